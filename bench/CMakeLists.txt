@@ -1,0 +1,21 @@
+# coll-bench reaches the library through its public API alone. It compiles its own copy of the
+# parser of sizes, whose error_describe is in options.c.
+set(base ${PROJECT_SOURCE_DIR}/src/base)
+add_library(coll_bench_objects OBJECT
+  coll-bench/main.c
+  coll-bench/operations.c
+  coll-bench/options.c
+  coll-bench/output.c
+  coll-bench/timing.c
+  coll-bench/workload.c
+  ${base}/text.c
+  ${base}/units.c)
+target_include_directories(coll_bench_objects PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(coll_bench_objects PUBLIC coll)
+
+add_executable(coll-bench)
+target_link_libraries(coll-bench PRIVATE coll_bench_objects)
+
+if(COLL_SIMULATED)
+  add_subdirectory(sim)
+endif()

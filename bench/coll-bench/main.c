@@ -1,0 +1,128 @@
+/* coll-bench: the latency of coll's collectives, alone or beside the MPI's. */
+#include "options.h"
+#include "output.h"
+#include "timing.h"
+
+#include "base/arith.h"
+#include "base/units.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { EXIT_USAGE = 2 };
+
+/* For a cause that all ranks know: one of them says it. Returns `exit_status`. */
+__attribute__((format(printf, 3, 4))) static int complain(int rank, int exit_status,
+                                                          const char *format, ...)
+{
+    if (rank == 0) {
+        char text[1024];
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(text, sizeof text, format, arguments);
+        va_end(arguments);
+        fprintf(stderr, "coll-bench: %s\n", text);
+    }
+    return exit_status;
+}
+
+static int measure_every_size(const struct options *options, struct workload *work)
+{
+    if (work->rank == 0)
+        print_header(options, work);
+    int wrong_sizes = 0;
+    for (int64_t bytes = options->min_bytes; bytes >= 0; bytes = next_size(options, bytes)) {
+        const struct measurement measurement = measure(options, work, bytes);
+        wrong_sizes += measurement.wrong;
+        if (work->rank == 0)
+            print_row(options, &measurement);
+    }
+    if (wrong_sizes)
+        return complain(work->rank, EXIT_FAILURE, "wrong results at %d of the sizes", wrong_sizes);
+    if (ferror(stdout))
+        return complain(work->rank, EXIT_FAILURE, "cannot write the results");
+    return EXIT_SUCCESS;
+}
+
+static int64_t last_size(const struct options *options)
+{
+    int64_t bytes = options->min_bytes;
+    while (next_size(options, bytes) >= 0)
+        bytes = next_size(options, bytes);
+    return bytes;
+}
+
+static int run_on_communicator(const struct options *options, coll_comm *comm)
+{
+    const struct operation *operation = options->operation;
+    struct workload work = {
+        .comm = comm, .rank = coll_comm_rank(comm), .ranks = coll_comm_size(comm)};
+    if (options->algorithm) {
+        const coll_status status = coll_comm_force(comm, operation->op, options->algorithm);
+        if (status != COLL_OK)
+            return complain(work.rank, status == COLL_ERR_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE,
+                            "--algorithm: %s", coll_last_error());
+    }
+
+    const int64_t bytes = last_size(options);
+    const int exit_status =
+        workload_allocate(&work, operation->footprint(work.ranks), bytes)
+            ? measure_every_size(options, &work)
+            : complain(work.rank, EXIT_FAILURE, "not enough memory for %s of %s; lower -m",
+                       operation->name, format_quantity(bytes, QUANTITY_BYTES).text);
+    workload_release(&work);
+    return exit_status;
+}
+
+static int run(const struct options *options, int rank)
+{
+    coll_comm *comm = NULL;
+    if (coll_comm_create(MPI_COMM_WORLD, &comm) != COLL_OK) {
+        fprintf(stderr, "coll-bench: set-up failed on rank %d: %s\n", rank, coll_last_error());
+        PMPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+        return EXIT_FAILURE;
+    }
+    const int exit_status = run_on_communicator(options, comm);
+    coll_comm_free(comm);
+    return exit_status;
+}
+
+static int serve(enum request request, const struct options *options, int rank)
+{
+    if (request == REQUEST_RUN)
+        return run(options, rank);
+    if (request == REQUEST_INVALID)
+        return complain(rank, EXIT_USAGE, "%s\nTry 'coll-bench --help'.", usage_error());
+    if (rank == 0 && request == REQUEST_HELP)
+        print_help();
+    if (rank == 0 && request == REQUEST_VERSION)
+        printf("coll-bench %s\n", coll_version());
+    return EXIT_SUCCESS;
+}
+
+static bool started_by_launcher(void)
+{
+    static const char *const variables[] = {"PMI_RANK", "PMI_ID", "PMIX_RANK",
+                                            "OMPI_COMM_WORLD_RANK"};
+    for (int i = 0; i < COUNT_OF(variables); i++)
+        if (getenv(variables[i]))
+            return true;
+    return COLL_SIMULATED;
+}
+
+int main(int argc, char **argv)
+{
+    struct options options;
+    const enum request request = parse_options(argc, argv, &options);
+    /* MPI_Init fails on many login nodes, where --help must work all the same. */
+    if (request != REQUEST_RUN && !started_by_launcher())
+        return serve(request, &options, 0);
+
+    int rank = 0;
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    const int exit_status = serve(request, &options, rank);
+    MPI_Finalize();
+    return exit_status;
+}

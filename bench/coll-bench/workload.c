@@ -1,0 +1,119 @@
+#include "workload.h"
+
+#include "base/arith.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Odd, so that no two words of a block are equal. */
+#define WORD_STEP UINT64_C(0x9e3779b97f4a7c15)
+
+static int ranks_on_this_node(const struct workload *work)
+{
+    const int node = coll_comm_node_of(work->comm, work->rank);
+    int count = 0;
+    for (int rank = 0; rank < work->ranks; rank++)
+        count += coll_comm_node_of(work->comm, rank) == node;
+    return count;
+}
+
+/* Linux grants more memory than it has, and kills the process that touches it. */
+static bool fits_in_memory(const struct workload *work, struct footprint footprint, int64_t bytes)
+{
+    const int64_t memory = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    const int sharers = COLL_SIMULATED ? work->ranks : ranks_on_this_node(work);
+    const int64_t blocks = (int64_t)footprint.send_blocks + footprint.receive_blocks;
+    return bytes <= memory / max64(blocks * sharers, 1);
+}
+
+/* The pages are touched here, so that no timed call takes their faults. */
+static unsigned char *allocate_pages(int64_t bytes)
+{
+    const int64_t page = sysconf(_SC_PAGESIZE);
+    const size_t size = (size_t)round_up(max64(bytes, 1), page);
+    unsigned char *pages = aligned_alloc((size_t)page, size);
+    return pages ? memset(pages, 0, size) : NULL;
+}
+
+bool workload_allocate(struct workload *work, struct footprint footprint, int64_t max_bytes)
+{
+    work->mpi_type = MPI_BYTE;
+    if (fits_in_memory(work, footprint, max_bytes)) {
+        work->send = allocate_pages(footprint.send_blocks * max_bytes);
+        work->receive = allocate_pages(footprint.receive_blocks * max_bytes);
+    }
+    int allocated = work->send && work->receive;
+    PMPI_Allreduce(MPI_IN_PLACE, &allocated, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
+    return allocated;
+}
+
+static void release_type(struct workload *work)
+{
+    if (work->mpi_type != MPI_BYTE)
+        PMPI_Type_free(&work->mpi_type);
+    work->mpi_type = MPI_BYTE;
+}
+
+void workload_release(struct workload *work)
+{
+    release_type(work);
+    free(work->send);
+    free(work->receive);
+}
+
+/* Before version 4, MPI's counts are ints. */
+static MPI_Datatype huge_type(int64_t bytes)
+{
+    int counts[] = {(int)(bytes / GIB), (int)(bytes % GIB)};
+    MPI_Aint offsets[] = {0, (MPI_Aint)(bytes - bytes % GIB)};
+    MPI_Datatype parts[] = {MPI_DATATYPE_NULL, MPI_BYTE};
+    MPI_Datatype whole = MPI_DATATYPE_NULL;
+    PMPI_Type_contiguous((int)GIB, MPI_BYTE, &parts[0]);
+    PMPI_Type_create_struct(COUNT_OF(parts), counts, offsets, parts, &whole);
+    PMPI_Type_commit(&whole);
+    PMPI_Type_free(&parts[0]);
+    return whole;
+}
+
+void workload_set_size(struct workload *work, int64_t bytes)
+{
+    release_type(work);
+    work->bytes = (size_t)bytes;
+    work->mpi_count = bytes > INT_MAX ? 1 : (int)bytes;
+    if (bytes > INT_MAX)
+        work->mpi_type = huge_type(bytes);
+}
+
+static uint64_t scramble(uint64_t value)
+{
+    value = (value + 1) * WORD_STEP;
+    return value ^ value >> 32;
+}
+
+static uint64_t first_word(const struct workload *work, int from, int to)
+{
+    return scramble(scramble(scramble(work->generation) + (uint64_t)from) + (uint64_t)to);
+}
+
+void write_block(const struct workload *work, unsigned char *block, int from, int to)
+{
+    uint64_t word = first_word(work, from, to);
+    size_t left = work->bytes;
+    for (; left >= sizeof word; left -= sizeof word, block += sizeof word, word += WORD_STEP)
+        memcpy(block, &word, sizeof word);
+    const uint64_t tail = word;
+    memcpy(block, &tail, left);
+}
+
+bool block_is_right(const struct workload *work, const unsigned char *block, int from, int to)
+{
+    uint64_t word = first_word(work, from, to);
+    size_t left = work->bytes;
+    for (; left >= sizeof word; left -= sizeof word, block += sizeof word, word += WORD_STEP)
+        if (memcmp(block, &word, sizeof word) != 0)
+            return false;
+    const uint64_t tail = word;
+    return memcmp(block, &tail, left) == 0;
+}
