@@ -1,0 +1,113 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. Enters the top of the source tree, and defines how to install
+# packages and how to build.
+
+set -euo pipefail
+program=${0##*/}
+CDPATH='' cd -- "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")/.."
+
+# Packages go by their names in Debian and Ubuntu.
+# shellcheck disable=SC2034
+{
+    build_packages=(gcc make cmake pkg-config mpich libmpich-dev libhwloc-dev libinih-dev)
+    test_packages=(libcriterion-dev python3 scalapack-mpi-test)
+}
+
+say() {
+    printf '%s: %s\n' "$program" "$*" >&2
+}
+
+die() {
+    say "$@"
+    exit 1
+}
+
+on_path() {
+    command -v "$1" >/dev/null
+}
+
+uses_apt() {
+    on_path apt-get && on_path dpkg-query
+}
+
+# Unlike plain nproc, this ignores the OMP_NUM_THREADS=1 that MPI users often export.
+core_count() {
+    env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc
+}
+
+# Whether a system without dpkg has what the package provides.
+has_equivalent() {
+    case $1 in
+    mpich | libmpich-dev | openmpi-bin | libopenmpi-dev) on_path mpicc && on_path mpiexec ;;
+    libsimgrid-dev) on_path smpicc ;;
+    lib*-dev)
+        local module=${1#lib}
+        on_path pkg-config && pkg-config --exists "${module%-dev}"
+        ;;
+    scalapack-mpi-test) true ;; # only Debian and its derivatives package these programs
+    esac
+}
+
+dpkg_has() {
+    dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed
+}
+
+# A package that is just a program of the same name may come from anywhere on the PATH.
+is_installed() {
+    case $1 in
+    mpich | *-dev | *-bin | *-test) if uses_apt; then dpkg_has "$1"; else has_equivalent "$1"; fi ;;
+    *) on_path "$1" ;;
+    esac
+}
+
+# usage: install_missing PACKAGE...
+install_missing() {
+    local package missing=() as_root=()
+    for package; do
+        is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    uses_apt || die "install this system's equivalents of these Debian packages," \
+        "then run this again: ${missing[*]}"
+    local by_hand="run this as root, then try again: apt-get install ${missing[*]}"
+    if ((EUID != 0)); then
+        on_path sudo || die "packages are missing and there is no sudo; $by_hand"
+        as_root=(sudo)
+    fi
+    say "installing ${missing[*]}${as_root[*]:+ (with sudo)}"
+    local apt_get=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive
+        apt-get -qq -o DPkg::Lock::Timeout=120)
+    # One unreachable source fails the update, though the others may have all that is needed.
+    "${apt_get[@]}" update || say "could not update the package lists"
+    "${apt_get[@]}" install --yes --no-install-recommends "${missing[@]}" >/dev/null ||
+        die "the installation failed; $by_hand"
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || {
+        printf '%s\n' "$output" >&2
+        say "failed: $*"
+        return 1
+    }
+}
+
+# usage: build PRESET [CMAKE_ARGUMENT...]
+build() {
+    say "building in $PWD/build/$1"
+    quietly cmake --preset "$@"
+    quietly cmake --build --preset "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(core_count)}"
+}
+
+# The mpiexec of the MPI that a preset was built with. The one on the PATH may be another MPI's.
+mpiexec_of() {
+    sed -n 's/^MPIEXEC_EXECUTABLE:[A-Z]*=//p' "build/$1/CMakeCache.txt"
+}
+
+# Without these, Open MPI refuses to run as root, or more ranks than cores.
+relax_open_mpi() {
+    export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+}
