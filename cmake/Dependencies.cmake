@@ -1,0 +1,23 @@
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
+pkg_check_modules(inih REQUIRED IMPORTED_TARGET inih)
+
+# coll_mpi stands for the MPI in use. SimGrid's smpicc is compiler and MPI in one.
+add_library(coll_mpi INTERFACE)
+if(CMAKE_C_COMPILER MATCHES "smpicc$")
+  set(COLL_SIMULATED ON)
+  add_compile_definitions(COLL_SIMULATED=1)
+else()
+  set(COLL_SIMULATED OFF)
+  add_compile_definitions(COLL_SIMULATED=0)
+  # Debian installs each MPI under a suffix. Elsewhere the MPI on the PATH is taken.
+  if(COLL_MPI_SUFFIX AND NOT MPI_C_COMPILER)
+    find_program(suffixed_mpicc mpicc${COLL_MPI_SUFFIX})
+    if(suffixed_mpicc)
+      set(MPI_EXECUTABLE_SUFFIX ${COLL_MPI_SUFFIX})
+    endif()
+  endif()
+  find_package(MPI 3.1 REQUIRED COMPONENTS C)
+  target_link_libraries(coll_mpi INTERFACE MPI::MPI_C)
+endif()

@@ -1,0 +1,15 @@
+/* coll: fast collective communication. This header includes the whole API.
+ *
+ * Unless a function says otherwise, it is local (other ranks need not call it), thread safe, and
+ * keeps no pointer that it was given. */
+#ifndef COLL_COLL_H
+#define COLL_COLL_H
+
+#include <coll/collectives.h>
+#include <coll/comm.h>
+#include <coll/model.h>
+#include <coll/status.h>
+#include <coll/topo.h>
+#include <coll/version.h>
+
+#endif

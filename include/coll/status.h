@@ -1,0 +1,24 @@
+/* Error codes and their messages. coll never ends the program. */
+#ifndef COLL_STATUS_H
+#define COLL_STATUS_H
+
+#include <coll/api.h>
+
+/* Later versions may add codes: treat anything but COLL_OK as a failure. */
+typedef enum coll_status {
+    COLL_OK = 0,
+    COLL_ERR_ARGUMENT = 1,   /* an argument is invalid; nothing was done */
+    COLL_ERR_MEMORY = 2,     /* an allocation failed */
+    COLL_ERR_MPI = 3,        /* an MPI call failed */
+    COLL_ERR_FILE = 4,       /* a file cannot be read, written or understood */
+    COLL_ERR_UNSUPPORTED = 5 /* the request is valid, but cannot be met here */
+} coll_status;
+
+/* A fixed description of the code. */
+COLL_API const char *coll_status_string(coll_status status);
+
+/* The cause of the calling thread's latest failure, such as "root 9 is outside 0..3".
+ * The text is valid until that thread's next coll call. */
+COLL_API const char *coll_last_error(void);
+
+#endif

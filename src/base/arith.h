@@ -1,0 +1,74 @@
+/* Integer arithmetic that every layer needs. */
+#ifndef COLL_BASE_ARITH_H
+#define COLL_BASE_ARITH_H
+
+#include <stdint.h>
+
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+#define KIB ((int64_t)1 << 10)
+#define MIB ((int64_t)1 << 20)
+#define GIB ((int64_t)1 << 30)
+
+static inline int min_int(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+static inline int max_int(int a, int b)
+{
+    return a > b ? a : b;
+}
+
+static inline int64_t min64(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t max64(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline int64_t ceil_div(int64_t a, int64_t b)
+{
+    return a / b + (a % b != 0);
+}
+
+static inline int64_t round_up(int64_t a, int64_t multiple)
+{
+    return ceil_div(a, multiple) * multiple;
+}
+
+/* 0 for 0, otherwise floor(log2(value)) + 1. */
+static inline int bit_length(int64_t value)
+{
+    return value ? 64 - __builtin_clzll((unsigned long long)value) : 0;
+}
+
+/* The least k with radix^k >= value. */
+static inline int ceil_log(int64_t value, int64_t radix)
+{
+    int k = 0;
+    for (int64_t power = 1; power < value; power *= radix)
+        k++;
+    return k;
+}
+
+/* Positions on a ring of `size`, for 0 <= distance <= size. */
+static inline int ring_ahead(int position, int distance, int size)
+{
+    return position >= size - distance ? position - (size - distance) : position + distance;
+}
+
+static inline int ring_behind(int position, int distance, int size)
+{
+    return position >= distance ? position - distance : position + (size - distance);
+}
+
+/* Where part `index` begins when `total` is cut into `parts` that differ by at most one. */
+static inline int64_t part_start(int64_t total, int64_t parts, int64_t index)
+{
+    return index * (total / parts) + index * (total % parts) / parts;
+}
+
+#endif

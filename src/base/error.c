@@ -1,0 +1,71 @@
+#include "base/error.h"
+
+#include "base/arith.h"
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+static _Thread_local char last_error[ERROR_TEXT_SIZE];
+
+const char *coll_status_string(coll_status status)
+{
+    switch (status) {
+    case COLL_OK:
+        return "success";
+    case COLL_ERR_ARGUMENT:
+        return "invalid argument";
+    case COLL_ERR_MEMORY:
+        return "out of memory";
+    case COLL_ERR_MPI:
+        return "an MPI call failed";
+    case COLL_ERR_FILE:
+        return "bad or inaccessible file";
+    case COLL_ERR_UNSUPPORTED:
+        return "not supported here";
+    }
+    return "unknown status";
+}
+
+const char *coll_last_error(void)
+{
+    return last_error;
+}
+
+void error_describe(const char *format, ...)
+{
+    char text[ERROR_TEXT_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    snprintf(last_error, sizeof last_error, "%s", text);
+}
+
+/* Remembers the text by its hash. Once the table is full, nothing counts as new. */
+static bool is_new(const char *text)
+{
+    static _Atomic uint64_t seen[64];
+    const uint64_t hash = text_hash(0, text);
+    for (int i = 0; i < COUNT_OF(seen); i++) {
+        uint64_t held = 0;
+        if (atomic_compare_exchange_strong(&seen[i], &held, hash))
+            return true;
+        if (held == hash)
+            break;
+    }
+    return false;
+}
+
+void warn_once(bool speaker, const char *format, ...)
+{
+    char text[2 * ERROR_TEXT_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (is_new(text) && speaker)
+        fprintf(stderr, "coll: %s\n", text);
+}
