@@ -1,0 +1,56 @@
+/* An algorithm is a pure description: when it applies, what it costs, and one rank's rounds. */
+#ifndef COLL_ALGOS_ALGORITHM_H
+#define COLL_ALGOS_ALGORITHM_H
+
+#include "algos/cost.h"
+#include "base/arith.h"
+#include "plan/plan.h"
+
+#define MAX_SEGMENT GIB
+enum { MAX_PEER_WINDOW = 1 << 16 };
+
+/* The values that a knob may take. Both are 0 for a knob that the algorithm does not have. */
+struct knob_range {
+    int64_t least, most;
+};
+
+/* A prediction for the slowest rank. */
+struct estimate {
+    struct cost cost;
+    /* A broadcast's data arrives in `batches` (0 counts as 1), the first of them after `lead`. */
+    int64_t batches;
+    struct cost lead;
+};
+
+/* What the two-level broadcast may use an algorithm for. */
+enum role { ROLE_BETWEEN_NODES = 1, ROLE_WITHIN_NODE = 2 };
+
+struct algorithm {
+    const char *name, *summary;
+    struct knob_range knobs[KNOB_COUNT];
+    unsigned roles;
+    enum node_path path; /* if it is a single step through shared memory */
+
+    /* Why it cannot run in this job at any size, or NULL if it can. May itself be NULL. */
+    const char *(*refusal)(const struct situation *call);
+    struct estimate (*estimate)(const struct situation *call, const struct knobs *knobs);
+    /* Sets the plan's state, and whichever differ from: round 0 only, window 1, no scratch.
+     * May be NULL. */
+    void (*prepare)(struct plan *plan);
+    /* Appends the steps of a round from first_round to end_round - 1. NULL for `native`. */
+    void (*emit)(const struct plan *plan, int index, struct round *round);
+};
+
+/* The table of all algorithms. NULL past the last. */
+const struct algorithm *algorithm_at(coll_op op, int index);
+/* The algorithm that KNOB_BETWEEN or KNOB_WITHIN names: its index plus one. */
+const struct algorithm *algorithm_in_knob(const struct knobs *knobs, enum knob knob);
+
+const char *algorithm_refusal(const struct algorithm *algorithm, const struct situation *call);
+/* The range of a knob, given the knobs before it. */
+struct knob_range algorithm_knob_range(const struct algorithm *algorithm, const struct knobs *knobs,
+                                       enum knob knob);
+void algorithm_prepare(const struct algorithm *algorithm, const struct knobs *knobs,
+                       const struct problem *problem, struct plan *plan);
+
+#endif

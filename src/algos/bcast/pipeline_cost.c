@@ -1,0 +1,47 @@
+/* A pipeline takes the first segment's time to the farthest rank, and a gap for each of the rest.
+ */
+#include "algos/bcast/pipeline.h"
+
+struct message segment_message(const struct situation *call, const struct knobs *knobs, int streams,
+                               int distance)
+{
+    const int64_t parts = (int64_t)segment_count(call->bytes, knobs, streams) * streams;
+    return message_cost(call, link_of(call), ceil_div(call->bytes, parts), distance);
+}
+
+struct estimate pipeline_estimate(const struct situation *call, const struct knobs *knobs,
+                                  struct pipeline_shape shape)
+{
+    const struct message message = segment_message(call, knobs, shape.streams, shape.distance);
+    const int segments = segment_count(call->bytes, knobs, shape.streams);
+    const int window = (int)min64(max64(1, knobs->value[KNOB_WINDOW]), segments);
+    const int busy = max_int(1, (call->job.ranks - 1) * shape.streams / max_int(shape.sends, 1));
+
+    /* Eager sends are over at once. Others hold their round until they arrive. */
+    const struct cost round = cost_fan_out(call, message, shape.sends * window, busy);
+    const int64_t sharing = call->job.nodes > 1 ? call->job.per_node : busy;
+    const int handled = shape.sends + (shape.depth > 1 ? shape.streams : 0);
+    struct cost gap =
+        cost_max(cost_times(message.end, handled), cost_times(message.port, shape.sends * sharing));
+    gap = cost_max(gap, message.eager ? (struct cost){.bandwidth = message.flight.bandwidth}
+                                      : cost_scaled(round, 1, window));
+
+    const struct cost lead =
+        cost_total(shape.fill) && window == 1 ? shape.fill : cost_times(round, shape.depth);
+    return (struct estimate){cost_sum(lead, cost_times(gap, segments - window)), segments, lead};
+}
+
+struct estimate pipeline_estimate_grid(const struct situation *call, const struct knobs *knobs,
+                                       const struct grid *grid)
+{
+    const struct message message = segment_message(call, knobs, 1, 0);
+    struct pipeline_shape shape = {.streams = 1, .depth = grid->dimensions};
+    for (int d = grid->dimensions - 1, busy = 1; d >= 0; d--) {
+        shape.sends += grid->extent[d] - 1;
+        shape.fill = cost_sum(shape.fill, cost_fan_out(call, message, grid->extent[d] - 1, busy));
+        busy = (int)min64((int64_t)busy * grid->extent[d], grid->size);
+    }
+    if (segment_count(call->bytes, knobs, 1) > 1 && !message.eager)
+        shape.fill = (struct cost){0};
+    return pipeline_estimate(call, knobs, shape);
+}

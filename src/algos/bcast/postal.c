@@ -1,0 +1,40 @@
+/* Postal tree: every rank keeps sending from the moment it has the data. That is optimal for a
+ * short message, whose flight lasts as long as several sends. See topo/tree_postal.c.
+ * Cost: about log(P) / log(1 + hop / gap) hops. */
+#include "algos/bcast/pipeline.h"
+
+/* The slowest path with each number of hops spends the rest of the tree's time in gaps. */
+static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+{
+    struct tree tree;
+    tree_init_postal(&tree, call->job.ranks, 0, (int)knobs->value[KNOB_HOP]);
+    const struct message message = segment_message(call, knobs, 1, 0);
+    const int busy = max_int(1, tree.size / 4);
+    const struct cost hop = cost_fan_out(call, message, 1, 1);
+    struct cost slowest = {0};
+    for (int hops = 1; hops * tree.hop <= tree.finish; hops++) {
+        const int gaps = (tree.finish - hops * tree.hop) / POSTAL_GAP;
+        /* Messages that share a port all arrive with the last, at every level. */
+        const int queued = message.eager ? gaps : gaps + (hops - 1) * (gaps + tree.hop / 4);
+        const struct cost sends = cost_fan_out(call, message, 1 + queued, hops > 1 ? busy : 1);
+        slowest = cost_max(slowest, cost_sum(sends, cost_times(hop, hops - 1)));
+    }
+    return (struct estimate){.cost = slowest};
+}
+
+static void prepare(struct plan *plan)
+{
+    tree_init_postal(pipeline_tree(plan), plan->problem.ranks, plan->problem.root,
+                     plan_knob(plan, KNOB_HOP));
+    pipeline_prepare(plan);
+}
+
+const struct algorithm bcast_postal = {
+    .name = "postal",
+    .summary = "Fibonacci tree that fits the ratio of latency to send overhead",
+    .knobs = {[KNOB_HOP] = {POSTAL_GAP, POSTAL_MAX_HOP}},
+    .roles = ROLE_BETWEEN_NODES | ROLE_WITHIN_NODE,
+    .estimate = estimate,
+    .prepare = prepare,
+    .emit = pipeline_emit,
+};

@@ -1,0 +1,76 @@
+/* Broadcast within a node through shared memory: a single step, which shm/ runs on one of its three
+ * paths. The data is written once and read by all. */
+#include "algos/algorithm.h"
+#include "algos/refusals.h"
+
+/* Readers work side by side, until together they exhaust the node's memory. */
+static struct estimate shared_reads(const struct situation *call, int64_t latency, int64_t each)
+{
+    const int64_t all = time_at_rate(saturating_product(call->bytes, call->job.ranks - 1),
+                                     call->machine->node.node_bandwidth);
+    return (struct estimate){.cost = {.latency = latency, .copies = max64(each, all)}};
+}
+
+static struct estimate estimate_inline(const struct situation *call, const struct knobs *knobs)
+{
+    (void)knobs;
+    const struct shared_memory *shm = &call->machine->shm;
+    return shared_reads(call, shm->latency, time_at_rate(call->bytes, shm->inline_bandwidth));
+}
+
+static struct estimate estimate_pipeline(const struct situation *call, const struct knobs *knobs)
+{
+    (void)knobs;
+    const struct shared_memory *shm = &call->machine->shm;
+    return shared_reads(call, shm->pipeline_latency,
+                        time_at_rate(call->bytes, shm->pipeline_bandwidth));
+}
+
+/* The root makes a system call for each reader, and takes one part in P of the work off them. The
+ * kernel pins the root's pages for each reader in turn, at about a quarter of a copy's cost. */
+static struct estimate estimate_single_copy(const struct situation *call, const struct knobs *knobs)
+{
+    (void)knobs;
+    const struct shared_memory *shm = &call->machine->shm;
+    const int readers = call->job.ranks - 1;
+    const int64_t share =
+        time_at_rate(call->bytes - call->bytes / call->job.ranks, shm->single_copy_bandwidth);
+    return shared_reads(call, shm->single_copy_latency * (readers + 1) / 2,
+                        max64(share, saturating_product(share / 4, readers)));
+}
+
+static void emit(const struct plan *plan, int index, struct round *round)
+{
+    (void)index;
+    round_node_bcast(round, plan->path, plan->problem.root, blocks(plan, BUFFER_OUTPUT, 0, 1));
+}
+
+const struct algorithm bcast_shm_inline = {
+    .name = "shm-inline",
+    .summary = "shared memory, with the bytes in the same cache lines as their flags",
+    .roles = ROLE_WITHIN_NODE,
+    .path = PATH_INLINE,
+    .refusal = needs_shared_memory,
+    .estimate = estimate_inline,
+    .emit = emit,
+};
+
+const struct algorithm bcast_shm_pipeline = {
+    .name = "shm-pipeline",
+    .summary = "shared memory, copied in and out of a ring chunk by chunk",
+    .roles = ROLE_WITHIN_NODE,
+    .path = PATH_PIPELINE,
+    .refusal = needs_shared_memory,
+    .estimate = estimate_pipeline,
+    .emit = emit,
+};
+
+const struct algorithm bcast_shm_single_copy = {
+    .name = "shm-single-copy",
+    .summary = "one copy from process to process, with the root sharing the work",
+    .roles = ROLE_WITHIN_NODE,
+    .path = PATH_SINGLE_COPY,
+    .refusal = needs_single_copy,
+    .estimate = estimate_single_copy,
+    .emit = emit,
+};

@@ -1,0 +1,115 @@
+/* Split broadcast, for messages too long for one tree and too short for a pipeline.
+ *
+ * The ranks form groups of at least k neighbours, and the message is cut into k pieces. The root
+ * hands piece j to member j of its own group; it travels to member j of every other group down a
+ * k-nomial tree; then within each group those k members send their pieces to everyone.
+ * Cost: 2 + log_radix(P / k) hops, each of about the whole message if radix is near k. */
+#include "algos/bcast/pipeline.h"
+
+struct state {
+    struct tree tree; /* of groups */
+    struct tree_node node;
+    int pieces, group, member;
+};
+PLAN_STATE_IS(struct state);
+
+static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+{
+    const int ranks = call->job.ranks, pieces = (int)min64(knobs->value[KNOB_PIECES], ranks);
+    const int64_t piece = ceil_div(call->bytes, pieces);
+    const struct grid groups = grid_of_radix(ranks / pieces, (int)knobs->value[KNOB_RADIX]);
+    const int largest_group = (int)ceil_div(ranks, groups.size);
+    const int nearby = distance_along_ranks(call, pieces / 2);
+
+    struct cost cost =
+        cost_fan_out(call, message_cost(call, link_of(call), piece, nearby), pieces - 1, 1);
+    const struct message far = message_cost(call, link_of(call), piece, 0);
+    for (int d = groups.dimensions - 1, busy = pieces; d >= 0; busy *= groups.extent[d--])
+        cost = cost_sum(cost, cost_fan_out(call, far, groups.extent[d] - 1, busy));
+    const int near = call->job.nodes == 1 ? largest_group - 1 : 0;
+    cost = cost_sum(cost, cost_exchange(call, near, largest_group - 1 - near, piece, nearby));
+    return (struct estimate){.cost = cost};
+}
+
+static int group_start(const struct plan *plan, int group)
+{
+    return (int)part_start(plan->problem.ranks, ((const struct state *)plan->state)->tree.size,
+                           group);
+}
+
+static int rank_at(const struct plan *plan, int group, int member)
+{
+    return ring_ahead(group_start(plan, group) + member, plan->problem.root, plan->problem.ranks);
+}
+
+static void prepare(struct plan *plan)
+{
+    struct state *state = (struct state *)plan->state;
+    const int ranks = plan->problem.ranks;
+    const int vertex = ring_behind(plan->problem.rank, plan->problem.root, ranks);
+    state->pieces = min_int(plan_knob(plan, KNOB_PIECES), ranks);
+    const struct grid groups = grid_of_radix(ranks / state->pieces, plan_knob(plan, KNOB_RADIX));
+    tree_init_grid(&state->tree, &groups, 0);
+    state->group = (int)(((int64_t)(vertex + 1) * groups.size - 1) / ranks);
+    state->member = vertex - group_start(plan, state->group);
+    state->node = tree_locate(&state->tree, 0, state->group);
+    plan->end_round = groups.dimensions + 2;
+}
+
+static struct region piece(const struct plan *plan, int index)
+{
+    return message_parts(plan, ((const struct state *)plan->state)->pieces, index, index + 1);
+}
+
+static void scatter(const struct plan *plan, const struct state *state, struct round *round)
+{
+    if (state->member > 0)
+        round_receive(round, plan->problem.root, piece(plan, state->member));
+    for (int j = 1; state->member == 0 && j < state->pieces; j++)
+        round_send(round, rank_at(plan, 0, j), piece(plan, j));
+}
+
+static void descend(const struct plan *plan, const struct state *state, int step,
+                    struct round *round)
+{
+    struct tree_link link = state->node.parent;
+    if (link.step == step)
+        round_receive(round, rank_at(plan, link.peer, state->member), piece(plan, state->member));
+    for (int i = 0; (link = tree_child(&state->tree, &state->node, i)).peer >= 0; i++)
+        if (link.step == step)
+            round_send(round, rank_at(plan, link.peer, state->member), piece(plan, state->member));
+}
+
+static void exchange(const struct plan *plan, const struct state *state, struct round *round)
+{
+    const int size = group_start(plan, state->group + 1) - group_start(plan, state->group);
+    for (int j = 0; j < state->pieces && plan->problem.rank != plan->problem.root; j++)
+        if (j != state->member)
+            round_receive(round, rank_at(plan, state->group, j), piece(plan, j));
+    for (int i = 1; i < size && state->member < state->pieces; i++) {
+        const int to = rank_at(plan, state->group, ring_ahead(state->member, i, size));
+        if (to != plan->problem.root)
+            round_send(round, to, piece(plan, state->member));
+    }
+}
+
+static void emit(const struct plan *plan, int index, struct round *round)
+{
+    const struct state *state = (const struct state *)plan->state;
+    if (index == plan->end_round - 1)
+        exchange(plan, state, round);
+    else if (index > 0 && state->member < state->pieces)
+        descend(plan, state, index - 1, round);
+    else if (index == 0 && state->group == 0 && state->member < state->pieces)
+        scatter(plan, state, round);
+}
+
+const struct algorithm bcast_split = {
+    .name = "split",
+    .summary = "a tree for each of k pieces, then an exchange within groups of k",
+    .knobs = {[KNOB_RADIX] = {2, 64}, [KNOB_PIECES] = {2, 32}},
+    .roles = ROLE_BETWEEN_NODES,
+    .estimate = estimate,
+    .prepare = prepare,
+    .emit = emit,
+};

@@ -1,0 +1,43 @@
+/* Torus trees: the message is split over as many trees as a node has links, six in 3D. They use
+ * only links between neighbours and share none, so all run at full speed. See topo/tree_torus.c.
+ * Cost: (the sum of the extents + n) segments, for n segments in each tree. */
+#include "algos/bcast/pipeline.h"
+
+static const char *refusal(const struct situation *call)
+{
+    if (call->machine->torus.dimensions == 0)
+        return "no torus is given by COLL_TORUS or the profile";
+    if (!on_torus(call))
+        return "the nodes do not fill the torus";
+    return call->job.per_node > 1 ? "nodes have several ranks, so two-level applies it" : NULL;
+}
+
+static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+{
+    const struct grid *torus = &call->machine->torus;
+    const int trees = torus_tree_count(torus);
+    int depth = torus->dimensions > 1;
+    for (int d = 0; d < torus->dimensions; d++)
+        depth += torus->extent[d] - 1;
+    return pipeline_estimate(
+        call, knobs,
+        (struct pipeline_shape){
+            .streams = trees, .sends = trees, .depth = depth, .distance = NEIGHBOUR});
+}
+
+static void prepare(struct plan *plan)
+{
+    tree_init_torus(pipeline_tree(plan), plan->problem.torus, plan->problem.root);
+    pipeline_prepare(plan);
+}
+
+const struct algorithm bcast_torus = {
+    .name = "torus",
+    .summary = "pipelined trees that share no link of a torus network",
+    .knobs = {PIPELINE_KNOBS},
+    .roles = ROLE_BETWEEN_NODES,
+    .refusal = refusal,
+    .estimate = estimate,
+    .prepare = prepare,
+    .emit = pipeline_emit,
+};

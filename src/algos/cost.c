@@ -1,0 +1,126 @@
+#include "algos/cost.h"
+
+#include "base/arith.h"
+
+#define FOREVER (INT64_MAX / 8) /* leaves room to add a few terms */
+
+int64_t saturating_product(int64_t a, int64_t b)
+{
+    int64_t product = 0;
+    return __builtin_mul_overflow(a, b, &product) ? FOREVER : min64(product, FOREVER);
+}
+
+static int64_t scaled(int64_t value, int64_t numerator, int64_t denominator)
+{
+    const int64_t product = saturating_product(value, numerator);
+    if (denominator == 1)
+        return product;
+    return product < FOREVER
+               ? product / denominator
+               : saturating_product(max64(value, numerator) / denominator, min64(value, numerator));
+}
+
+int64_t time_at_rate(int64_t bytes, int64_t rate)
+{
+    const int64_t femtoseconds_per_byte = INT64_C(1000000000000000) / rate;
+    return scaled(bytes, femtoseconds_per_byte, 1000);
+}
+
+struct cost cost_sum(struct cost a, struct cost b)
+{
+    return (struct cost){min64(a.latency + b.latency, FOREVER),
+                         min64(a.bandwidth + b.bandwidth, FOREVER),
+                         min64(a.copies + b.copies, FOREVER)};
+}
+
+struct cost cost_max(struct cost a, struct cost b)
+{
+    return cost_total(a) >= cost_total(b) ? a : b;
+}
+
+struct cost cost_scaled(struct cost cost, int64_t numerator, int64_t denominator)
+{
+    return (struct cost){scaled(cost.latency, numerator, denominator),
+                         scaled(cost.bandwidth, numerator, denominator),
+                         scaled(cost.copies, numerator, denominator)};
+}
+
+struct cost cost_copy(const struct situation *call, int64_t bytes, int64_t runs)
+{
+    const struct machine *machine = call->machine;
+    return (struct cost){.copies = time_at_rate(bytes, machine->copy_bandwidth) +
+                                   saturating_product(runs, machine->copy_overhead)};
+}
+
+const struct link *link_of(const struct situation *call)
+{
+    return call->job.nodes > 1 ? &call->machine->network : &call->machine->node;
+}
+
+/* In tenths of a link: a quarter of the way around each ring. */
+static int average_distance(const struct grid *torus)
+{
+    int64_t tenths = 0;
+    for (int d = 0; d < torus->dimensions; d++)
+        tenths += 10 * ((int64_t)torus->extent[d] * torus->extent[d] / 4) / torus->extent[d];
+    return (int)max64(tenths, 10);
+}
+
+struct message message_cost(const struct situation *call, const struct link *link, int64_t bytes,
+                            int distance)
+{
+    struct message message = {.eager = bytes < link->eager_limit};
+    message.end.latency = message.eager ? link->overhead : link->rendezvous_overhead;
+    message.end.copies = message.eager ? time_at_rate(bytes, link->eager_copy) : 0;
+    message.flight.latency = message.eager ? link->latency : link->rendezvous_latency;
+    message.flight.bandwidth = time_at_rate(bytes, link->bandwidth);
+    message.port.bandwidth = time_at_rate(bytes, link->node_bandwidth);
+    if (link == &call->machine->network && on_torus(call)) {
+        /* A message fills every link that it crosses; a handshake crosses them three times. */
+        distance = distance ? distance : average_distance(&call->machine->torus);
+        message.flight.latency +=
+            (message.eager ? 1 : 3) * call->machine->torus_hop * (distance - 10) / 10;
+        message.port = cost_scaled(message.port, distance, 10);
+    }
+    return message;
+}
+
+/* The time in flight of messages that fill their port for `queue` in all. */
+static struct cost in_flight(struct message message, struct cost queue)
+{
+    message.flight.bandwidth = max64(message.flight.bandwidth, queue.bandwidth);
+    return message.flight;
+}
+
+struct cost cost_fan_out(const struct situation *call, struct message message, int count, int busy)
+{
+    if (count < 1)
+        return (struct cost){0};
+    const int64_t sharing = call->job.nodes > 1 ? min_int(busy, call->job.per_node) : busy;
+    const struct cost sender_bound = cost_sum(cost_times(message.end, count), message.flight);
+    const struct cost port_bound =
+        cost_sum(message.end, in_flight(message, cost_times(message.port, count * sharing)));
+    return cost_sum(cost_max(sender_bound, port_bound), message.end);
+}
+
+/* The bound on an exchange that its `peers` over one link set, if all sends take `sending`. */
+static struct cost arrival(const struct situation *call, struct message message, int peers,
+                           struct cost sending)
+{
+    if (peers == 0)
+        return (struct cost){0};
+    const struct cost queue = cost_times(message.port, (int64_t)peers * call->job.per_node);
+    const struct cost last_sent = cost_sum(sending, message.flight);
+    const struct cost drained = cost_sum(message.end, in_flight(message, queue));
+    return cost_sum(cost_max(last_sent, drained), message.end);
+}
+
+struct cost cost_exchange(const struct situation *call, int near, int far, int64_t bytes,
+                          int distance)
+{
+    const struct message local = message_cost(call, &call->machine->node, bytes, 0);
+    const struct message remote = message_cost(call, &call->machine->network, bytes, distance);
+    const struct cost sending = cost_sum(cost_times(local.end, near), cost_times(remote.end, far));
+    return cost_max(cost_times(sending, 2), cost_max(arrival(call, local, near, sending),
+                                                     arrival(call, remote, far, sending)));
+}

@@ -1,0 +1,60 @@
+/* What the cost model knows of the hardware and of the job. Times are in picoseconds and rates in
+ * bytes per second. */
+#ifndef COLL_ALGOS_MACHINE_H
+#define COLL_ALGOS_MACHINE_H
+
+#include "topo/grid.h"
+
+/* MPI's messages between nodes, or within one. */
+struct link {
+    int64_t latency;             /* of an eager message, less the time spent in the two ranks */
+    int64_t overhead;            /* each end's time for an eager message... */
+    int64_t eager_copy;          /* ...and the rate at which it copies the bytes */
+    int64_t eager_limit;         /* the least size that is sent by rendezvous */
+    int64_t rendezvous_latency;  /* includes the handshake */
+    int64_t rendezvous_overhead; /* each end's time for such a message */
+    int64_t bandwidth;           /* of one message */
+    int64_t node_bandwidth;      /* of all of one node's messages together */
+    int64_t window;              /* how many peers a rank should exchange with at once */
+};
+
+/* coll's own paths through a node's memory. */
+struct shared_memory {
+    int64_t latency; /* of one cache line from core to core */
+    int64_t inline_bandwidth;
+    int64_t pipeline_latency;
+    int64_t pipeline_bandwidth;
+    int64_t single_copy_latency;
+    int64_t single_copy_bandwidth;
+};
+
+struct machine {
+    struct link network, node;
+    struct shared_memory shm;
+    int64_t copy_overhead, copy_bandwidth; /* of memcpy */
+    struct grid torus;                     /* of nodes; no dimensions if the network is none */
+    int64_t torus_hop;                     /* the latency added by each link after the first */
+};
+
+/* The facts about a communicator that all its ranks have agreed on. */
+struct job {
+    int ranks, nodes;
+    int per_node;     /* on the fullest node */
+    bool blocked;     /* each node's ranks are consecutive */
+    bool shared;      /* every node has shared memory */
+    bool single_copy; /* and its ranks may read and write each other's memory */
+};
+
+/* One call to be costed. */
+struct situation {
+    const struct machine *machine;
+    struct job job;
+    int64_t bytes;
+};
+
+static inline bool on_torus(const struct situation *call)
+{
+    return call->machine->torus.dimensions > 0 && call->machine->torus.size == call->job.nodes;
+}
+
+#endif

@@ -1,0 +1,23 @@
+#include "algos/refusals.h"
+
+#include <stddef.h>
+
+const char *needs_shared_memory(const struct situation *call)
+{
+    if (call->job.nodes > 1)
+        return "the ranks are on several nodes";
+    return call->job.shared ? NULL : "shared memory is not available";
+}
+
+const char *needs_single_copy(const struct situation *call)
+{
+    const char *refusal = needs_shared_memory(call);
+    return refusal || call->job.single_copy ? refusal : "cross-process copies are not permitted";
+}
+
+const char *needs_two_levels(const struct situation *call)
+{
+    if (call->job.nodes == 1)
+        return "the ranks are on one node";
+    return call->job.per_node == 1 ? "each node has one rank" : NULL;
+}

@@ -1,0 +1,11 @@
+/* Preconditions that algorithms of several operations share. */
+#ifndef COLL_ALGOS_REFUSALS_H
+#define COLL_ALGOS_REFUSALS_H
+
+#include "algos/machine.h"
+
+const char *needs_shared_memory(const struct situation *call);
+const char *needs_single_copy(const struct situation *call);
+const char *needs_two_levels(const struct situation *call);
+
+#endif

@@ -1,0 +1,52 @@
+/* The checker's state: every step of every rank, and a symbolic image of their buffers. */
+#ifndef COLL_PLAN_CHECK_TRACE_H
+#define COLL_PLAN_CHECK_TRACE_H
+
+#include "plan/check/check.h"
+
+#define CHECK_MEMORY_LIMIT (INT64_C(2) << 30)
+
+struct event {
+    struct step step;
+    int rank, round;
+};
+
+/* A run of bytes that no step divides. */
+struct cell {
+    int origin_rank;            /* plus one; 0 while it is undefined */
+    int origin_cell;            /* in that rank's input */
+    int read_until, busy_until; /* the first rounds that may write it, and read it, again */
+};
+
+struct trace {
+    const struct problem *problem;
+    struct verdict verdict;
+    int window;
+    struct event *events; /* by round, then by rank, then in order */
+    int64_t count;
+    int64_t *buffer_bytes; /* by rank and buffer */
+    /* Buffers are rows of blocks, each cut into cells at the same offsets. */
+    int64_t *cuts;
+    int cut_count;
+    struct cell *cells;
+    int64_t *first_cell; /* by rank and buffer */
+};
+
+/* Records the first violation. Returns false, as do the following after any violation. */
+bool violate(struct trace *trace, const struct event *event, enum violation violation,
+             const char *format, ...) __attribute__((format(printf, 4, 5)));
+
+/* Collects the steps, and checks each one alone. */
+bool trace_record(struct trace *trace, plan_maker *make, const void *context);
+
+bool image_create(struct trace *trace);
+/* Checks a use of a region against those in flight. A `lasting` one stays in flight for a window.
+ */
+bool image_use(struct trace *trace, const struct event *event, struct region region, bool writes,
+               bool lasting);
+/* Moves data from a region of `source`'s rank to one of `target`'s. */
+bool image_move(struct trace *trace, const struct event *source, struct region from,
+                const struct event *target, struct region to);
+bool image_verify(struct trace *trace);
+
+#endif

@@ -1,0 +1,80 @@
+/* A plan: one rank's part in one call, as rounds that are generated on demand.
+ *
+ * Round numbers are common to all ranks, and every send meets its receive in the same round. A rank
+ * posts its rounds in order, each as a whole, and round i only once round i - window is complete.
+ * So the earliest incomplete round is posted on every rank, and no plan can deadlock. */
+#ifndef COLL_PLAN_PLAN_H
+#define COLL_PLAN_PLAN_H
+
+#include "plan/round.h"
+#include "topo/grid.h"
+#include "topo/node_map.h"
+
+#include <coll/model.h>
+
+#include <stddef.h>
+
+enum { OP_COUNT = COLL_OP_ALLTOALL + 1, PLAN_MAX_WINDOW = 4, PLAN_STATE_BYTES = 4096 };
+
+struct problem {
+    coll_op op;
+    int rank, ranks, root;
+    int64_t bytes; /* of the message, or of one block */
+    const struct node_map *nodes;
+    const struct grid *torus; /* of the nodes */
+};
+
+/* The parameters of algorithms. Each takes a few; 0 stands for one that is not set. */
+enum knob {
+    KNOB_BETWEEN, /* the algorithm between nodes, whose own knobs are those from KNOB_RADIX on */
+    KNOB_WITHIN,  /* the algorithm within each node */
+    KNOB_NODE_RADIX,
+    KNOB_NODE_HOP,
+    KNOB_RADIX,
+    KNOB_DIMENSIONS,
+    KNOB_TWISTED,
+    KNOB_PIECES,
+    KNOB_LEADERS,
+    KNOB_HOP,
+    KNOB_SEGMENT,
+    KNOB_WINDOW,
+    KNOB_COUNT
+};
+
+enum { KNOB_NO = 1, KNOB_YES = 2 };
+
+struct knobs {
+    int64_t value[KNOB_COUNT];
+};
+
+struct plan {
+    struct problem problem;
+    struct knobs knobs;
+    void (*emit)(const struct plan *plan, int index, struct round *round);
+    enum node_path path;        /* of its steps through shared memory */
+    int first_round, end_round; /* this rank has no steps outside them */
+    int window;
+    int64_t scratch_bytes;
+    struct plan *inner; /* two more, for an algorithm that is built on another */
+    _Alignas(max_align_t) unsigned char state[PLAN_STATE_BYTES];
+};
+
+/* Declares that an algorithm keeps a `type` in plan->state. */
+#define PLAN_STATE_IS(type) _Static_assert(sizeof(type) <= PLAN_STATE_BYTES, #type " is too large")
+
+/* Returns NULL if memory ran out. Release it with free. */
+struct plan *plan_create(void);
+
+static inline int plan_knob(const struct plan *plan, enum knob knob)
+{
+    return (int)plan->knobs.value[knob];
+}
+
+/* `count` blocks from block `first` of an all-to-all's buffer. */
+static inline struct region blocks(const struct plan *plan, enum buffer buffer, int64_t first,
+                                   int64_t count)
+{
+    return (struct region){buffer, first * plan->problem.bytes, count * plan->problem.bytes};
+}
+
+#endif

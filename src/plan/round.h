@@ -1,0 +1,55 @@
+/* A round: what one rank sends, receives and copies before it next waits. */
+#ifndef COLL_PLAN_ROUND_H
+#define COLL_PLAN_ROUND_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A broadcast has only an output, which the root's data is in from the start. */
+enum buffer { BUFFER_INPUT, BUFFER_OUTPUT, BUFFER_SCRATCH, BUFFER_COUNT };
+
+struct region {
+    enum buffer buffer;
+    int64_t offset, bytes;
+};
+
+/* The ways in which ranks of one node move data through memory. */
+enum node_path { PATH_NONE, PATH_INLINE, PATH_PIPELINE, PATH_SINGLE_COPY };
+
+enum step_kind {
+    STEP_SEND,         /* `from`, to `peer` */
+    STEP_RECEIVE,      /* `to`, from `peer` */
+    STEP_COPY,         /* `from` to `to`, `repeats` times, each a stride further on */
+    STEP_NODE_BCAST,   /* `to` of rank `peer`, to every rank of this node */
+    STEP_NODE_ALLTOALL /* `from` to `to`, each the first of one block for each rank of this node */
+};
+
+struct step {
+    enum step_kind kind;
+    enum node_path path;
+    int peer;
+    struct region from, to;
+    int64_t repeats, from_stride, to_stride;
+};
+
+/* Steps start in order. A copy is over before the next step starts. */
+struct round {
+    struct step *steps;
+    int count, capacity;
+    bool out_of_memory;
+};
+
+/* These leave out steps that move no bytes, so both ends of a message do. */
+void round_send(struct round *round, int peer, struct region from);
+void round_receive(struct round *round, int peer, struct region to);
+/* The sizes of the copies are from.bytes. */
+void round_copy(struct round *round, struct region from, struct region to);
+void round_copy_strided(struct round *round, struct region from, int64_t from_stride,
+                        struct region to, int64_t to_stride, int64_t repeats);
+void round_node_bcast(struct round *round, enum node_path path, int root, struct region data);
+void round_node_alltoall(struct round *round, enum node_path path, struct region from,
+                         struct region to);
+
+void round_destroy(struct round *round);
+
+#endif

@@ -1,0 +1,189 @@
+/* Walks the knobs in order, trying a ladder of values for each. Costs along a ladder fall and then
+ * rise, so a walk ends once a few steps have brought no gain. */
+#include "select/search.h"
+
+#include "algos/bcast/two_level.h"
+#include "select/preference.h"
+#include "topo/tree.h"
+
+enum { LADDER_MAX = 64, SMALLEST_SEGMENT = 1024 };
+
+struct ladder {
+    int64_t value[LADDER_MAX];
+    int count;
+    int patience; /* steps without gain before the walk skips to `resume`, or ends */
+    int resume;
+};
+
+struct search {
+    const struct situation *call;
+    const struct knobs *pinned;
+    struct knobs trial;
+    struct choice best;
+    bool found;
+};
+
+static void add(struct ladder *ladder, int64_t value)
+{
+    if (ladder->count < LADDER_MAX)
+        ladder->value[ladder->count++] = value;
+}
+
+/* 1, 2, ... 8, 10, 12, 14, 16, 20, ... up to where more makes no difference. */
+static void add_counts(struct ladder *ladder, struct knob_range range, int64_t enough)
+{
+    const int64_t most = max64(range.least, min64(range.most, enough));
+    for (int64_t value = range.least; value < most;
+         value += (int64_t)1 << max_int(0, bit_length(value) - 3))
+        add(ladder, value);
+    ladder->patience = 4;
+    ladder->resume = ladder->count;
+    add(ladder, most);
+}
+
+/* The whole message; shrinking rendezvous segments; then, as a fresh start, eager ones. */
+static void add_segments(struct ladder *ladder, const struct situation *call)
+{
+    const int64_t eager = link_of(call)->eager_limit - 1;
+    add(ladder, 0);
+    for (int64_t power = (int64_t)1 << min_int(bit_length(call->bytes - 1), 26);
+         power > max64(eager, SMALLEST_SEGMENT); power /= 2) {
+        if (power < call->bytes)
+            add(ladder, power);
+        if (power / 4 * 3 < call->bytes && power / 4 * 3 > eager)
+            add(ladder, power / 4 * 3);
+    }
+    ladder->patience = 4;
+    ladder->resume = ladder->count;
+    for (int64_t size = min64(eager, MAX_SEGMENT); size >= SMALLEST_SEGMENT; size /= 2)
+        if (size < call->bytes)
+            add(ladder, size);
+}
+
+/* A message's time from send to receipt, over the time for which it keeps the sender from the
+ * next one, rounded down and up. */
+static void add_hops(struct ladder *ladder, struct knob_range range, const struct situation *call)
+{
+    const struct message message = message_cost(call, link_of(call), call->bytes, 0);
+    const int64_t gap = max64(1, max64(cost_total(message.end), cost_total(message.port)));
+    const int64_t hop = cost_total(cost_fan_out(call, message, 1, 1)) / max64(1, gap / POSTAL_GAP);
+    add(ladder, max64(range.least, min64(hop, range.most)));
+    if (hop >= range.least && hop < range.most)
+        add(ladder, hop + 1);
+}
+
+static const char *part_refusal(const struct algorithm *part, enum knob knob,
+                                const struct situation *call)
+{
+    const struct situation level = knob == KNOB_BETWEEN ? between_nodes(call) : within_node(call);
+    return algorithm_refusal(part, &level);
+}
+
+static void add_parts(struct ladder *ladder, enum knob knob, const struct situation *call)
+{
+    const struct algorithm *part = NULL;
+    for (int i = 0; (part = algorithm_at(COLL_OP_BCAST, i)); i++) {
+        /* Messages within a node are for when it has no shared memory. */
+        const bool outclassed = knob == KNOB_WITHIN && call->job.shared && !part->path;
+        if (fits_knob(part, knob) && !outclassed && !part_refusal(part, knob, call))
+            add(ladder, i + 1);
+    }
+}
+
+static void build_ladder(const struct search *search, enum knob knob, struct knob_range range,
+                         struct ladder *ladder)
+{
+    struct situation level = *search->call;
+    if (search->trial.value[KNOB_BETWEEN] && knob > KNOB_WITHIN)
+        level = knob >= KNOB_RADIX ? between_nodes(&level) : within_node(&level);
+    ladder->count = ladder->resume = 0;
+    ladder->patience = LADDER_MAX;
+    if (search->pinned && search->pinned->value[knob]) {
+        add(ladder, search->pinned->value[knob]);
+        return;
+    }
+    switch (knob) {
+    case KNOB_BETWEEN:
+    case KNOB_WITHIN:
+        add_parts(ladder, knob, &level);
+        break;
+    case KNOB_NODE_HOP:
+    case KNOB_HOP:
+        add_hops(ladder, range, &level);
+        break;
+    case KNOB_NODE_RADIX:
+        for (int64_t radix = range.least; radix < min64(level.job.ranks - 1, range.most);
+             radix *= 4)
+            add(ladder, radix);
+        add(ladder, max64(range.least, min64(level.job.ranks - 1, range.most)));
+        break;
+    case KNOB_SEGMENT:
+        add_segments(ladder, &level);
+        break;
+    case KNOB_WINDOW:
+        if (range.most > PLAN_MAX_WINDOW)
+            add(ladder, min64(link_of(&level)->window, range.most));
+        else
+            add_counts(ladder, range, search->trial.value[KNOB_SEGMENT] ? 2 : 1);
+        break;
+    case KNOB_LEADERS:
+        add_counts(ladder, range, min_int(level.job.per_node, level.job.nodes - 1));
+        break;
+    case KNOB_DIMENSIONS:
+        add_counts(ladder, range, ceil_log(level.job.ranks, 2));
+        break;
+    default:
+        add_counts(ladder, range, level.job.ranks);
+    }
+}
+
+static int64_t evaluate(struct search *search)
+{
+    const struct cost cost = search->best.algorithm->estimate(search->call, &search->trial).cost;
+    if (!search->found || cost_total(cost) < cost_total(search->best.cost)) {
+        search->found = true;
+        search->best.knobs = search->trial;
+        search->best.cost = cost;
+    }
+    return cost_total(cost);
+}
+
+/* Returns the least cost over the knobs from `knob` on. */
+static int64_t walk(struct search *search, int knob)
+{
+    struct knob_range range = {0};
+    for (; knob < KNOB_COUNT; search->trial.value[knob++] = 0)
+        if ((range = algorithm_knob_range(search->best.algorithm, &search->trial, knob)).most)
+            break;
+    if (knob == KNOB_COUNT)
+        return evaluate(search);
+
+    struct ladder ladder;
+    build_ladder(search, knob, range, &ladder);
+    int64_t least = INT64_MAX;
+    for (int i = 0, idle = 0; i < ladder.count; i++) {
+        search->trial.value[knob] = ladder.value[i];
+        const int64_t cost = walk(search, knob + 1);
+        idle = cost <= least ? 0 : idle + 1;
+        least = min64(least, cost);
+        if (idle >= ladder.patience && i >= ladder.resume)
+            break;
+        if (idle >= ladder.patience)
+            i = ladder.resume - 1;
+    }
+    return least;
+}
+
+struct choice search_knobs(coll_op op, int index, const struct situation *call,
+                           const struct knobs *pinned)
+{
+    struct search search = {.call = call, .pinned = pinned};
+    search.best = (struct choice){.algorithm = algorithm_at(op, index), .index = index};
+    search.best.refusal = algorithm_refusal(search.best.algorithm, call);
+    for (int knob = KNOB_BETWEEN; pinned && knob <= KNOB_WITHIN && !search.best.refusal; knob++)
+        if (pinned->value[knob])
+            search.best.refusal = part_refusal(algorithm_in_knob(pinned, knob), knob, call);
+    if (!search.best.refusal)
+        walk(&search, 0);
+    return search.best;
+}

@@ -1,0 +1,117 @@
+#include "select/selector.h"
+
+#include <stdlib.h>
+
+#define LARGEST_MODELLED (1024 * GIB)
+
+struct situation situation_of(const struct policy *policy, const struct job *job, int64_t bytes)
+{
+    return (struct situation){&policy->profile.machine, *job, min64(bytes, LARGEST_MODELLED)};
+}
+
+const char *preference_refusal(const struct preference *preference, const struct machine *machine,
+                               const struct job *job, coll_op op)
+{
+    const struct situation call = {machine, *job, 1};
+    return preference->given
+               ? search_knobs(op, preference->algorithm, &call, &preference->pinned).refusal
+               : NULL;
+}
+
+static bool contains(struct interval interval, int64_t value)
+{
+    return value >= interval.least && value <= interval.most;
+}
+
+/* Keeps the side of the edge between `last_below` and the next size that `bytes` is on. */
+static void divide(struct interval *sizes, int64_t bytes, int64_t last_below)
+{
+    if (bytes <= last_below)
+        sizes->most = min64(sizes->most, last_below);
+    else
+        sizes->least = max64(sizes->least, last_below + 1);
+}
+
+static const struct rule *find_rule(const struct policy *policy, const struct job *job, coll_op op,
+                                    int64_t bytes, struct interval *sizes)
+{
+    const coll_profile *profile = &policy->profile;
+    for (const struct rule *rule = profile->rules; rule < profile->rules + profile->rule_count;
+         rule++) {
+        if (rule->op != op || !contains(rule->ranks, job->ranks) ||
+            !contains(rule->nodes, job->nodes) ||
+            preference_refusal(&rule->preference, &profile->machine, job, op))
+            continue;
+        divide(sizes, bytes, rule->bytes.least - 1);
+        divide(sizes, bytes, rule->bytes.most);
+        if (contains(rule->bytes, bytes))
+            return rule;
+    }
+    return NULL;
+}
+
+/* No algorithm made of messages can beat one of them that carries the data once. */
+static bool beats_any_message(const struct situation *call, const struct choice *choice)
+{
+    const struct link *link = link_of(call);
+    const int64_t least = min64(link->latency + 2 * link->overhead, link->rendezvous_latency) +
+                          time_at_rate(call->bytes, link->bandwidth);
+    return choice->algorithm && choice->algorithm->path && cost_total(choice->cost) <= least;
+}
+
+static struct choice fastest(const struct situation *call, coll_op op)
+{
+    struct choice best = {0};
+    const struct algorithm *algorithm = NULL;
+    for (int i = 0; (algorithm = algorithm_at(op, i)); i++) {
+        if (!algorithm->path && beats_any_message(call, &best))
+            continue;
+        const struct choice choice = search_knobs(op, i, call, NULL);
+        if (!choice.refusal && (!best.algorithm || cost_total(choice.cost) < cost_total(best.cost)))
+            best = choice;
+    }
+    return best;
+}
+
+struct decision decide(const struct policy *policy, const struct job *job, coll_op op,
+                       int64_t bytes)
+{
+    const struct machine *machine = &policy->profile.machine;
+    const int64_t within_class = ((int64_t)1 << class_shift(bytes)) - 1;
+    struct decision decision = {.bytes = {bytes & ~within_class, bytes | within_class}};
+    divide(&decision.bytes, bytes, machine->network.eager_limit - 1);
+    divide(&decision.bytes, bytes, machine->node.eager_limit - 1);
+
+    const struct preference *preference = &policy->forced[op];
+    decision.forced = preference->given && !preference_refusal(preference, machine, job, op);
+    if (!decision.forced) {
+        decision.rule = find_rule(policy, job, op, bytes, &decision.bytes);
+        preference = decision.rule ? &decision.rule->preference : NULL;
+    }
+    const struct situation call = situation_of(policy, job, decision.bytes.least);
+    decision.choice = preference && preference->given
+                          ? search_knobs(op, preference->algorithm, &call, &preference->pinned)
+                          : fastest(&call, op);
+    return decision;
+}
+
+const struct choice *selector_decide(struct selector *selector, coll_op op, int64_t bytes)
+{
+    selector->spare = decide(&selector->policy, &selector->job, op, bytes);
+    struct decision *kept = malloc(sizeof *kept);
+    if (!kept)
+        return &selector->spare.choice;
+    struct decision **list = &selector->decided[op][size_class(bytes)];
+    *kept = selector->spare;
+    kept->next = *list;
+    *list = kept;
+    return &kept->choice;
+}
+
+void selector_forget(struct selector *selector)
+{
+    for (int op = 0; op < OP_COUNT; op++)
+        for (int i = 0; i < SIZE_CLASSES; i++)
+            for (struct decision *first; (first = selector->decided[op][i]); free(first))
+                selector->decided[op][i] = first->next;
+}

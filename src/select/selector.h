@@ -1,0 +1,73 @@
+/* Chooses an algorithm for a call: a forced one, else that of the first matching rule, else the
+ * model's fastest. A choice depends only on what all ranks share, so they all make the same. */
+#ifndef COLL_SELECT_SELECTOR_H
+#define COLL_SELECT_SELECTOR_H
+
+#include "select/profile.h"
+#include "select/search.h"
+
+/* The inputs that come from the user. Holds no pointers, so that it can be sent to other ranks. */
+struct policy {
+    struct preference forced[OP_COUNT];
+    coll_profile profile;
+};
+
+/* Sizes within an eighth of each other share a decision, made for the least of them. */
+struct decision {
+    struct interval bytes;
+    struct choice choice;
+    const struct rule *rule; /* that decided, if one did */
+    bool forced;
+    struct decision *next; /* of the same size class, which a rule or an eager limit divides */
+};
+
+struct decision decide(const struct policy *policy, const struct job *job, coll_op op,
+                       int64_t bytes);
+
+/* Why a preference cannot be met in a job, or NULL if it can. */
+const char *preference_refusal(const struct preference *preference, const struct machine *machine,
+                               const struct job *job, coll_op op);
+
+enum { SIZE_CLASSES = 61 * 8 };
+
+static inline int class_shift(int64_t bytes)
+{
+    return max_int(0, bit_length(bytes) - 4);
+}
+
+static inline int size_class(int64_t bytes)
+{
+    const int shift = class_shift(bytes);
+    return 8 * shift + (int)(bytes >> shift);
+}
+
+/* Remembers the decisions of one communicator. */
+struct selector {
+    struct job job;
+    struct decision *decided[OP_COUNT][SIZE_CLASSES];
+    struct decision spare; /* used if memory runs out */
+    struct policy policy;
+};
+
+const struct choice *selector_decide(struct selector *selector, coll_op op, int64_t bytes);
+/* Call it after changing the policy or the job, and to free the selector's memory. */
+void selector_forget(struct selector *selector);
+
+/* The result lasts until the selector is next used. */
+static inline const struct choice *selector_choose(struct selector *selector, coll_op op,
+                                                   int64_t bytes)
+{
+    for (const struct decision *known = selector->decided[op][size_class(bytes)]; known;
+         known = known->next)
+        if (bytes >= known->bytes.least && bytes <= known->bytes.most)
+            return &known->choice;
+    return selector_decide(selector, op, bytes);
+}
+
+coll_status explanation_create(const struct policy *policy, const struct job *job, coll_op op,
+                               size_t bytes, coll_explanation **explanation);
+
+/* The size that a decision is modelled at. Beyond a limit, larger calls only repeat the pattern. */
+struct situation situation_of(const struct policy *policy, const struct job *job, int64_t bytes);
+
+#endif
