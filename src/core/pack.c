@@ -1,0 +1,59 @@
+/* Packs and unpacks buffers of any size. Between like machines, MPI's packed form is the bytes of
+ * the type map in order, which is what a contiguous buffer on another rank holds. */
+#include "core/datatype.h"
+
+#include "base/arith.h"
+#include "net/channel.h"
+#include "net/mpi_util.h"
+
+/* A message to oneself takes what MPI_Pack does not: MPI_BOTTOM, and an element over 2 GiB. */
+static int convert_by_message(bool packing, void *buffer, int count, const struct datatype *type,
+                              void *packed, MPI_Comm comm)
+{
+    struct byte_run run;
+    int self = 0, error = byte_run_create(count * type->size, &run);
+    PMPI_Comm_rank(comm, &self);
+    if (error == MPI_SUCCESS && packing)
+        error = PMPI_Sendrecv(buffer, count, type->handle, self, TAG_SELF, packed, run.count,
+                              run.type, self, TAG_SELF, comm, MPI_STATUS_IGNORE);
+    else if (error == MPI_SUCCESS)
+        error = PMPI_Sendrecv(packed, run.count, run.type, self, TAG_SELF, buffer, count,
+                              type->handle, self, TAG_SELF, comm, MPI_STATUS_IGNORE);
+    byte_run_free(&run);
+    return error;
+}
+
+static int convert(bool packing, const struct datatype *type, uintptr_t buffer, int64_t count,
+                   char *packed, MPI_Comm comm)
+{
+    const int64_t batch = max64(1, GIB / type->size);
+    int error = MPI_SUCCESS;
+    for (int64_t done = 0; done < count && error == MPI_SUCCESS; done += batch) {
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the buffer may be MPI_BOTTOM */
+        void *elements = (void *)(buffer + done * type->extent);
+        char *bytes = packed + done * type->size;
+        const int now = (int)min64(batch, count - done);
+        int position = 0;
+        if (!elements || type->size > GIB)
+            error = convert_by_message(packing, elements, now, type, bytes, comm);
+        else if (packing)
+            error = PMPI_Pack(elements, now, type->handle, bytes, (int)(now * type->size),
+                              &position, comm);
+        else
+            error = PMPI_Unpack(bytes, (int)(now * type->size), &position, elements, now,
+                                type->handle, comm);
+    }
+    return error;
+}
+
+int datatype_pack(const struct datatype *type, const void *buffer, int64_t count, void *packed,
+                  MPI_Comm comm)
+{
+    return convert(true, type, (uintptr_t)buffer, count, packed, comm);
+}
+
+int datatype_unpack(const struct datatype *type, const void *packed, void *buffer, int64_t count,
+                    MPI_Comm comm)
+{
+    return convert(false, type, (uintptr_t)buffer, count, (char *)packed, comm);
+}

@@ -1,0 +1,35 @@
+/* The COLL_* environment variables, read once. docs/settings.md describes them. */
+#ifndef COLL_CORE_SETTINGS_H
+#define COLL_CORE_SETTINGS_H
+
+#include "base/error.h"
+#include "select/selector.h"
+#include "shm/node.h"
+
+enum report_scope { REPORT_NONE, REPORT_FIRST_RANK, REPORT_EVERY_RANK };
+
+enum { MAX_COMPLAINTS = 8 };
+
+/* What is wrong with the settings. Holds no pointers, so that it can be sent to other ranks. */
+struct complaints {
+    int count;
+    char text[MAX_COMPLAINTS][ERROR_TEXT_SIZE];
+};
+
+/* Those that may differ between ranks, since they change nothing on the wire without a vote. */
+struct local_settings {
+    enum report_scope report;
+    struct shm_limits shm;
+    bool forces_algorithm;
+    uint64_t fingerprint; /* of those that may not differ */
+};
+
+const struct local_settings *local_settings(void);
+
+/* This process's idea of the policy. Only a communicator's rank 0 asks, so only it reads files. */
+void settings_policy(struct policy *policy, struct complaints *complaints);
+
+/* "COLL_BCAST", and so on. */
+const char *forcing_variable(coll_op op);
+
+#endif

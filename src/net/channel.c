@@ -1,0 +1,30 @@
+#include "net/channel.h"
+
+#include <sched.h>
+
+/* A poll takes some 30 ns. Even an uncrowded wait yields in the end, because a communicator cannot
+ * see the ranks outside it, or other jobs, that compete for its cores. */
+enum { POLLS_PER_PROGRESS = 64, POLLS_BEFORE_YIELD = 1024 };
+
+static void relax(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+void channel_idle(const struct channel *channel, unsigned polls)
+{
+    const bool yielding = channel->crowded || polls >= POLLS_BEFORE_YIELD;
+    if (yielding || polls % POLLS_PER_PROGRESS == POLLS_PER_PROGRESS - 1) {
+        /* MPICH makes no progress for a probe that matches, or for one on MPI_COMM_SELF. */
+        int found = 0;
+        PMPI_Iprobe(MPI_ANY_SOURCE, TAG_NEVER_SENT, channel->mpi, &found, MPI_STATUS_IGNORE);
+    }
+    if (yielding)
+        sched_yield();
+    else
+        relax();
+}

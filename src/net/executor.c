@@ -1,0 +1,184 @@
+#include "net/executor.h"
+
+#include "base/arith.h"
+#include "base/error.h"
+#include "net/mpi_util.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Both ends cut longer messages alike, to fit MPI's int counts. */
+#define MAX_MESSAGE GIB
+
+void executor_start(struct executor *executor, const struct channel *channel,
+                    const struct plan *plan, const void *input, void *output, void *scratch)
+{
+    executor->channel = channel;
+    executor->plan = plan;
+    executor->buffers[BUFFER_INPUT] = (unsigned char *)input;
+    executor->buffers[BUFFER_OUTPUT] = output;
+    executor->buffers[BUFFER_SCRATCH] = scratch;
+    executor->oldest = executor->next = executor->node_round = plan->first_round;
+    executor->node_step = 0;
+    executor->node_step_started = false;
+}
+
+static unsigned char *address_of(const struct executor *executor, struct region region)
+{
+    return executor->buffers[region.buffer] + region.offset;
+}
+
+static struct flight *flight_of(struct executor *executor, int round)
+{
+    return &executor->flights[round % PLAN_MAX_WINDOW];
+}
+
+static MPI_Request *new_request(struct flight *flight)
+{
+    if (flight->posted == flight->capacity) {
+        const int capacity = 2 * flight->capacity + 16;
+        MPI_Request *requests = realloc(flight->requests, capacity * sizeof(MPI_Request));
+        if (!requests)
+            return NULL;
+        flight->requests = requests;
+        flight->capacity = capacity;
+    }
+    return &flight->requests[flight->posted++];
+}
+
+/* SimGrid deadlocks if receives on one tag lie either side of its eager limit, a power of two. */
+static int tag_for(int bytes)
+{
+    return TAG_PLAN + (COLL_SIMULATED ? bit_length(bytes) : 0);
+}
+
+static coll_status post_message(struct executor *executor, struct flight *flight,
+                                const struct step *step)
+{
+    const struct region region = step->kind == STEP_SEND ? step->from : step->to;
+    MPI_Comm comm = executor->channel->mpi;
+    coll_status status = COLL_OK;
+    for (int64_t done = 0; done < region.bytes && status == COLL_OK; done += MAX_MESSAGE) {
+        const int bytes = (int)min64(region.bytes - done, MAX_MESSAGE), tag = tag_for(bytes);
+        unsigned char *data = address_of(executor, region) + done;
+        MPI_Request *request = new_request(flight);
+        if (!request)
+            return OUT_OF_MEMORY("a round's requests");
+        status = from_mpi(step->kind == STEP_SEND
+                              ? PMPI_Isend(data, bytes, MPI_BYTE, step->peer, tag, comm, request)
+                              : PMPI_Irecv(data, bytes, MPI_BYTE, step->peer, tag, comm, request));
+    }
+    return status;
+}
+
+static void copy(const struct executor *executor, const struct step *step)
+{
+    const unsigned char *from = address_of(executor, step->from);
+    unsigned char *to = address_of(executor, step->to);
+    for (int64_t i = 0; i < step->repeats; i++)
+        memcpy(to + i * step->to_stride, from + i * step->from_stride, step->from.bytes);
+}
+
+static coll_status post_round(struct executor *executor)
+{
+    struct flight *flight = flight_of(executor, executor->next);
+    flight->round.count = flight->posted = flight->completed = 0;
+    flight->round.out_of_memory = false;
+    executor->plan->emit(executor->plan, executor->next++, &flight->round);
+    coll_status status = flight->round.out_of_memory ? OUT_OF_MEMORY("a round's steps") : COLL_OK;
+    for (int i = 0; i < flight->round.count && status == COLL_OK; i++) {
+        const struct step *step = &flight->round.steps[i];
+        if (step->kind == STEP_COPY)
+            copy(executor, step);
+        else if (step->kind == STEP_SEND || step->kind == STEP_RECEIVE)
+            status = post_message(executor, flight, step);
+    }
+    return status;
+}
+
+static bool advance_node_step(struct executor *executor, const struct step *step)
+{
+    const struct channel *channel = executor->channel;
+    if (!executor->node_step_started && step->kind == STEP_NODE_BCAST)
+        shm_start_bcast(channel->shm, step->path, address_of(executor, step->to), step->to.bytes,
+                        channel->nodes.slot_of[step->peer]);
+    else if (!executor->node_step_started)
+        shm_start_alltoall(channel->shm, step->path, address_of(executor, step->from),
+                           address_of(executor, step->to), step->to.bytes);
+    executor->node_step_started = !shm_advance(channel->shm);
+    return !executor->node_step_started;
+}
+
+static void advance_node_steps(struct executor *executor)
+{
+    for (; executor->node_round < executor->next; executor->node_round++) {
+        const struct round *round = &flight_of(executor, executor->node_round)->round;
+        for (; executor->plan->path && executor->node_step < round->count; executor->node_step++) {
+            const struct step *step = &round->steps[executor->node_step];
+            if (step->path && !advance_node_step(executor, step))
+                return;
+        }
+        executor->node_step = 0;
+    }
+}
+
+static coll_status advance_messages(struct flight *flight, bool block)
+{
+    for (; flight->completed < flight->posted; flight->completed++) {
+        MPI_Request *request = &flight->requests[flight->completed];
+        int over = 1;
+        const int error = block ? PMPI_Wait(request, MPI_STATUS_IGNORE)
+                                : PMPI_Test(request, &over, MPI_STATUS_IGNORE);
+        if (error != MPI_SUCCESS || !over)
+            return from_mpi(error);
+    }
+    return COLL_OK;
+}
+
+static coll_status advance(struct executor *executor, bool block, bool *complete)
+{
+    const struct plan *plan = executor->plan;
+    coll_status status = COLL_OK;
+    for (; executor->oldest < plan->end_round; executor->oldest++) {
+        while (status == COLL_OK &&
+               executor->next < min_int(executor->oldest + plan->window, plan->end_round))
+            status = post_round(executor);
+        if (status != COLL_OK)
+            break;
+        struct flight *flight = flight_of(executor, executor->oldest);
+        advance_node_steps(executor);
+        status = advance_messages(flight, block);
+        if (flight->completed < flight->posted || executor->node_round <= executor->oldest)
+            break;
+    }
+    *complete = executor->oldest >= plan->end_round;
+    return status;
+}
+
+coll_status executor_advance(struct executor *executor, bool *complete)
+{
+    return advance(executor, false, complete);
+}
+
+/* MPI_Wait would neither yield nor advance the node steps. But simulated polls cost time. */
+coll_status executor_finish(struct executor *executor)
+{
+    bool complete = false;
+    for (unsigned polls = 0;; polls++) {
+        const int oldest = executor->oldest;
+        const coll_status status = advance(executor, COLL_SIMULATED, &complete);
+        if (complete || status != COLL_OK)
+            return status;
+        if (executor->oldest != oldest)
+            polls = 0;
+        channel_idle(executor->channel, polls);
+    }
+}
+
+void executor_destroy(struct executor *executor)
+{
+    for (int i = 0; i < PLAN_MAX_WINDOW; i++) {
+        round_destroy(&executor->flights[i].round);
+        free(executor->flights[i].requests);
+    }
+}

@@ -1,0 +1,35 @@
+/* Runs any plan: messages over MPI point-to-point, node steps through shared memory. */
+#ifndef COLL_NET_EXECUTOR_H
+#define COLL_NET_EXECUTOR_H
+
+#include "net/channel.h"
+#include "plan/plan.h"
+
+/* A round that has been posted. */
+struct flight {
+    struct round round;
+    MPI_Request *requests;
+    int posted, completed, capacity;
+};
+
+/* Zero is a valid initial state. Its memory is kept from call to call. */
+struct executor {
+    const struct channel *channel;
+    const struct plan *plan;
+    unsigned char *buffers[BUFFER_COUNT];
+    struct flight flights[PLAN_MAX_WINDOW];
+    int oldest, next; /* the rounds in flight are oldest..next-1 */
+    /* Node steps run one at a time, in order. This is the first that is not over. */
+    int node_round, node_step;
+    bool node_step_started;
+};
+
+/* The plan and the buffers must last until the plan is complete. */
+void executor_start(struct executor *executor, const struct channel *channel,
+                    const struct plan *plan, const void *input, void *output, void *scratch);
+/* Does what can be done without waiting. */
+coll_status executor_advance(struct executor *executor, bool *complete);
+coll_status executor_finish(struct executor *executor);
+void executor_destroy(struct executor *executor);
+
+#endif

@@ -1,0 +1,31 @@
+/* MPI's errors and int counts, in coll's terms. The library calls only PMPI_ functions, so it meets
+ * neither its own wrappers nor another tool's. */
+#ifndef COLL_NET_MPI_UTIL_H
+#define COLL_NET_MPI_UTIL_H
+
+#include <coll/status.h>
+
+#include <mpi.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+coll_status describe_mpi_error(int error);
+
+static inline coll_status from_mpi(int error)
+{
+    return error == MPI_SUCCESS ? COLL_OK : describe_mpi_error(error);
+}
+
+/* Any number of bytes as a count and a type whose extent is their number. */
+struct byte_run {
+    int count;
+    MPI_Datatype type;
+};
+
+int byte_run_create(int64_t bytes, struct byte_run *run);
+void byte_run_free(struct byte_run *run);
+
+/* Collective. False on all ranks unless every one passes true. */
+bool all_agree(MPI_Comm comm, bool mine);
+
+#endif

@@ -1,0 +1,51 @@
+/* Copies and prefetches, as the paths through shared memory need them. */
+#ifndef COLL_SHM_COPY_H
+#define COLL_SHM_COPY_H
+
+#include <stdint.h>
+#include <string.h>
+
+/* Asks for a cache line in order to write it. Compilers emit this for x86 only under -mprfchw. */
+static inline void prefetch_to_write(const void *address)
+{
+#ifdef __x86_64__
+    __asm__("prefetchw %0" : : "m"(*(const char *)address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
+/* At most 64 bytes, as two overlapping moves of constant size and no call. */
+static inline void copy_short(void *to, const void *from, int64_t bytes)
+{
+#define COPY_BOTH_ENDS(size) \
+    (memcpy(to, from, size), \
+     memcpy((char *)to + bytes - (size), (const char *)from + bytes - (size), size))
+    if (bytes > 32)
+        COPY_BOTH_ENDS(32);
+    else if (bytes > 16)
+        COPY_BOTH_ENDS(16);
+    else if (bytes >= 8)
+        COPY_BOTH_ENDS(8);
+    else if (bytes >= 4)
+        COPY_BOTH_ENDS(4);
+    else
+        for (int64_t i = 0; i < bytes; i++)
+            ((char *)to)[i] = ((const char *)from)[i];
+#undef COPY_BOTH_ENDS
+}
+
+/* memcpy, but for the case in which it is several times slower on AMD's Zen 3: a target that lies a
+ * few bytes further into its page than the source. Successive mallocs of one size give just that.
+ */
+static inline void copy_long(void *to, const void *from, int64_t bytes)
+{
+    enum { PAGE = 4096, LINE = 64 };
+    const uintptr_t lead = ((uintptr_t)to - (uintptr_t)from) % PAGE;
+    if (lead > 0 && lead < LINE)
+        for (; bytes >= LINE; bytes -= LINE)
+            memcpy((char *)to + bytes - LINE, (const char *)from + bytes - LINE, LINE);
+    memcpy(to, from, bytes);
+}
+
+#endif

@@ -1,0 +1,43 @@
+/* The ranks of one node, and transfers among them through shared memory. Needs no MPI. */
+#ifndef COLL_SHM_NODE_H
+#define COLL_SHM_NODE_H
+
+#include "plan/round.h"
+
+#include <stddef.h>
+
+/* All that set-up needs from the launcher. Both calls are collective over the node's ranks. */
+struct bootstrap {
+    int rank, size;
+    void *context;
+    /* Returns false if it failed. */
+    bool (*allgather)(void *context, const void *mine, void *all, size_t bytes_each);
+    /* A barrier that returns whether every rank passed true. */
+    bool (*all_agree)(void *context, bool mine);
+};
+
+struct shm_limits {
+    int64_t process_bytes; /* what this process may contribute to all its nodes together */
+    bool single_copy;      /* whether it may try the cross-process copy */
+};
+
+struct shm_node;
+
+/* Collective. Returns NULL on every rank if any of them cannot take part. */
+struct shm_node *shm_open_node(const struct bootstrap *ranks, struct shm_limits limits);
+/* Local: the memory lasts until the last rank lets go. Accepts NULL. */
+void shm_close_node(struct shm_node *node);
+/* The same on every rank. */
+bool shm_has_single_copy(const struct shm_node *node);
+
+/* A node runs one transfer at a time, and all its ranks start the same ones in the same order.
+ * Without single copy, that path falls back to the pipeline. */
+void shm_start_bcast(struct shm_node *node, enum node_path path, void *buffer, int64_t bytes,
+                     int root);
+/* `input` may equal `output`, except on the single-copy path. */
+void shm_start_alltoall(struct shm_node *node, enum node_path path, const void *input, void *output,
+                        int64_t block_bytes);
+/* Does what can be done without waiting. Returns true once this rank's part is over. */
+bool shm_advance(struct shm_node *node);
+
+#endif

@@ -1,0 +1,136 @@
+/* The shared segment and its protocol.
+ *
+ * Each rank owns an area that only it writes: a ring of cache lines, a ring of bytes, and counters.
+ * Each kind of ring has one position for the whole node, which every rank advances by the same
+ * amount in every transfer, whether it wrote, read or neither. Positions are 64-bit and never wrap.
+ *
+ * Writer to reader: a line's stamp, or the `written` counter, is stored with release after the data
+ * and loaded with acquire before it. Reader to writer: the `passed` counters are stored with
+ * release after the reads, and loaded with acquire before that memory is written a lap later. */
+#ifndef COLL_SHM_RINGS_H
+#define COLL_SHM_RINGS_H
+
+#include "base/arith.h"
+#include "shm/copy.h"
+#include "shm/node.h"
+#include "topo/hierarchy.h"
+
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/types.h>
+
+enum {
+    LINE_BYTES = 64,
+    LINE_PAYLOAD = LINE_BYTES - sizeof(uint64_t),
+    APART = 2 * LINE_BYTES /* CPUs fetch lines in pairs */
+};
+
+enum ring { LINE_RING, BYTE_RING, RING_COUNT };
+
+struct line {
+    _Atomic uint64_t stamp; /* its position plus one */
+    unsigned char payload[LINE_PAYLOAD];
+};
+
+struct area {
+    _Alignas(APART) _Atomic uint64_t passed[RING_COUNT]; /* this rank reads nothing before these */
+    _Alignas(APART) _Atomic uint64_t written;            /* the end of its data in the byte ring */
+    _Alignas(APART) struct line lines[];                 /* and then the byte ring */
+};
+
+struct peer {
+    struct area *area;
+    unsigned char *bytes;
+    pid_t process;
+    struct relay_role role; /* of this rank, when that peer is a broadcast's root */
+};
+
+struct transfer {
+    bool (*advance)(struct shm_node *);
+    const unsigned char *input;
+    unsigned char *output;
+    int64_t bytes, done; /* of the message, or of each block */
+    int root;
+    /* Where a transfer that had to wait goes on. */
+    int phase, distance;
+    int64_t part;
+    bool failed;
+};
+
+struct shm_node {
+    int rank, size;
+    uint64_t position[RING_COUNT];
+    uint64_t writable[RING_COUNT]; /* this rank may write before these without looking again */
+    uint64_t capacity[RING_COUNT]; /* powers of two */
+    struct area *mine;
+    struct transfer transfer;
+    bool single_copy;
+    void *segment;
+    int64_t area_bytes;
+    uint64_t identity, probe_target; /* what peers read and write to test the single copy */
+    struct peer peers[];
+};
+
+bool ring_look_for_room(struct shm_node *node, enum ring ring, uint64_t end);
+
+/* Whether this rank may write `amount` from the position on. */
+static inline bool ring_has_room(struct shm_node *node, enum ring ring, int64_t amount)
+{
+    const uint64_t end = node->position[ring] + amount;
+    return end <= node->writable[ring] || ring_look_for_room(node, ring, end);
+}
+
+static inline void ring_pass(struct shm_node *node, enum ring ring, int64_t amount)
+{
+    node->position[ring] += amount;
+    atomic_store_explicit(&node->mine->passed[ring], node->position[ring], memory_order_release);
+}
+
+/* These address lines by their distance from the position. */
+static inline struct line *line_of(const struct shm_node *node, struct area *area, int64_t ahead)
+{
+    return &area->lines[(node->position[LINE_RING] + ahead) & (node->capacity[LINE_RING] - 1)];
+}
+
+static inline void line_write(struct shm_node *node, int64_t ahead, const void *from, int64_t bytes)
+{
+    struct line *line = line_of(node, node->mine, ahead);
+    copy_short(line->payload, from, bytes);
+    atomic_store_explicit(&line->stamp, node->position[LINE_RING] + ahead + 1,
+                          memory_order_release);
+}
+
+/* Returns false if the peer has not written that line yet. */
+static inline bool line_read(const struct shm_node *node, int peer, int64_t ahead, void *to,
+                             int64_t bytes)
+{
+    struct line *line = line_of(node, node->peers[peer].area, ahead);
+    if (atomic_load_explicit(&line->stamp, memory_order_acquire) !=
+        node->position[LINE_RING] + ahead + 1)
+        return false;
+    copy_short(to, line->payload, bytes);
+    return true;
+}
+
+/* The three paths, one file each. */
+bool inline_bcast(struct shm_node *node);
+bool inline_alltoall(struct shm_node *node);
+bool pipeline_bcast(struct shm_node *node);
+bool pipeline_alltoall(struct shm_node *node);
+bool single_copy_bcast(struct shm_node *node);
+bool single_copy_alltoall(struct shm_node *node);
+
+/* Copies between this process and a peer's address. Returns false if the kernel refused. */
+bool copy_from_process(pid_t process, uint64_t address, void *to, int64_t bytes);
+bool copy_to_process(pid_t process, uint64_t address, const void *from, int64_t bytes);
+
+/* An all-to-all's block for this rank itself. */
+static inline void copy_own_block(const struct shm_node *node, int64_t offset, int64_t bytes)
+{
+    const struct transfer *transfer = &node->transfer;
+    offset += node->rank * transfer->bytes;
+    if (transfer->input != transfer->output)
+        copy_long(transfer->output + offset, transfer->input + offset, bytes);
+}
+
+#endif

@@ -1,0 +1,43 @@
+/* Starts transfers on their paths, and keeps writers from overtaking readers. */
+#include "shm/rings.h"
+
+bool ring_look_for_room(struct shm_node *node, enum ring ring, uint64_t end)
+{
+    uint64_t slowest = node->position[ring];
+    for (int peer = 0; peer < node->size; peer++) {
+        const uint64_t passed =
+            atomic_load_explicit(&node->peers[peer].area->passed[ring], memory_order_acquire);
+        slowest = passed < slowest ? passed : slowest;
+    }
+    node->writable[ring] = slowest + node->capacity[ring];
+    return end <= node->writable[ring];
+}
+
+void shm_start_bcast(struct shm_node *node, enum node_path path, void *buffer, int64_t bytes,
+                     int root)
+{
+    node->transfer = (struct transfer){.output = buffer, .bytes = bytes, .root = root};
+    if (path == PATH_INLINE)
+        node->transfer.advance = inline_bcast;
+    else if (path == PATH_SINGLE_COPY && node->single_copy)
+        node->transfer.advance = single_copy_bcast;
+    else
+        node->transfer.advance = pipeline_bcast;
+}
+
+void shm_start_alltoall(struct shm_node *node, enum node_path path, const void *input, void *output,
+                        int64_t block_bytes)
+{
+    node->transfer = (struct transfer){.input = input, .output = output, .bytes = block_bytes};
+    if (path == PATH_INLINE)
+        node->transfer.advance = inline_alltoall;
+    else if (path == PATH_SINGLE_COPY && node->single_copy)
+        node->transfer.advance = single_copy_alltoall;
+    else
+        node->transfer.advance = pipeline_alltoall;
+}
+
+bool shm_advance(struct shm_node *node)
+{
+    return node->transfer.advance(node);
+}
