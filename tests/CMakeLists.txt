@@ -1,0 +1,8 @@
+add_subdirectory(bench)
+if(COLL_SIMULATED)
+  add_subdirectory(sim)
+else()
+  add_subdirectory(unit)
+  add_subdirectory(mpi)
+  add_subdirectory(cli)
+endif()

@@ -1,0 +1,47 @@
+#include "coll/command.h"
+
+#include "base/error.h"
+#include "select/preference.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+int complain(int status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("coll: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    return status;
+}
+
+int next_option(int argc, char **argv, const char *letters, const struct option *options)
+{
+    opterr = 0;
+    const int letter = getopt_long(argc, argv, letters, options, NULL);
+    if (letter != ':' && letter != '?')
+        return letter;
+    error_describe(letter == ':' ? "%s needs a value" : "unknown option %s (try coll %s --help)",
+                   argv[optind - 1], argv[0]);
+    return '?';
+}
+
+bool option_value(const char *name, enum quantity kind, int64_t least, int64_t most, int64_t *value)
+{
+    if (parse_bounded(optarg, kind, least, most, value) == COLL_OK)
+        return true;
+    error_describe("--%s: %s", name, coll_last_error());
+    return false;
+}
+
+bool operation_argument(int argc, char **argv, coll_op *op, bool *given)
+{
+    *given = optind < argc;
+    if (optind + 1 < argc) {
+        error_describe("unexpected argument '%s'", argv[optind + 1]);
+        return false;
+    }
+    return !*given || op_parse(argv[optind], op) == COLL_OK;
+}

@@ -1,0 +1,103 @@
+#include "coll/command.h"
+
+#include "base/error.h"
+#include "select/profile.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+struct question {
+    coll_op op;
+    int64_t ranks, per_node, bytes;
+    const char *profile, *torus;
+};
+
+static bool read_question(int argc, char **argv, struct question *question)
+{
+    static const struct option options[] = {
+        {"ranks", required_argument, NULL, 'n'},          {"bytes", required_argument, NULL, 'b'},
+        {"ranks-per-node", required_argument, NULL, 'p'}, {"profile", required_argument, NULL, 'f'},
+        {"torus", required_argument, NULL, 't'},          {0}};
+    bool good = true, given = false;
+    for (int letter; good && (letter = next_option(argc, argv, ":", options)) != -1;) {
+        if (letter == 'n')
+            good = option_value("ranks", QUANTITY_COUNT, 1, INT_MAX, &question->ranks);
+        else if (letter == 'p')
+            good = option_value("ranks-per-node", QUANTITY_COUNT, 1, INT_MAX, &question->per_node);
+        else if (letter == 'b')
+            good = option_value("bytes", QUANTITY_BYTES, 1, 1024 * GIB, &question->bytes);
+        else if (letter == 'f')
+            question->profile = optarg;
+        else if (letter == 't')
+            question->torus = optarg;
+        else
+            good = false;
+    }
+    if (!good || !operation_argument(argc, argv, &question->op, &given))
+        return false;
+    error_describe("explain needs an operation, --ranks and --bytes (try coll explain --help)");
+    return given && question->ranks && question->bytes;
+}
+
+static void print(const struct question *question, const coll_explanation *explanation)
+{
+    const coll_candidate *row = coll_explanation_candidate(explanation, 0);
+    const int per_node = (int)min64(question->per_node, question->ranks);
+    printf("%s of %s%s on %d ranks, %d per node, with %s\n", coll_op_name(question->op),
+           format_quantity(question->bytes, QUANTITY_BYTES).text,
+           question->op == COLL_OP_BCAST ? "" : " blocks", (int)question->ranks, per_node,
+           question->profile ? question->profile : "the built-in profile");
+    printf("chosen: %s%s%s\nbecause %s\n\n", row->algorithm, *row->parameters ? ":" : "",
+           row->parameters, coll_explanation_reason(explanation));
+    printf("%-18s %12s %12s %12s %12s  %s\n", "algorithm", "total (us)", "latency", "bandwidth",
+           "copies", "parameters");
+    for (int i = 0; (row = coll_explanation_candidate(explanation, i)); i++)
+        if (row->refusal)
+            printf("%-18s does not apply: %s\n", row->algorithm, row->refusal);
+        else
+            printf("%-18s %12.2f %12.2f %12.2f %12.2f%s%s\n", row->algorithm, 1e6 * row->seconds,
+                   1e6 * row->latency_seconds, 1e6 * row->bandwidth_seconds,
+                   1e6 * row->copy_seconds, *row->parameters ? "  " : "", row->parameters);
+}
+
+/* As in a job, a blank variable is an unset one. */
+static const char *from_environment(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static int run(int argc, char **argv)
+{
+    static coll_profile profile;
+    struct question question = {.per_node = 1,
+                                .profile = from_environment("COLL_PROFILE"),
+                                .torus = from_environment("COLL_TORUS")};
+    if (!read_question(argc, argv, &question))
+        return complain(EXIT_USAGE, "%s", coll_last_error());
+    profile.machine = default_machine;
+    coll_explanation *explanation = NULL;
+    if ((question.profile && profile_read(question.profile, &profile) != COLL_OK) ||
+        (question.torus && torus_parse(question.torus, &profile.machine.torus) != COLL_OK) ||
+        coll_explain(question.op, question.bytes, (int)question.ranks, (int)question.per_node,
+                     &profile, &explanation) != COLL_OK)
+        return complain(EXIT_FAILURE, "%s", coll_last_error());
+    print(&question, explanation);
+    coll_explanation_free(explanation);
+    return EXIT_SUCCESS;
+}
+
+const struct command explain_command = {
+    .name = "explain",
+    .summary = "show which algorithm a call would get, and why",
+    .help = "usage: coll explain OPERATION --ranks N --bytes SIZE [OPTION ...]\n\n"
+            "Lists every algorithm with its best parameters and predicted time, or the reason\n"
+            "that it does not apply. Needs no mpiexec.\n\n"
+            "  --ranks N           in the communicator\n"
+            "  --bytes SIZE        of the message, or of one block of an all-to-all\n"
+            "  --ranks-per-node N  default 1\n"
+            "  --profile FILE      default COLL_PROFILE, or else the built-in profile\n"
+            "  --torus SHAPE       such as 8x8x4; default COLL_TORUS, or else the profile's\n\n"
+            "example: coll explain bcast --ranks 4096 --bytes 1MiB --ranks-per-node 64\n",
+    .run = run,
+};

@@ -1,0 +1,67 @@
+#include "coll/command.h"
+
+#include "base/error.h"
+#include "net/mpi_util.h"
+#include "tune/output.h"
+#include "tune/tune.h"
+
+#include <stdlib.h>
+
+static const char *read_output_path(int argc, char **argv)
+{
+    static const struct option options[] = {{"output", required_argument, NULL, 'o'}, {0}};
+    const char *path = NULL;
+    for (int letter; (letter = next_option(argc, argv, ":o:", options)) != -1; path = optarg)
+        if (letter != 'o')
+            return NULL;
+    if (optind < argc)
+        error_describe("unexpected argument '%s'", argv[optind]);
+    else
+        error_describe("tune needs -o FILE (try coll tune --help)");
+    return optind < argc ? NULL : path;
+}
+
+static coll_status tune_into(const char *path, int rank)
+{
+    static coll_profile profile;
+    coll_status status = rank == 0 ? output_prepare(path, &profile) : COLL_OK;
+    if (!all_agree(MPI_COMM_WORLD, status == COLL_OK))
+        return COLL_ERR_FILE;
+    MPI_Bcast(&profile, sizeof profile, MPI_BYTE, 0, MPI_COMM_WORLD);
+    struct job job;
+    status = tune_machine(&profile, &job);
+    return status == COLL_OK && rank == 0 ? output_write(path, &profile, &job) : status;
+}
+
+static int run(int argc, char **argv)
+{
+    int rank = 0, ranks = 0, exit_status = EXIT_USAGE;
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    const char *path = read_output_path(argc, argv);
+    if (path && ranks < 2)
+        error_describe("tune needs at least 2 ranks: mpiexec -n 2 coll tune -o %s", path);
+    else if (path)
+        exit_status = tune_into(path, rank) == COLL_OK ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (rank == 0 && exit_status != EXIT_SUCCESS)
+        complain(exit_status, "%s", coll_last_error());
+    else if (rank == 0)
+        printf("wrote %s; set COLL_PROFILE to its path to use it\n", path);
+    MPI_Finalize();
+    return exit_status;
+}
+
+const struct command tune_command = {
+    .name = "tune",
+    .summary = "measure this machine into a profile",
+    .help = "usage: mpiexec ... coll tune -o FILE\n\n"
+            "Measures messages within and between nodes, copies, shared memory, and where the\n"
+            "MPI's own collectives win. Launch it like your jobs: as many ranks on each node,\n"
+            "bound alike, on two nodes or more if they use several. It takes under a minute.\n\n"
+            "If FILE is a profile already, its other rules stay, and so do the values that this\n"
+            "run cannot measure. Its comments do not. FILE is replaced in one step.\n\n"
+            "example: mpiexec -n 4 coll tune -o machine.ini\n"
+            "         COLL_PROFILE=$PWD/machine.ini mpiexec -n 4 ...\n",
+    .run = run,
+};

@@ -1,0 +1,72 @@
+#include "sweep/case.h"
+
+#include "select/profile.h"
+#include "select/search.h"
+
+const char *const placement_names[PLACEMENT_COUNT] = {"blocks", "cyclic", "ragged", "shuffled"};
+
+int64_t random_below(uint64_t *state, int64_t limit)
+{
+    uint64_t z = *state += 0x9e3779b97f4a7c15U;
+    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9U;
+    z = (z ^ z >> 27) * 0x94d049bb133111ebU;
+    return (int64_t)((z ^ z >> 31) % (uint64_t)limit);
+}
+
+coll_status place_ranks(const struct check_case *test, struct node_map *map)
+{
+    const coll_status status = node_map_create(map, test->ranks);
+    if (status != COLL_OK)
+        return status;
+    uint64_t random = test->seed;
+    const int nodes = (int)ceil_div(test->ranks, test->per_node);
+    for (int rank = 0, node = -1, room = 0; rank < test->ranks; rank++, room--) {
+        if (room == 0) {
+            node++;
+            room = test->placement < PLACE_RAGGED ? test->per_node
+                                                  : 1 + (int)random_below(&random, test->per_node);
+        }
+        map->node_of[rank] = test->placement == PLACE_CYCLIC ? rank % nodes : node;
+    }
+    for (int rank = test->ranks - 1; rank > 0 && test->placement == PLACE_SHUFFLED; rank--) {
+        const int other = (int)random_below(&random, rank + 1), node = map->node_of[rank];
+        map->node_of[rank] = map->node_of[other];
+        map->node_of[other] = node;
+    }
+    node_map_index(map);
+    return COLL_OK;
+}
+
+static void make_plan(const void *context, const struct problem *problem, struct plan *plan)
+{
+    const struct choice *choice = context;
+    algorithm_prepare(choice->algorithm, &choice->knobs, problem, plan);
+}
+
+struct outcome check_case_run(const struct check_case *test)
+{
+    struct node_map map;
+    if (place_ranks(test, &map) != COLL_OK)
+        return (struct outcome){.verdict = {CHECK_TOO_LARGE, "out of memory", 0}};
+    struct machine machine = default_machine;
+    machine.torus =
+        test->torus.dimensions ? test->torus : grid_exact(map.nodes, 1 + (int)(test->seed % 4));
+    const struct situation call = {
+        &machine, {map.ranks, map.nodes, map.largest, map.blocked, true, true}, test->bytes};
+    const struct choice choice =
+        search_knobs(test->op, test->preference.algorithm, &call, &test->preference.pinned);
+
+    struct outcome outcome = {.refusal = choice.refusal, .knobs = choice.knobs};
+    const struct problem problem = {.op = test->op,
+                                    .ranks = test->ranks,
+                                    .root = test->root,
+                                    .bytes = test->bytes,
+                                    .nodes = &map,
+                                    .torus = &machine.torus};
+    if (!choice.algorithm->emit)
+        outcome.refusal = "the MPI's own algorithm has no plan";
+    if (!outcome.refusal)
+        outcome.verdict = check_plans(&problem, make_plan, &choice);
+    node_map_destroy(&map);
+    return outcome;
+}

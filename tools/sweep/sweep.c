@@ -1,0 +1,106 @@
+#include "sweep/sweep.h"
+
+/* Past this many ranks, cases use few segments, so that all their steps fit in memory. */
+enum { MANY_RANKS = 2000 };
+
+struct sweep sweep_of_depth(coll_op op, struct preference preference, bool deep)
+{
+    /* An all-to-all has no root, and its check takes memory for every pair of ranks. */
+    const bool rooted = op == COLL_OP_BCAST;
+    return (struct sweep){.op = op,
+                          .preference = preference,
+                          .all_roots_to = rooted ? (deep ? 130 : 32) : 0,
+                          .all_counts_to = deep ? 300 : 130,
+                          .largest = rooted ? 100000
+                                     : deep ? 2000
+                                            : 700,
+                          .repeats = deep ? 8 : 2};
+}
+
+static int64_t random_part(uint64_t *random, enum knob knob)
+{
+    for (;;) {
+        const int index = (int)random_below(random, 64);
+        const struct algorithm *part = algorithm_at(COLL_OP_BCAST, index);
+        if (part && fits_knob(part, knob))
+            return index + 1;
+    }
+}
+
+/* Pins every knob but the segment, mostly to small values. */
+static void pin_knobs(struct check_case *test, uint64_t *random)
+{
+    const struct algorithm *algorithm = algorithm_at(test->op, test->preference.algorithm);
+    struct knobs *knobs = &test->preference.pinned;
+    for (int knob = 0; knob < KNOB_COUNT; knob++) {
+        const struct knob_range range = algorithm_knob_range(algorithm, knobs, knob);
+        if (!range.most || knobs->value[knob] || knob == KNOB_SEGMENT)
+            continue;
+        const bool wide = test->ranks <= MANY_RANKS && random_below(random, 4) == 0;
+        const int64_t span = min64(range.most - range.least, wide ? 256 : 6);
+        knobs->value[knob] = knob <= KNOB_WITHIN ? random_part(random, knob)
+                                                 : range.least + random_below(random, span + 1);
+    }
+}
+
+/* A few segments, give or take a byte. */
+static void pick_size(struct check_case *test, uint64_t *random)
+{
+    static const int64_t units[] = {1, 7, 4096, GIB};
+    const bool many = test->ranks > MANY_RANKS;
+    struct knobs *knobs = &test->preference.pinned;
+    int64_t unit = knobs->value[KNOB_SEGMENT];
+    if (!unit)
+        unit = units[random_below(random, many ? 2 : COUNT_OF(units))];
+    test->bytes =
+        max64(1, unit * (1 + random_below(random, many ? 3 : 24)) + random_below(random, 3) - 1);
+    if (algorithm_knob_range(algorithm_at(test->op, test->preference.algorithm), knobs,
+                             KNOB_SEGMENT)
+            .most)
+        knobs->value[KNOB_SEGMENT] = unit;
+}
+
+/* Tries mixed nodes first, and then the two extremes, until the algorithm applies. */
+static void check_one(const struct sweep *sweep, int ranks, int root, uint64_t *random,
+                      struct sweep_result *result)
+{
+    if (result->failed)
+        return;
+    struct check_case *test = &result->last;
+    *test = (struct check_case){.op = sweep->op,
+                                .preference = sweep->preference,
+                                .ranks = ranks,
+                                .root = root < 0 ? (int)random_below(random, ranks) : root,
+                                .seed = random_below(random, 1000000)};
+    pin_knobs(test, random);
+    pick_size(test, random);
+    const int per_node[] = {2 + (int)random_below(random, min_int(16, 1 + ranks / 2)), 1, ranks};
+    for (int i = 0; i < COUNT_OF(per_node); i++) {
+        test->per_node = per_node[i];
+        test->placement = i == 0 ? random_below(random, PLACEMENT_COUNT) : PLACE_BLOCKS;
+        result->outcome = check_case_run(test);
+        if (result->outcome.refusal)
+            continue;
+        result->failed = result->outcome.verdict.violation != VIOLATION_NONE;
+        result->checked++;
+        result->steps += result->outcome.verdict.steps;
+        result->most_ranks = max_int(result->most_ranks, ranks);
+        return;
+    }
+}
+
+struct sweep_result sweep_run(const struct sweep *sweep)
+{
+    struct sweep_result result = {0};
+    uint64_t random = sweep->seed;
+    for (int ranks = 1; ranks <= sweep->all_counts_to; ranks++)
+        for (int repeat = 0; repeat < sweep->repeats; repeat++) {
+            check_one(sweep, ranks, -1, &random, &result);
+            for (int root = 0; root < ranks && ranks <= sweep->all_roots_to; root++)
+                check_one(sweep, ranks, root, &random, &result);
+        }
+    for (int ranks = sweep->largest; ranks > sweep->all_counts_to;
+         ranks = ranks / 4 + (int)random_below(&random, 1 + ranks / 6))
+        check_one(sweep, ranks, -1, &random, &result);
+    return result;
+}
