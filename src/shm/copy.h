@@ -35,17 +35,25 @@ static inline void copy_short(void *to, const void *from, int64_t bytes)
 #undef COPY_BOTH_ENDS
 }
 
-/* memcpy, but for the case in which it is several times slower on AMD's Zen 3: a target that lies a
- * few bytes further into its page than the source. Successive mallocs of one size give just that.
- */
+/* memcpy, but for two cases in which it is slow. Beyond a core's own caches, Intel's servers copy
+ * half as fast again with both sides prefetched. AMD's Zen 3 is several times slower if the target
+ * lies a few bytes further into its page than the source, which successive mallocs bring about. */
 static inline void copy_long(void *to, const void *from, int64_t bytes)
 {
-    enum { PAGE = 4096, LINE = 64 };
+    enum { PAGE = 4096, LINE = 64, UNCACHED = 1 << 20, AHEAD = 16 * LINE };
+    char *target = to;
+    const char *source = from;
     const uintptr_t lead = ((uintptr_t)to - (uintptr_t)from) % PAGE;
-    if (lead > 0 && lead < LINE)
+    if (bytes >= UNCACHED)
+        for (; bytes > AHEAD; bytes -= LINE, target += LINE, source += LINE) {
+            __builtin_prefetch(source + AHEAD);
+            prefetch_to_write(target + AHEAD);
+            memcpy(target, source, LINE);
+        }
+    else if (lead > 0 && lead < LINE)
         for (; bytes >= LINE; bytes -= LINE)
-            memcpy((char *)to + bytes - LINE, (const char *)from + bytes - LINE, LINE);
-    memcpy(to, from, bytes);
+            memcpy(target + bytes - LINE, source + bytes - LINE, LINE);
+    memcpy(target, source, bytes);
 }
 
 #endif
