@@ -1,0 +1,127 @@
+/* Times single broadcasts and all-to-alls in a simulation, and checks their data.
+ *
+ * usage: coll-sim-timer ROOT OPERATION/BYTES/WHO ...
+ * WHO is mpi, auto, an algorithm as in COLL_BCAST, or each (every algorithm that the model puts
+ * within a factor of 3 of its choice).
+ * prints, with tabs: cell, operation, bytes, who, algorithm, microseconds, predicted microseconds */
+#include "clock.h"
+
+#include <coll/coll.h>
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Beyond this in all, ranks share one folded buffer, and the data is not checked. */
+static const size_t MAX_CHECKED_BYTES = (size_t)256 << 20;
+static const double RIVAL_FACTOR = 3;
+
+struct cell {
+    coll_comm *comm;
+    coll_op op;
+    size_t bytes;
+    int root;
+};
+
+static unsigned char byte_of(size_t source, size_t target, size_t index)
+{
+    return (unsigned char)(((source * 8191 + target) * 131071 + index) * 0x9e3779b1U >> 19);
+}
+
+static void call(const struct cell *cell, bool native, unsigned char *input, unsigned char *output)
+{
+    const int count = (int)cell->bytes;
+    int error = 0;
+    if (native && cell->op == COLL_OP_BCAST)
+        error = MPI_Bcast(output, count, MPI_BYTE, cell->root, MPI_COMM_WORLD);
+    else if (native)
+        error = MPI_Alltoall(input, count, MPI_BYTE, output, count, MPI_BYTE, MPI_COMM_WORLD);
+    else if (cell->op == COLL_OP_BCAST)
+        error = coll_bcast(output, cell->bytes, cell->root, cell->comm);
+    else
+        error = coll_alltoall(input, output, cell->bytes, cell->comm);
+    require(!error, coll_last_error());
+}
+
+static double time_once(const struct cell *cell, bool native)
+{
+    const bool is_bcast = cell->op == COLL_OP_BCAST;
+    const size_t rank = coll_comm_rank(cell->comm), ranks = coll_comm_size(cell->comm);
+    const size_t bytes = cell->bytes, total = is_bcast ? bytes : bytes * ranks;
+    const bool checked = total * ranks <= MAX_CHECKED_BYTES;
+    unsigned char *memory = checked ? calloc(2, total) : SMPI_SHARED_MALLOC(2 * total);
+    require(memory, "memory for the buffers");
+    unsigned char *output = memory, *input = is_bcast ? memory : memory + total;
+    for (size_t i = 0; checked && i < total && (!is_bcast || (int)rank == cell->root); i++)
+        input[i] = byte_of(rank, i / bytes, i % bytes);
+
+    clock_start();
+    call(cell, native, input, output);
+    const double microseconds = clock_stop_microseconds();
+
+    for (size_t i = 0; checked && i < total; i++)
+        require(output[i] == (is_bcast ? byte_of(cell->root, 0, i)
+                                       : byte_of(i / bytes, rank, i % bytes)),
+                "every byte arrives");
+    if (checked)
+        free(memory);
+    else
+        SMPI_SHARED_FREE(memory);
+    return microseconds;
+}
+
+static void measure(const struct cell *cell, const char *who)
+{
+    const bool native = strcmp(who, "mpi") == 0;
+    require(coll_comm_force(cell->comm, cell->op, native ? NULL : who) == COLL_OK, coll_last_error());
+    const double microseconds = time_once(cell, native);
+    coll_explanation *explanation = NULL;
+    if (coll_comm_rank(cell->comm) != 0)
+        return;
+    require(coll_comm_explain(cell->comm, cell->op, cell->bytes, &explanation) == COLL_OK,
+            coll_last_error());
+    const coll_candidate *choice = coll_explanation_candidate(explanation, 0);
+    printf("cell\t%s\t%zu\t%s\t%s:%s\t%.2f\t%.2f\n", coll_op_name(cell->op), cell->bytes, who,
+           native ? "mpi" : choice->algorithm, native ? "" : choice->parameters, microseconds,
+           native ? 0 : 1e6 * choice->seconds);
+    fflush(stdout);
+    coll_explanation_free(explanation);
+}
+
+static void measure_rivals(const struct cell *cell)
+{
+    coll_explanation *explanation = NULL;
+    require(coll_comm_force(cell->comm, cell->op, NULL) == COLL_OK &&
+                coll_comm_explain(cell->comm, cell->op, cell->bytes, &explanation) == COLL_OK,
+            coll_last_error());
+    measure(cell, "auto");
+    const coll_candidate *choice = coll_explanation_candidate(explanation, 0), *rival = NULL;
+    for (int i = 1; (rival = coll_explanation_candidate(explanation, i)); i++)
+        if (!rival->refusal && rival->seconds <= RIVAL_FACTOR * choice->seconds)
+            measure(cell, rival->algorithm);
+    coll_explanation_free(explanation);
+}
+
+int main(int argc, char **argv)
+{
+    MPI_Init(&argc, &argv);
+    require(argc > 2, "usage: coll-sim-timer ROOT OPERATION/BYTES/WHO ...");
+    struct cell cell = {.root = (int)strtol(argv[1], NULL, 10)};
+    require(coll_comm_create(MPI_COMM_WORLD, &cell.comm) == COLL_OK, coll_last_error());
+    for (int a = 2; a < argc; a++) {
+        char *who = strchr(argv[a], '/');
+        require(who, "a cell is OPERATION/BYTES/WHO");
+        cell.op = strncmp(argv[a], "bcast/", 6) == 0 ? COLL_OP_BCAST : COLL_OP_ALLTOALL;
+        cell.bytes = strtoull(who + 1, &who, 10);
+        require(cell.bytes > 0 && *who++ == '/', "a cell is OPERATION/BYTES/WHO");
+        if (strcmp(who, "each") == 0)
+            measure_rivals(&cell);
+        else
+            measure(&cell, who);
+    }
+    if (coll_comm_rank(cell.comm) == 0)
+        puts("finished");
+    coll_comm_free(cell.comm);
+    return MPI_Finalize();
+}
