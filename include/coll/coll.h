@@ -8,6 +8,7 @@
 #include <coll/collectives.h>
 #include <coll/comm.h>
 #include <coll/model.h>
+#include <coll/request.h>
 #include <coll/status.h>
 #include <coll/topo.h>
 #include <coll/version.h>

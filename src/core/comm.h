@@ -10,7 +10,8 @@
 
 struct coll_comm {
     int rank, size;
-    bool reporting;
+    bool reporting, uses_proxy;
+    int latest_lane;
     const char *last_algorithm;
     struct channel channel;
     struct plan *plan; /* the latest, which a repeated call runs again */

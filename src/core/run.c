@@ -33,7 +33,8 @@ static coll_status run_plan(coll_comm *comm, const struct choice *choice, coll_o
     coll_status status = workspace_reserve(&comm->scratch, plan->scratch_bytes);
     if (status != COLL_OK)
         return status;
-    executor_start(&comm->executor, &comm->channel, plan, input, output, comm->scratch.data);
+    const struct venue venue = {&comm->channel, lane_tag(0), NULL};
+    executor_start(&comm->executor, venue, plan, input, output, comm->scratch.data);
     status = executor_finish(&comm->executor);
     if (status == COLL_OK)
         workspace_release(&comm->scratch);

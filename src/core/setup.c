@@ -3,6 +3,7 @@
 #include "core/comm.h"
 
 #include "core/report.h"
+#include "core/request.h"
 #include "core/settings.h"
 #include "net/mpi_util.h"
 
@@ -22,8 +23,9 @@ static coll_status create_private(MPI_Comm ranks, MPI_Comm *private)
     PMPI_Comm_group(ranks, &group);
     const int error = PMPI_Comm_create(ranks, group, private);
     PMPI_Group_free(&group);
-    PMPI_Comm_set_errhandler(ranks, handler);
-    PMPI_Errhandler_free(&handler);
+    PMPI_Comm_set_errhandler(ranks, handler ? handler : MPI_ERRORS_ARE_FATAL);
+    if (handler) /* SimGrid's default is a null pointer */
+        PMPI_Errhandler_free(&handler);
     return from_mpi(error == MPI_SUCCESS ? PMPI_Comm_set_errhandler(*private, MPI_ERRORS_RETURN)
                                          : error);
 }
@@ -200,6 +202,8 @@ void coll_comm_free(coll_comm *comm)
 {
     if (!comm)
         return;
+    progress_drain(&comm->channel);
+    coll_comm_use_proxy(comm, false);
     /* Open MPI deletes the world's attributes after it has stopped taking calls. */
     int finalized = 0;
     PMPI_Finalized(&finalized);

@@ -1,5 +1,7 @@
 #include "net/channel.h"
 
+#include "net/progress.h"
+
 #include <sched.h>
 
 /* A poll takes some 30 ns. Even an uncrowded wait yields in the end, because a communicator cannot
@@ -15,14 +17,22 @@ static void relax(void)
 #endif
 }
 
+/* MPICH makes no progress for a probe that matches, or for one on MPI_COMM_SELF. */
+void channel_drive_mpi(const struct channel *channel)
+{
+    int found = 0;
+    PMPI_Iprobe(MPI_ANY_SOURCE, TAG_NEVER_SENT, channel->mpi, &found, MPI_STATUS_IGNORE);
+}
+
 void channel_idle(const struct channel *channel, unsigned polls)
 {
+    if (tasks_are_pending())
+        progress_poll();
+    if (COLL_SIMULATED)
+        return;
     const bool yielding = channel->crowded || polls >= POLLS_BEFORE_YIELD;
-    if (yielding || polls % POLLS_PER_PROGRESS == POLLS_PER_PROGRESS - 1) {
-        /* MPICH makes no progress for a probe that matches, or for one on MPI_COMM_SELF. */
-        int found = 0;
-        PMPI_Iprobe(MPI_ANY_SOURCE, TAG_NEVER_SENT, channel->mpi, &found, MPI_STATUS_IGNORE);
-    }
+    if (yielding || polls % POLLS_PER_PROGRESS == POLLS_PER_PROGRESS - 1)
+        channel_drive_mpi(channel);
     if (yielding)
         sched_yield();
     else

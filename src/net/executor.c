@@ -3,6 +3,7 @@
 #include "base/arith.h"
 #include "base/error.h"
 #include "net/mpi_util.h"
+#include "net/progress.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,10 +11,10 @@
 /* Both ends cut longer messages alike, to fit MPI's int counts. */
 #define MAX_MESSAGE GIB
 
-void executor_start(struct executor *executor, const struct channel *channel,
-                    const struct plan *plan, const void *input, void *output, void *scratch)
+void executor_start(struct executor *executor, struct venue venue, const struct plan *plan,
+                    const void *input, void *output, void *scratch)
 {
-    executor->channel = channel;
+    executor->venue = venue;
     executor->plan = plan;
     executor->buffers[BUFFER_INPUT] = (unsigned char *)input;
     executor->buffers[BUFFER_OUTPUT] = output;
@@ -46,27 +47,24 @@ static MPI_Request *new_request(struct flight *flight)
     return &flight->requests[flight->posted++];
 }
 
-/* SimGrid deadlocks if receives on one tag lie either side of its eager limit, a power of two. */
-static int tag_for(int bytes)
-{
-    return TAG_PLAN + (COLL_SIMULATED ? bit_length(bytes) : 0);
-}
-
 static coll_status post_message(struct executor *executor, struct flight *flight,
                                 const struct step *step)
 {
     const struct region region = step->kind == STEP_SEND ? step->from : step->to;
-    MPI_Comm comm = executor->channel->mpi;
+    const struct venue *venue = &executor->venue;
+    const int peer = venue->members ? venue->members[step->peer] : step->peer;
+    MPI_Comm comm = venue->channel->mpi;
     coll_status status = COLL_OK;
     for (int64_t done = 0; done < region.bytes && status == COLL_OK; done += MAX_MESSAGE) {
-        const int bytes = (int)min64(region.bytes - done, MAX_MESSAGE), tag = tag_for(bytes);
+        const int bytes = (int)min64(region.bytes - done, MAX_MESSAGE);
+        const int tag = tag_for_size(venue->tag, bytes);
         unsigned char *data = address_of(executor, region) + done;
         MPI_Request *request = new_request(flight);
         if (!request)
             return OUT_OF_MEMORY("a round's requests");
         status = from_mpi(step->kind == STEP_SEND
-                              ? PMPI_Isend(data, bytes, MPI_BYTE, step->peer, tag, comm, request)
-                              : PMPI_Irecv(data, bytes, MPI_BYTE, step->peer, tag, comm, request));
+                              ? PMPI_Isend(data, bytes, MPI_BYTE, peer, tag, comm, request)
+                              : PMPI_Irecv(data, bytes, MPI_BYTE, peer, tag, comm, request));
     }
     return status;
 }
@@ -98,7 +96,7 @@ static coll_status post_round(struct executor *executor)
 
 static bool advance_node_step(struct executor *executor, const struct step *step)
 {
-    const struct channel *channel = executor->channel;
+    const struct channel *channel = executor->venue.channel;
     if (!executor->node_step_started && step->kind == STEP_NODE_BCAST)
         shm_start_bcast(channel->shm, step->path, address_of(executor, step->to), step->to.bytes,
                         channel->nodes.slot_of[step->peer]);
@@ -135,7 +133,7 @@ static coll_status advance_messages(struct flight *flight, bool block)
     return COLL_OK;
 }
 
-static coll_status advance(struct executor *executor, bool block, bool *complete)
+coll_status executor_advance(struct executor *executor, bool block, bool *complete)
 {
     const struct plan *plan = executor->plan;
     coll_status status = COLL_OK;
@@ -155,23 +153,18 @@ static coll_status advance(struct executor *executor, bool block, bool *complete
     return status;
 }
 
-coll_status executor_advance(struct executor *executor, bool *complete)
-{
-    return advance(executor, false, complete);
-}
-
-/* MPI_Wait would neither yield nor advance the node steps. But simulated polls cost time. */
+/* MPI_Wait would neither yield nor advance the node steps. */
 coll_status executor_finish(struct executor *executor)
 {
     bool complete = false;
     for (unsigned polls = 0;; polls++) {
         const int oldest = executor->oldest;
-        const coll_status status = advance(executor, COLL_SIMULATED, &complete);
+        const coll_status status = executor_advance(executor, wait_may_block(), &complete);
         if (complete || status != COLL_OK)
             return status;
         if (executor->oldest != oldest)
             polls = 0;
-        channel_idle(executor->channel, polls);
+        channel_idle(executor->venue.channel, polls);
     }
 }
 

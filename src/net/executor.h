@@ -12,9 +12,17 @@ struct flight {
     int posted, completed, capacity;
 };
 
+/* Where a plan runs. */
+struct venue {
+    const struct channel *channel;
+    int tag; /* the first of PLAN_TAGS */
+    const int
+        *members; /* the channel's rank for each of the plan's, or NULL if they are the same */
+};
+
 /* Zero is a valid initial state. Its memory is kept from call to call. */
 struct executor {
-    const struct channel *channel;
+    struct venue venue;
     const struct plan *plan;
     unsigned char *buffers[BUFFER_COUNT];
     struct flight flights[PLAN_MAX_WINDOW];
@@ -25,10 +33,10 @@ struct executor {
 };
 
 /* The plan and the buffers must last until the plan is complete. */
-void executor_start(struct executor *executor, const struct channel *channel,
-                    const struct plan *plan, const void *input, void *output, void *scratch);
-/* Does what can be done without waiting. */
-coll_status executor_advance(struct executor *executor, bool *complete);
+void executor_start(struct executor *executor, struct venue venue, const struct plan *plan,
+                    const void *input, void *output, void *scratch);
+/* Does what can be done without waiting, or with `block` waits in MPI for messages. */
+coll_status executor_advance(struct executor *executor, bool block, bool *complete);
 coll_status executor_finish(struct executor *executor);
 void executor_destroy(struct executor *executor);
 

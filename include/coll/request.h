@@ -1,0 +1,37 @@
+/* Nonblocking and persistent calls.
+ *
+ * A function named coll_NAME_init makes a request from the arguments of coll_NAME, and is local.
+ * coll_iNAME also starts it. Any request can be started again once it is complete, and must be
+ * freed, before its communicator is. Arrays of sizes and ranks are copied when it is made.
+ *
+ * Starting a request is a collective call: every rank starts its part at the same place in the
+ * order of the communicator's collective calls. It does not match a blocking call. Several may be
+ * in flight, and they may be waited for in any order. From start to completion the buffers belong
+ * to coll.
+ *
+ * Requests advance while any thread of the process is in coll_test, or waits in a coll call on any
+ * communicator; not while it computes or waits in MPI, which includes coll_comm_create,
+ * coll_comm_force and a blocking call of the `native` algorithm. A proxy thread lifts that limit.
+ * A request counts as a part of its communicator, which one thread at a time may use. */
+#ifndef COLL_REQUEST_H
+#define COLL_REQUEST_H
+
+#include <coll/comm.h>
+
+typedef struct coll_request coll_request;
+
+/* Returns COLL_ERR_ARGUMENT if the request is still in flight. */
+COLL_API coll_status coll_start(coll_request *request);
+/* Sets *complete to 1 if the request is not in flight, and then returns how its latest run ended.
+ */
+COLL_API coll_status coll_test(coll_request *request, int *complete);
+COLL_API coll_status coll_wait(coll_request *request);
+/* Waits first if the request is in flight. Accepts NULL. */
+COLL_API void coll_request_free(coll_request *request);
+
+/* Local. While any communicator has this on, one thread drives all requests of the process, and
+ * sleeps when there are none. Freeing the communicator turns it off. Returns COLL_ERR_UNSUPPORTED
+ * unless MPI provides MPI_THREAD_MULTIPLE. */
+COLL_API coll_status coll_comm_use_proxy(coll_comm *comm, int on);
+
+#endif

@@ -1,0 +1,62 @@
+/* Drives the process's nonblocking transfers, from whichever thread is inside coll or from a proxy.
+ *
+ * There is one list for all communicators, because a peer may wait for any of its entries while
+ * this rank waits for something else. Tasks of one channel that need the same tags, or its shared
+ * memory, run one after another in the order of their starts, which is the same on all ranks. */
+#ifndef COLL_NET_PROGRESS_H
+#define COLL_NET_PROGRESS_H
+
+#include "base/error.h"
+#include "net/channel.h"
+
+#include <stdatomic.h>
+
+/* What a transfer needs to have to itself. */
+struct claim {
+    const struct channel *channel;
+    int tag; /* the first of its tags */
+    bool shared_memory;
+};
+
+struct task {
+    struct claim claim;
+    /* Any thread may call these, one at a time. Only a simulation lets `advance` block. */
+    coll_status (*begin)(struct task *task);
+    coll_status (*advance)(struct task *task, bool block, bool *complete);
+
+    atomic_bool pending;
+    bool begun;
+    coll_status status;
+    char cause[ERROR_TEXT_SIZE];
+    struct task *next;
+};
+
+extern atomic_int pending_task_count;
+
+static inline bool tasks_are_pending(void)
+{
+    return atomic_load_explicit(&pending_task_count, memory_order_acquire) > 0;
+}
+
+/* A simulated poll costs time, so a simulated wait blocks if nothing else needs driving. */
+static inline bool wait_may_block(void)
+{
+    return COLL_SIMULATED && !tasks_are_pending();
+}
+
+void task_start(struct task *task);
+/* These return the task's status once it is over, and COLL_OK until then. */
+coll_status task_test(struct task *task, bool *complete);
+coll_status task_wait(struct task *task);
+
+/* Advances every task as far as it can go without waiting, unless another thread is doing so. */
+void progress_poll(void);
+/* Waits until no task stands in the way of a blocking transfer. */
+void progress_make_way(struct claim claim);
+void progress_drain(const struct channel *channel);
+
+/* The proxy thread lives from the first call of proxy_retain until each has been released. */
+coll_status proxy_retain(void);
+void proxy_release(void);
+
+#endif
