@@ -14,14 +14,14 @@
 #include <string.h>
 
 /* Beyond this in all, ranks share one folded buffer, and the data is not checked. */
-static const size_t MAX_CHECKED_BYTES = (size_t)256 << 20;
+static const size_t MAX_CHECKED_BYTES = (size_t)32 << 20;
 static const double RIVAL_FACTOR = 3;
 
 struct cell {
-    coll_comm *comm;
+    coll_comm *comm; /* NULL until a cell needs coll */
     coll_op op;
     size_t bytes;
-    int root;
+    int rank, ranks, root;
 };
 
 static unsigned char byte_of(size_t source, size_t target, size_t index)
@@ -47,7 +47,7 @@ static void call(const struct cell *cell, bool native, unsigned char *input, uns
 static double time_once(const struct cell *cell, bool native)
 {
     const bool is_bcast = cell->op == COLL_OP_BCAST;
-    const size_t rank = coll_comm_rank(cell->comm), ranks = coll_comm_size(cell->comm);
+    const size_t rank = cell->rank, ranks = cell->ranks;
     const size_t bytes = cell->bytes, total = is_bcast ? bytes : bytes * ranks;
     const bool checked = total * ranks <= MAX_CHECKED_BYTES;
     unsigned char *memory = checked ? calloc(2, total) : SMPI_SHARED_MALLOC(2 * total);
@@ -71,21 +71,26 @@ static double time_once(const struct cell *cell, bool native)
     return microseconds;
 }
 
+static void measure_mpi(const struct cell *cell)
+{
+    const double microseconds = time_once(cell, true);
+    if (cell->rank == 0)
+        printf("cell\t%s\t%zu\tmpi\tmpi\t%.2f\t0\n", coll_op_name(cell->op), cell->bytes,
+               microseconds);
+}
+
 static void measure(const struct cell *cell, const char *who)
 {
-    const bool native = strcmp(who, "mpi") == 0;
-    require(coll_comm_force(cell->comm, cell->op, native ? NULL : who) == COLL_OK, coll_last_error());
-    const double microseconds = time_once(cell, native);
+    require(coll_comm_force(cell->comm, cell->op, who) == COLL_OK, coll_last_error());
+    const double microseconds = time_once(cell, false);
     coll_explanation *explanation = NULL;
-    if (coll_comm_rank(cell->comm) != 0)
+    if (cell->rank != 0)
         return;
     require(coll_comm_explain(cell->comm, cell->op, cell->bytes, &explanation) == COLL_OK,
             coll_last_error());
     const coll_candidate *choice = coll_explanation_candidate(explanation, 0);
     printf("cell\t%s\t%zu\t%s\t%s:%s\t%.2f\t%.2f\n", coll_op_name(cell->op), cell->bytes, who,
-           native ? "mpi" : choice->algorithm, native ? "" : choice->parameters, microseconds,
-           native ? 0 : 1e6 * choice->seconds);
-    fflush(stdout);
+           choice->algorithm, choice->parameters, microseconds, 1e6 * choice->seconds);
     coll_explanation_free(explanation);
 }
 
@@ -108,19 +113,26 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     require(argc > 2, "usage: coll-sim-timer ROOT OPERATION/BYTES/WHO ...");
     struct cell cell = {.root = (int)strtol(argv[1], NULL, 10)};
-    require(coll_comm_create(MPI_COMM_WORLD, &cell.comm) == COLL_OK, coll_last_error());
+    MPI_Comm_rank(MPI_COMM_WORLD, &cell.rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &cell.ranks);
     for (int a = 2; a < argc; a++) {
         char *who = strchr(argv[a], '/');
         require(who, "a cell is OPERATION/BYTES/WHO");
         cell.op = strncmp(argv[a], "bcast/", 6) == 0 ? COLL_OP_BCAST : COLL_OP_ALLTOALL;
         cell.bytes = strtoull(who + 1, &who, 10);
         require(cell.bytes > 0 && *who++ == '/', "a cell is OPERATION/BYTES/WHO");
-        if (strcmp(who, "each") == 0)
+        const bool needs_coll = strcmp(who, "mpi") != 0;
+        if (needs_coll && !cell.comm)
+            require(coll_comm_create(MPI_COMM_WORLD, &cell.comm) == COLL_OK, coll_last_error());
+        if (!needs_coll)
+            measure_mpi(&cell);
+        else if (strcmp(who, "each") == 0)
             measure_rivals(&cell);
         else
             measure(&cell, who);
+        fflush(stdout);
     }
-    if (coll_comm_rank(cell.comm) == 0)
+    if (cell.rank == 0)
         puts("finished");
     coll_comm_free(cell.comm);
     return MPI_Finalize();
