@@ -57,17 +57,8 @@ const struct link *link_of(const struct situation *call)
     return call->job.nodes > 1 ? &call->machine->network : &call->machine->node;
 }
 
-/* In tenths of a link: a quarter of the way around each ring. */
-static int average_distance(const struct grid *torus)
-{
-    int64_t tenths = 0;
-    for (int d = 0; d < torus->dimensions; d++)
-        tenths += 10 * ((int64_t)torus->extent[d] * torus->extent[d] / 4) / torus->extent[d];
-    return (int)max64(tenths, 10);
-}
-
 struct message message_cost(const struct situation *call, const struct link *link, int64_t bytes,
-                            int distance)
+                            struct traffic traffic)
 {
     struct message message = {.eager = bytes < link->eager_limit};
     message.end.latency = message.eager ? link->overhead : link->rendezvous_overhead;
@@ -76,11 +67,11 @@ struct message message_cost(const struct situation *call, const struct link *lin
     message.flight.bandwidth = time_at_rate(bytes, link->bandwidth);
     message.port.bandwidth = time_at_rate(bytes, link->node_bandwidth);
     if (link == &call->machine->network && on_torus(call)) {
-        /* A message fills every link that it crosses; a handshake crosses them three times. */
-        distance = distance ? distance : average_distance(&call->machine->torus);
+        /* A handshake crosses the links three times. */
         message.flight.latency +=
-            (message.eager ? 1 : 3) * call->machine->torus_hop * (distance - 10) / 10;
-        message.port = cost_scaled(message.port, distance, 10);
+            scaled(call->machine->torus_hop * (message.eager ? 1 : 3), traffic.hops - 100, 100);
+        message.port.bandwidth =
+            max64(message.port.bandwidth, scaled(message.flight.bandwidth, traffic.load, 100));
     }
     return message;
 }
@@ -116,10 +107,10 @@ static struct cost arrival(const struct situation *call, struct message message,
 }
 
 struct cost cost_exchange(const struct situation *call, int near, int far, int64_t bytes,
-                          int distance)
+                          struct traffic traffic)
 {
-    const struct message local = message_cost(call, &call->machine->node, bytes, 0);
-    const struct message remote = message_cost(call, &call->machine->network, bytes, distance);
+    const struct message local = message_cost(call, &call->machine->node, bytes, traffic);
+    const struct message remote = message_cost(call, &call->machine->network, bytes, traffic);
     const struct cost sending = cost_sum(cost_times(local.end, near), cost_times(remote.end, far));
     return cost_max(cost_times(sending, 2), cost_max(arrival(call, local, near, sending),
                                                      arrival(call, remote, far, sending)));

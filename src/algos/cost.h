@@ -5,7 +5,7 @@
 #ifndef COLL_ALGOS_COST_H
 #define COLL_ALGOS_COST_H
 
-#include "algos/machine.h"
+#include "algos/traffic.h"
 
 /* Picoseconds on the critical path. */
 struct cost {
@@ -44,31 +44,15 @@ struct message {
     bool eager;
 };
 
-enum { NEIGHBOUR = 10 };
-static inline int distance_along_ranks(const struct situation *call, int n)
-{
-    (void)call;
-    (void)n;
-    return 0;
-}
-static inline int distance_along_line(const struct situation *call, int n, int e, bool t)
-{
-    (void)call;
-    (void)n;
-    (void)e;
-    (void)t;
-    return 0;
-}
-/* `distance` is how many links of a torus the message crosses, in tenths; 0 is the average. */
 struct message message_cost(const struct situation *call, const struct link *link, int64_t bytes,
-                            int distance);
+                            struct traffic traffic);
 
 /* From the first of `count` sends until the last is received, while `busy` ranks do the same. */
 struct cost cost_fan_out(const struct situation *call, struct message message, int count, int busy);
 
-/* Every rank sends `bytes` to, and receives them from, `near` peers on its node and `far` others,
- * which are `distance` away. */
+/* Every rank sends `bytes` to, and receives them from, `near` peers on its node and `far` others.
+ */
 struct cost cost_exchange(const struct situation *call, int near, int far, int64_t bytes,
-                          int distance);
+                          struct traffic traffic);
 
 #endif

@@ -21,3 +21,12 @@ const char *needs_two_levels(const struct situation *call)
         return "the ranks are on one node";
     return call->job.per_node == 1 ? "each node has one rank" : NULL;
 }
+
+const char *needs_torus(const struct situation *call)
+{
+    if (call->machine->torus.dimensions == 0)
+        return "no torus is given by COLL_TORUS or the profile";
+    if (!on_torus(call))
+        return "the nodes do not fill the torus";
+    return call->job.per_node > 1 ? "nodes have several ranks, so two-level applies it" : NULL;
+}

@@ -6,6 +6,7 @@
 
 const char *needs_shared_memory(const struct situation *call);
 const char *needs_single_copy(const struct situation *call);
+const char *needs_torus(const struct situation *call);
 const char *needs_two_levels(const struct situation *call);
 
 #endif

@@ -41,7 +41,8 @@ static void add_counts(struct ladder *ladder, struct knob_range range, int64_t e
     add(ladder, most);
 }
 
-/* The whole message; shrinking rendezvous segments; then, as a fresh start, eager ones. */
+/* The whole message; shrinking rendezvous segments; then, as a fresh start, eager ones, with room
+ * for a remainder to be shared out. */
 static void add_segments(struct ladder *ladder, const struct situation *call)
 {
     const int64_t eager = link_of(call)->eager_limit - 1;
@@ -55,7 +56,7 @@ static void add_segments(struct ladder *ladder, const struct situation *call)
     }
     ladder->patience = 4;
     ladder->resume = ladder->count;
-    for (int64_t size = min64(eager, MAX_SEGMENT); size >= SMALLEST_SEGMENT; size /= 2)
+    for (int64_t size = min64(eager + 1, MAX_SEGMENT) / 8 * 7; size >= SMALLEST_SEGMENT; size /= 2)
         if (size < call->bytes)
             add(ladder, size);
 }
@@ -64,7 +65,8 @@ static void add_segments(struct ladder *ladder, const struct situation *call)
  * next one, rounded down and up. */
 static void add_hops(struct ladder *ladder, struct knob_range range, const struct situation *call)
 {
-    const struct message message = message_cost(call, link_of(call), call->bytes, 0);
+    const struct message message =
+        message_cost(call, link_of(call), call->bytes, traffic_sparse(call));
     const int64_t gap = max64(1, max64(cost_total(message.end), cost_total(message.port)));
     const int64_t hop = cost_total(cost_fan_out(call, message, 1, 1)) / max64(1, gap / POSTAL_GAP);
     add(ladder, max64(range.least, min64(hop, range.most)));

@@ -33,9 +33,10 @@ struct estimate combining_estimate(const struct situation *call, const struct la
         const int64_t staying = ranks / line * stride + min64(ranks % line, stride);
         const int64_t chunk = saturating_product(call->bytes, ranks - staying) / (extent - 1);
         const int near = peers_on_node(&call->job, lattice, stride, extent);
-        const int distance = distance_along_line(call, stride, extent, lattice->twisted);
+        const struct traffic traffic =
+            traffic_along(call, stride, extent, lattice->twisted ? LINE_TWISTED : LINE_CLOSED);
         cost = cost_sum(cost, cost_copy(call, all, ranks / run));
-        cost = cost_sum(cost, cost_exchange(call, near, extent - 1 - near, chunk, distance));
+        cost = cost_sum(cost, cost_exchange(call, near, extent - 1 - near, chunk, traffic));
         run = stride;
     }
     return (struct estimate){.cost = cost};

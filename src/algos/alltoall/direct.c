@@ -6,11 +6,12 @@
 
 static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
 {
+    const struct traffic traffic = traffic_uniform(call);
     const int near = call->job.per_node - 1, far = call->job.ranks - call->job.per_node;
     const int64_t refills = ceil_div(near + far, knobs->value[KNOB_WINDOW]) - 1;
-    const struct message message = message_cost(call, link_of(call), call->bytes, 0);
+    const struct message message = message_cost(call, link_of(call), call->bytes, traffic);
     const struct cost stall = {.latency = message.flight.latency};
-    struct cost cost = cost_sum(cost_exchange(call, near, far, call->bytes, 0),
+    struct cost cost = cost_sum(cost_exchange(call, near, far, call->bytes, traffic),
                                 cost_times(stall, max64(refills, 0)));
     /* A network card moves the other blocks while the rank copies its own. */
     if (far == 0)

@@ -3,26 +3,45 @@
  * Cost: d exchanges of P^(1/d) - 1 messages; each sends, and copies, nearly all P blocks. */
 #include "algos/alltoall/combining.h"
 
-static struct lattice lattice_for(int ranks, const struct knobs *knobs)
+/* Lines that follow the torus share no links. Otherwise the longest come first, within nodes. */
+static struct grid straight_grid(int ranks, int dimensions, const struct grid *torus)
+{
+    if (torus->size == ranks && torus->dimensions == dimensions)
+        return *torus;
+    struct grid grid = grid_exact(ranks, dimensions);
+    for (int d = 1; d < grid.dimensions; d++)
+        for (int e = d; e > 0 && grid.extent[e] > grid.extent[e - 1]; e--) {
+            const int longer = grid.extent[e];
+            grid.extent[e] = grid.extent[e - 1];
+            grid.extent[e - 1] = longer;
+        }
+    return grid;
+}
+
+static struct lattice lattice_for(int ranks, const struct grid *torus, const struct knobs *knobs)
 {
     const int dimensions = (int)knobs->value[KNOB_DIMENSIONS];
     if (knobs->value[KNOB_TWISTED] == KNOB_NO) {
-        const struct grid exact = grid_exact(ranks, dimensions);
-        if (exact.dimensions == dimensions)
-            return (struct lattice){exact, false};
+        const struct grid straight = straight_grid(ranks, dimensions, torus);
+        if (straight.dimensions == dimensions)
+            return (struct lattice){straight, false};
     }
     return (struct lattice){grid_balanced(ranks, dimensions), true};
 }
 
 static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
 {
-    const struct lattice lattice = lattice_for(call->job.ranks, knobs);
-    return combining_estimate(call, &lattice);
+    const struct lattice lattice = lattice_for(call->job.ranks, &call->machine->torus, knobs);
+    struct estimate estimate = combining_estimate(call, &lattice);
+    /* Of two settings that give one grid, the truthful one wins. */
+    estimate.cost.latency += lattice.twisted && knobs->value[KNOB_TWISTED] == KNOB_NO;
+    return estimate;
 }
 
 static void prepare(struct plan *plan)
 {
-    const struct lattice lattice = lattice_for(plan->problem.ranks, &plan->knobs);
+    const struct lattice lattice =
+        lattice_for(plan->problem.ranks, plan->problem.torus, &plan->knobs);
     combining_prepare(plan, &lattice);
 }
 

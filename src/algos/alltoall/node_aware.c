@@ -19,6 +19,7 @@ PLAN_STATE_IS(struct state);
 
 static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
 {
+    const struct traffic traffic = traffic_uniform(call);
     const int size = call->job.per_node, others = call->job.nodes - 1;
     const int leaders = min_int((int)knobs->value[KNOB_LEADERS], min_int(size, others));
     const int served = (int)ceil_div(others, leaders);
@@ -28,15 +29,15 @@ static struct estimate estimate(const struct situation *call, const struct knobs
     /* A leader's time to gather is that of a fan-out, backwards. */
     struct situation node = *call;
     node.job.nodes = 1;
-    const struct message handed = message_cost(call, &call->machine->node, share, 0);
+    const struct message handed = message_cost(call, &call->machine->node, share, traffic);
     const struct cost gather = cost_sum(cost_fan_out(&node, handed, size - 1, leaders),
                                         cost_times(handed.end, leaders - 1));
     struct situation network = *call;
     network.job.per_node = leaders;
     const int64_t bundle = saturating_product(call->bytes, (int64_t)size * size);
 
-    struct cost cost = cost_exchange(&network, 0, served, bundle, 0);
-    cost = cost_sum(cost, cost_exchange(call, size - 1, 0, call->bytes, 0));
+    struct cost cost = cost_exchange(&network, 0, served, bundle, traffic);
+    cost = cost_sum(cost, cost_exchange(call, size - 1, 0, call->bytes, traffic));
     cost = cost_sum(cost, cost_times(gather, 2));
     cost = cost_sum(cost, cost_copy(call, saturating_product(call->bytes, 2 * remote), others));
     return (struct estimate){

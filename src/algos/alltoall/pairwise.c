@@ -7,9 +7,10 @@
 static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
 {
     (void)knobs;
+    const struct traffic traffic = traffic_shifted(call);
     const int near = call->job.per_node - 1, far = call->job.ranks - call->job.per_node;
-    const struct cost local = cost_times(cost_exchange(call, 1, 0, call->bytes, 0), near);
-    const struct cost remote = cost_times(cost_exchange(call, 0, 1, call->bytes, 0), far);
+    const struct cost local = cost_times(cost_exchange(call, 1, 0, call->bytes, traffic), near);
+    const struct cost remote = cost_times(cost_exchange(call, 0, 1, call->bytes, traffic), far);
     return (struct estimate){
         .cost = cost_sum(cost_sum(local, remote), cost_copy(call, call->bytes, 1))};
 }

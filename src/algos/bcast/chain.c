@@ -8,7 +8,7 @@ static struct estimate estimate(const struct situation *call, const struct knobs
     return pipeline_estimate(
         call, knobs,
         (struct pipeline_shape){
-            .streams = 1, .sends = 1, .depth = call->job.ranks - 1, .distance = NEIGHBOUR});
+            .streams = 1, .sends = 1, .depth = call->job.ranks - 1, .traffic = traffic_over(1)});
 }
 
 static void prepare(struct plan *plan)

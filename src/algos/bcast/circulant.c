@@ -18,9 +18,11 @@ PLAN_STATE_IS(struct state);
 
 static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
 {
-    return pipeline_estimate(
-        call, knobs,
-        (struct pipeline_shape){.streams = 1, .sends = 1, .depth = ceil_log(call->job.ranks, 2)});
+    return pipeline_estimate(call, knobs,
+                             (struct pipeline_shape){.streams = 1,
+                                                     .sends = 1,
+                                                     .traffic = traffic_shifted(call),
+                                                     .depth = ceil_log(call->job.ranks, 2)});
 }
 
 static void prepare(struct plan *plan)

@@ -8,6 +8,7 @@ static struct estimate estimate(const struct situation *call, const struct knobs
     return pipeline_estimate(call, knobs,
                              (struct pipeline_shape){.streams = 2,
                                                      .sends = 2,
+                                                     .traffic = traffic_shifted(call),
                                                      .depth = bit_length(call->job.ranks - 1)});
 }
 

@@ -5,8 +5,10 @@
 static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
 {
     const int radix = (int)knobs->value[KNOB_RADIX];
-    const struct message message = segment_message(call, knobs, 1, 0);
-    struct pipeline_shape shape = {.streams = 1, .sends = min_int(radix, call->job.ranks - 1)};
+    const struct message message = segment_message(call, knobs, 1, traffic_shifted(call));
+    struct pipeline_shape shape = {.streams = 1,
+                                   .sends = min_int(radix, call->job.ranks - 1),
+                                   .traffic = traffic_shifted(call)};
     for (int64_t level = 1, left = call->job.ranks - 1; left > 0; left -= level *= radix) {
         const int children = (int)min64(radix, left);
         const int busy = (int)min64(level, ceil_div(left, radix));

@@ -15,7 +15,7 @@ PLAN_STATE_IS(struct state);
 int segment_count(int64_t bytes, const struct knobs *knobs, int streams)
 {
     const int64_t segment = knobs->value[KNOB_SEGMENT];
-    return segment ? (int)max64(1, min64(ceil_div(bytes, segment * streams), MAX_SEGMENTS)) : 1;
+    return segment ? (int)max64(1, min64(bytes / (segment * streams), MAX_SEGMENTS)) : 1;
 }
 
 struct region message_parts(const struct plan *plan, int64_t parts, int64_t first, int64_t end)

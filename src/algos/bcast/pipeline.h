@@ -7,7 +7,8 @@
 
 #define PIPELINE_KNOBS [KNOB_SEGMENT] = {1, MAX_SEGMENT}, [KNOB_WINDOW] = {1, PLAN_MAX_WINDOW}
 
-/* How many segments each of `streams` carries. Without KNOB_SEGMENT, one. */
+/* How many equal segments each of `streams` carries. Without KNOB_SEGMENT, one. None is shorter
+ * than that knob, so none that was chosen to be past the eager limit falls below it. */
 int segment_count(int64_t bytes, const struct knobs *knobs, int streams);
 
 /* Parts first..end-1 of the message, when it is cut into `parts`. */
@@ -20,16 +21,16 @@ void pipeline_emit(const struct plan *plan, int index, struct round *round);
 
 /* A pipeline, as its cost sees it. */
 struct pipeline_shape {
-    int streams;      /* trees; each delivers one segment a round */
-    int sends;        /* of the busiest rank in a round */
-    int depth;        /* hops to the farthest rank */
-    int distance;     /* as in message_cost */
+    int streams; /* trees; each delivers one segment a round */
+    int sends;   /* of the busiest rank in a round */
+    int depth;   /* hops to the farthest rank */
+    struct traffic traffic;
     struct cost fill; /* the first segment's time to the farthest rank, if not depth full rounds */
 };
 
 /* The cost of the message that carries one segment. */
 struct message segment_message(const struct situation *call, const struct knobs *knobs, int streams,
-                               int distance);
+                               struct traffic traffic);
 struct estimate pipeline_estimate(const struct situation *call, const struct knobs *knobs,
                                   struct pipeline_shape shape);
 /* For the tree of a grid. */

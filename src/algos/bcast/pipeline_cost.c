@@ -3,16 +3,16 @@
 #include "algos/bcast/pipeline.h"
 
 struct message segment_message(const struct situation *call, const struct knobs *knobs, int streams,
-                               int distance)
+                               struct traffic traffic)
 {
     const int64_t parts = (int64_t)segment_count(call->bytes, knobs, streams) * streams;
-    return message_cost(call, link_of(call), ceil_div(call->bytes, parts), distance);
+    return message_cost(call, link_of(call), ceil_div(call->bytes, parts), traffic);
 }
 
 struct estimate pipeline_estimate(const struct situation *call, const struct knobs *knobs,
                                   struct pipeline_shape shape)
 {
-    const struct message message = segment_message(call, knobs, shape.streams, shape.distance);
+    const struct message message = segment_message(call, knobs, shape.streams, shape.traffic);
     const int segments = segment_count(call->bytes, knobs, shape.streams);
     const int window = (int)min64(max64(1, knobs->value[KNOB_WINDOW]), segments);
     const int busy = max_int(1, (call->job.ranks - 1) * shape.streams / max_int(shape.sends, 1));
@@ -34,14 +34,17 @@ struct estimate pipeline_estimate(const struct situation *call, const struct kno
 struct estimate pipeline_estimate_grid(const struct situation *call, const struct knobs *knobs,
                                        const struct grid *grid)
 {
-    const struct message message = segment_message(call, knobs, 1, 0);
-    struct pipeline_shape shape = {.streams = 1, .depth = grid->dimensions};
+    const bool segmented = segment_count(call->bytes, knobs, 1) > 1;
+    struct pipeline_shape shape = {
+        .streams = 1, .depth = grid->dimensions, .traffic = traffic_sparse(call)};
     for (int d = grid->dimensions - 1, busy = 1; d >= 0; d--) {
+        const struct message message = segment_message(
+            call, knobs, 1, traffic_along(call, grid_stride(grid, d), grid->extent[d], LINE_FAN));
         shape.sends += grid->extent[d] - 1;
-        shape.fill = cost_sum(shape.fill, cost_fan_out(call, message, grid->extent[d] - 1, busy));
+        if (message.eager || !segmented)
+            shape.fill =
+                cost_sum(shape.fill, cost_fan_out(call, message, grid->extent[d] - 1, busy));
         busy = (int)min64((int64_t)busy * grid->extent[d], grid->size);
     }
-    if (segment_count(call->bytes, knobs, 1) > 1 && !message.eager)
-        shape.fill = (struct cost){0};
     return pipeline_estimate(call, knobs, shape);
 }

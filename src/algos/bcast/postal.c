@@ -8,7 +8,7 @@ static struct estimate estimate(const struct situation *call, const struct knobs
 {
     struct tree tree;
     tree_init_postal(&tree, call->job.ranks, 0, (int)knobs->value[KNOB_HOP]);
-    const struct message message = segment_message(call, knobs, 1, 0);
+    const struct message message = segment_message(call, knobs, 1, traffic_sparse(call));
     const int busy = max_int(1, tree.size / 4);
     const struct cost hop = cost_fan_out(call, message, 1, 1);
     struct cost slowest = {0};

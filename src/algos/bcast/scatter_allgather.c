@@ -14,11 +14,12 @@ static struct estimate estimate(const struct situation *call, const struct knobs
         const int run = grid_stride(&grid, d), peers = grid.extent[d] - 1;
         const int moved = grid_stride(&grid, d + 1) - run;
         const int64_t bytes = ceil_div(part_start(call->bytes, ranks, moved), peers);
-        const int distance = distance_along_ranks(call, (run + moved) / 2);
-        const struct message message = message_cost(call, link_of(call), bytes, distance);
+        const struct message scattered =
+            message_cost(call, link_of(call), bytes, traffic_along(call, run, peers + 1, LINE_FAN));
         const int near = call->job.nodes == 1 ? peers : 0;
-        cost = cost_sum(cost, cost_fan_out(call, message, peers, ranks / (run + moved)));
-        cost = cost_sum(cost, cost_exchange(call, near, peers - near, bytes, distance));
+        cost = cost_sum(cost, cost_fan_out(call, scattered, peers, ranks / (run + moved)));
+        cost = cost_sum(cost, cost_exchange(call, near, peers - near, bytes,
+                                            traffic_along(call, run, peers + 1, LINE_TWISTED)));
     }
     return (struct estimate){.cost = cost};
 }

@@ -19,15 +19,22 @@ static struct estimate estimate(const struct situation *call, const struct knobs
     const int64_t piece = ceil_div(call->bytes, pieces);
     const struct grid groups = grid_of_radix(ranks / pieces, (int)knobs->value[KNOB_RADIX]);
     const int largest_group = (int)ceil_div(ranks, groups.size);
-    const int nearby = distance_along_ranks(call, pieces / 2);
 
-    struct cost cost =
-        cost_fan_out(call, message_cost(call, link_of(call), piece, nearby), pieces - 1, 1);
-    const struct message far = message_cost(call, link_of(call), piece, 0);
-    for (int d = groups.dimensions - 1, busy = pieces; d >= 0; busy *= groups.extent[d--])
-        cost = cost_sum(cost, cost_fan_out(call, far, groups.extent[d] - 1, busy));
+    struct message message =
+        message_cost(call, link_of(call), piece, traffic_along(call, 1, pieces, LINE_FAN));
+    struct cost cost = cost_fan_out(call, message, pieces - 1, 1);
+    for (int d = groups.dimensions - 1, busy = pieces; d >= 0; busy *= groups.extent[d--]) {
+        /* The trees run side by side, and on a torus they meet as if all ranks were sending. */
+        const int stride = (int)part_start(ranks, groups.size, grid_stride(&groups, d));
+        const bool meet = on_torus(call) && stride % call->machine->torus.extent[0] != 0;
+        message = message_cost(
+            call, link_of(call), piece,
+            traffic_along(call, stride, groups.extent[d], meet ? LINE_TWISTED : LINE_FAN));
+        cost = cost_sum(cost, cost_fan_out(call, message, groups.extent[d] - 1, busy));
+    }
     const int near = call->job.nodes == 1 ? largest_group - 1 : 0;
-    cost = cost_sum(cost, cost_exchange(call, near, largest_group - 1 - near, piece, nearby));
+    cost = cost_sum(cost, cost_exchange(call, near, largest_group - 1 - near, piece,
+                                        traffic_along(call, 1, largest_group, LINE_CLOSED)));
     return (struct estimate){.cost = cost};
 }
 

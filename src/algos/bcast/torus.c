@@ -2,15 +2,7 @@
  * only links between neighbours and share none, so all run at full speed. See topo/tree_torus.c.
  * Cost: (the sum of the extents + n) segments, for n segments in each tree. */
 #include "algos/bcast/pipeline.h"
-
-static const char *refusal(const struct situation *call)
-{
-    if (call->machine->torus.dimensions == 0)
-        return "no torus is given by COLL_TORUS or the profile";
-    if (!on_torus(call))
-        return "the nodes do not fill the torus";
-    return call->job.per_node > 1 ? "nodes have several ranks, so two-level applies it" : NULL;
-}
+#include "algos/refusals.h"
 
 static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
 {
@@ -22,7 +14,7 @@ static struct estimate estimate(const struct situation *call, const struct knobs
     return pipeline_estimate(
         call, knobs,
         (struct pipeline_shape){
-            .streams = trees, .sends = trees, .depth = depth, .distance = NEIGHBOUR});
+            .streams = trees, .sends = trees, .depth = depth, .traffic = traffic_to_neighbours()});
 }
 
 static void prepare(struct plan *plan)
@@ -36,7 +28,7 @@ const struct algorithm bcast_torus = {
     .summary = "pipelined trees that share no link of a torus network",
     .knobs = {PIPELINE_KNOBS},
     .roles = ROLE_BETWEEN_NODES,
-    .refusal = refusal,
+    .refusal = needs_torus,
     .estimate = estimate,
     .prepare = prepare,
     .emit = pipeline_emit,
