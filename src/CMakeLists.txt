@@ -10,7 +10,8 @@ endfunction()
 
 set(system_libraries PkgConfig::hwloc PkgConfig::inih Threads::Threads)
 
-coll_layer(coll_portable base topo plan algos algos/bcast algos/alltoall select shm)
+coll_layer(coll_portable base topo plan algos algos/bcast algos/alltoall algos/alltoallv
+           algos/exchange route select shm)
 target_link_libraries(coll_portable PUBLIC ${system_libraries})
 coll_layer(coll_checker plan/check)
 coll_layer(coll_runtime net core)

@@ -5,8 +5,10 @@
 #ifndef COLL_COLL_H
 #define COLL_COLL_H
 
+#include <coll/alltoallv.h>
 #include <coll/collectives.h>
 #include <coll/comm.h>
+#include <coll/exchange.h>
 #include <coll/model.h>
 #include <coll/request.h>
 #include <coll/status.h>

@@ -6,9 +6,14 @@
 
 #include <stddef.h>
 
-typedef enum coll_op { COLL_OP_BCAST = 0, COLL_OP_ALLTOALL = 1 } coll_op;
+typedef enum coll_op {
+    COLL_OP_BCAST = 0,
+    COLL_OP_ALLTOALL = 1,
+    COLL_OP_ALLTOALLV = 2,
+    COLL_OP_EXCHANGE = 3
+} coll_op;
 
-/* "bcast", "alltoall"; NULL past the last operation. */
+/* "bcast", "alltoall", and so on; NULL past the last operation. */
 COLL_API const char *coll_op_name(coll_op op);
 
 /* The name of an operation's algorithm number `index`, and a line about it; NULL past the last.
@@ -44,6 +49,11 @@ typedef struct coll_candidate {
  * Stores a new explanation in *explanation. */
 COLL_API coll_status coll_explain(coll_op op, size_t bytes, int ranks, int ranks_per_node,
                                   const coll_profile *profile, coll_explanation **explanation);
+/* The same for an alltoallv or an exchange in which a rank sends `bytes` to each of a share
+ * `density` (0 to 1) of the others. Other operations take only a density of 1. */
+COLL_API coll_status coll_explain_sparse(coll_op op, size_t bytes, double density, int ranks,
+                                         int ranks_per_node, const coll_profile *profile,
+                                         coll_explanation **explanation);
 /* Candidate 0 is the choice. The others follow from fastest to slowest, then those that do not
  * apply. NULL past the last. */
 COLL_API const coll_candidate *coll_explanation_candidate(const coll_explanation *explanation,

@@ -57,7 +57,7 @@ void algorithm_prepare(const struct algorithm *algorithm, const struct knobs *kn
 
 const char *coll_op_name(coll_op op)
 {
-    static const char *const names[OP_COUNT] = {"bcast", "alltoall"};
+    static const char *const names[OP_COUNT] = {"bcast", "alltoall", "alltoallv", "exchange"};
     return (unsigned)op < OP_COUNT ? names[op] : NULL;
 }
 

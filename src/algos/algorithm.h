@@ -5,6 +5,7 @@
 #include "algos/cost.h"
 #include "base/arith.h"
 #include "plan/plan.h"
+#include "route/routing.h"
 
 #define MAX_SEGMENT GIB
 enum { MAX_PEER_WINDOW = 1 << 16 };
@@ -37,9 +38,22 @@ struct algorithm {
     /* Sets the plan's state, and whichever differ from: round 0 only, window 1, no scratch.
      * May be NULL. */
     void (*prepare)(struct plan *plan);
-    /* Appends the steps of a round from first_round to end_round - 1. NULL for `native`. */
+    /* Appends the steps of a round from first_round to end_round - 1. */
     void (*emit)(const struct plan *plan, int index, struct round *round);
+    /* Takes the place of rounds where the traffic depends on the data. */
+    struct routing (*routing)(const struct situation *call, const struct knobs *knobs);
 };
+
+static inline bool algorithm_is_native(const struct algorithm *algorithm)
+{
+    return !algorithm->emit && !algorithm->routing;
+}
+
+/* Whether the operation's traffic depends on the data. */
+static inline bool is_irregular(coll_op op)
+{
+    return op == COLL_OP_ALLTOALLV || op == COLL_OP_EXCHANGE;
+}
 
 /* The table of all algorithms. NULL past the last. */
 const struct algorithm *algorithm_at(coll_op op, int index);

@@ -45,11 +45,18 @@ struct job {
     bool single_copy; /* and its ranks may read and write each other's memory */
 };
 
+/* The busiest rank's part in an alltoallv or an exchange. */
+struct spread {
+    int peers;  /* that it sends a call's `bytes` to */
+    int fanout; /* how many of them get the same payload */
+};
+
 /* One call to be costed. */
 struct situation {
     const struct machine *machine;
     struct job job;
     int64_t bytes;
+    struct spread spread;
 };
 
 static inline bool on_torus(const struct situation *call)

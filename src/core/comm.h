@@ -4,7 +4,7 @@
 
 #include "core/workspace.h"
 #include "net/executor.h"
-#include "select/selector.h"
+#include "select/forecast.h"
 
 #include <coll/comm.h>
 
@@ -18,12 +18,15 @@ struct coll_comm {
     const struct choice *planned;
     struct executor executor;
     struct workspace scratch, input_copy;
+    struct forecast alltoallv_forecast;
+    struct alltoallv *alltoallv; /* of blocking calls, made by the first that needs it */
+    bool odd_nbx[LANES];         /* which tag the lane's next NBX takes */
     struct selector selector;
 };
 
 static inline bool is_native(const struct choice *choice)
 {
-    return !choice->algorithm->emit;
+    return algorithm_is_native(choice->algorithm);
 }
 
 /* Makes the choice for a call of at least one byte, and records it. */

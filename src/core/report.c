@@ -37,7 +37,7 @@ void report_count(coll_op op, int algorithm, int64_t bytes)
 void report_count_native(coll_op op, int64_t bytes)
 {
     int index = 0;
-    while (algorithm_at(op, index)->emit)
+    while (!algorithm_is_native(algorithm_at(op, index)))
         index++;
     report_count(op, index, bytes);
 }

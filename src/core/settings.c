@@ -13,7 +13,8 @@ static struct complaints process_complaints;
 
 const char *forcing_variable(coll_op op)
 {
-    static const char *const names[OP_COUNT] = {"COLL_BCAST", "COLL_ALLTOALL"};
+    static const char *const names[OP_COUNT] = {"COLL_BCAST", "COLL_ALLTOALL", "COLL_ALLTOALLV",
+                                                "COLL_EXCHANGE"};
     return names[op];
 }
 

@@ -14,7 +14,7 @@
 
 #include <stddef.h>
 
-enum { OP_COUNT = COLL_OP_ALLTOALL + 1, PLAN_MAX_WINDOW = 4, PLAN_STATE_BYTES = 4096 };
+enum { OP_COUNT = COLL_OP_EXCHANGE + 1, PLAN_MAX_WINDOW = 4, PLAN_STATE_BYTES = 4096 };
 
 struct problem {
     coll_op op;

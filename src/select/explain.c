@@ -1,7 +1,7 @@
 /* The selector's reasoning, for people. */
 #include "base/error.h"
 #include "base/text.h"
-#include "select/selector.h"
+#include "select/forecast.h"
 
 #include <stdlib.h>
 
@@ -55,8 +55,8 @@ static void give_reason(const struct decision *decision, char *text, size_t size
                     format_quantity(decision->bytes.most, QUANTITY_BYTES).text);
 }
 
-coll_status explanation_create(const struct policy *policy, const struct job *job, coll_op op,
-                               size_t bytes, coll_explanation **explanation)
+static coll_status explain(const struct policy *policy, const struct job *job, coll_op op,
+                           size_t bytes, struct spread spread, coll_explanation **explanation)
 {
     if (!explanation)
         return FAIL(COLL_ERR_ARGUMENT, "the pointer for the explanation is null");
@@ -71,8 +71,9 @@ coll_status explanation_create(const struct policy *policy, const struct job *jo
     if (!made)
         return OUT_OF_MEMORY("an explanation");
 
-    const struct decision decision = decide(policy, job, op, (int64_t)bytes);
-    const struct situation call = situation_of(policy, job, decision.bytes.least);
+    const struct decision decision = decide_sparse(policy, job, op, (int64_t)bytes, spread);
+    struct situation call = situation_of(policy, job, decision.bytes.least);
+    call.spread = spread;
     made->rows[made->count++].choice = decision.choice;
     for (int i = 0; i < count; i++)
         if (i != decision.choice.index)
@@ -85,9 +86,26 @@ coll_status explanation_create(const struct policy *policy, const struct job *jo
     return COLL_OK;
 }
 
+coll_status explanation_create(const struct policy *policy, const struct job *job, coll_op op,
+                               size_t bytes, coll_explanation **explanation)
+{
+    return explain(policy, job, op, bytes, spread_to_all(job), explanation);
+}
+
 coll_status coll_explain(coll_op op, size_t bytes, int ranks, int ranks_per_node,
                          const coll_profile *profile, coll_explanation **explanation)
 {
+    return coll_explain_sparse(op, bytes, 1, ranks, ranks_per_node, profile, explanation);
+}
+
+coll_status coll_explain_sparse(coll_op op, size_t bytes, double density, int ranks,
+                                int ranks_per_node, const coll_profile *profile,
+                                coll_explanation **explanation)
+{
+    if (check_density(density) != COLL_OK)
+        return COLL_ERR_ARGUMENT;
+    if (density < 1 && !is_irregular(op))
+        return FAIL(COLL_ERR_ARGUMENT, "only an alltoallv or an exchange has a density");
     if (ranks < 1 || ranks_per_node < 1)
         return FAIL(COLL_ERR_ARGUMENT, "there cannot be %d ranks with %d on each node", ranks,
                     ranks_per_node);
@@ -104,7 +122,8 @@ coll_status coll_explain(coll_op op, size_t bytes, int ranks, int ranks_per_node
                             .blocked = true,
                             .shared = !COLL_SIMULATED,
                             .single_copy = !COLL_SIMULATED};
-    const coll_status status = explanation_create(policy, &job, op, bytes, explanation);
+    const struct spread spread = {peers_at_density(density, ranks), 1};
+    const coll_status status = explain(policy, &job, op, bytes, spread, explanation);
     free(policy);
     return status;
 }

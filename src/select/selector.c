@@ -6,13 +6,14 @@
 
 struct situation situation_of(const struct policy *policy, const struct job *job, int64_t bytes)
 {
-    return (struct situation){&policy->profile.machine, *job, min64(bytes, LARGEST_MODELLED)};
+    return (struct situation){&policy->profile.machine, *job, min64(bytes, LARGEST_MODELLED),
+                              spread_to_all(job)};
 }
 
 const char *preference_refusal(const struct preference *preference, const struct machine *machine,
                                const struct job *job, coll_op op)
 {
-    const struct situation call = {machine, *job, 1};
+    const struct situation call = {machine, *job, 1, spread_to_all(job)};
     return preference->given
                ? search_knobs(op, preference->algorithm, &call, &preference->pinned).refusal
                : NULL;
@@ -73,12 +74,13 @@ static struct choice fastest(const struct situation *call, coll_op op)
     return best;
 }
 
-struct decision decide(const struct policy *policy, const struct job *job, coll_op op,
-                       int64_t bytes)
+struct decision decide_sparse(const struct policy *policy, const struct job *job, coll_op op,
+                              int64_t bytes, struct spread spread)
 {
     const struct machine *machine = &policy->profile.machine;
     const int64_t within_class = ((int64_t)1 << class_shift(bytes)) - 1;
-    struct decision decision = {.bytes = {bytes & ~within_class, bytes | within_class}};
+    struct decision decision = {.bytes = {bytes & ~within_class, bytes | within_class},
+                                .spread = spread};
     divide(&decision.bytes, bytes, machine->network.eager_limit - 1);
     divide(&decision.bytes, bytes, machine->node.eager_limit - 1);
 
@@ -88,24 +90,50 @@ struct decision decide(const struct policy *policy, const struct job *job, coll_
         decision.rule = find_rule(policy, job, op, bytes, &decision.bytes);
         preference = decision.rule ? &decision.rule->preference : NULL;
     }
-    const struct situation call = situation_of(policy, job, decision.bytes.least);
+    struct situation call = situation_of(policy, job, decision.bytes.least);
+    call.spread = spread;
     decision.choice = preference && preference->given
                           ? search_knobs(op, preference->algorithm, &call, &preference->pinned)
                           : fastest(&call, op);
+    if (decision.choice.algorithm->routing)
+        decision.routing = decision.choice.algorithm->routing(&call, &decision.choice.knobs);
     return decision;
 }
 
-const struct choice *selector_decide(struct selector *selector, coll_op op, int64_t bytes)
+struct decision decide(const struct policy *policy, const struct job *job, coll_op op,
+                       int64_t bytes)
 {
-    selector->spare = decide(&selector->policy, &selector->job, op, bytes);
+    return decide_sparse(policy, job, op, bytes, spread_to_all(job));
+}
+
+static const struct decision *decide_and_keep(struct selector *selector, coll_op op, int64_t bytes,
+                                              struct spread spread)
+{
+    selector->spare = decide_sparse(&selector->policy, &selector->job, op, bytes, spread);
     struct decision *kept = malloc(sizeof *kept);
     if (!kept)
-        return &selector->spare.choice;
+        return &selector->spare;
     struct decision **list = &selector->decided[op][size_class(bytes)];
     *kept = selector->spare;
     kept->next = *list;
     *list = kept;
-    return &kept->choice;
+    return kept;
+}
+
+const struct choice *selector_decide(struct selector *selector, coll_op op, int64_t bytes)
+{
+    return &decide_and_keep(selector, op, bytes, spread_to_all(&selector->job))->choice;
+}
+
+const struct decision *selector_choose_sparse(struct selector *selector, coll_op op, int64_t bytes,
+                                              struct spread spread)
+{
+    for (const struct decision *known = selector->decided[op][size_class(bytes)]; known;
+         known = known->next)
+        if (contains(known->bytes, bytes) && known->spread.peers == spread.peers &&
+            known->spread.fanout == spread.fanout)
+            return known;
+    return decide_and_keep(selector, op, bytes, spread);
 }
 
 void selector_forget(struct selector *selector)

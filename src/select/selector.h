@@ -15,7 +15,9 @@ struct policy {
 /* Sizes within an eighth of each other share a decision, made for the least of them. */
 struct decision {
     struct interval bytes;
+    struct spread spread;
     struct choice choice;
+    struct routing routing;  /* if the algorithm has one */
     const struct rule *rule; /* that decided, if one did */
     bool forced;
     struct decision *next; /* of the same size class, which a rule or an eager limit divides */
@@ -23,6 +25,14 @@ struct decision {
 
 struct decision decide(const struct policy *policy, const struct job *job, coll_op op,
                        int64_t bytes);
+/* The same for a call in which a rank need not send to all others. */
+struct decision decide_sparse(const struct policy *policy, const struct job *job, coll_op op,
+                              int64_t bytes, struct spread spread);
+
+static inline struct spread spread_to_all(const struct job *job)
+{
+    return (struct spread){job->ranks - 1, 1};
+}
 
 /* Why a preference cannot be met in a job, or NULL if it can. */
 const char *preference_refusal(const struct preference *preference, const struct machine *machine,
@@ -63,6 +73,10 @@ static inline const struct choice *selector_choose(struct selector *selector, co
             return &known->choice;
     return selector_decide(selector, op, bytes);
 }
+
+/* The same for an alltoallv or an exchange. */
+const struct decision *selector_choose_sparse(struct selector *selector, coll_op op, int64_t bytes,
+                                              struct spread spread);
 
 coll_status explanation_create(const struct policy *policy, const struct job *job, coll_op op,
                                size_t bytes, coll_explanation **explanation);

@@ -1,7 +1,7 @@
 #include "coll/command.h"
 
 #include "base/error.h"
-#include "select/profile.h"
+#include "select/forecast.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -9,15 +9,31 @@
 struct question {
     coll_op op;
     int64_t ranks, per_node, bytes;
+    double density;
     const char *profile, *torus;
 };
 
+static bool read_density(double *density)
+{
+    char *end = NULL;
+    *density = strtod(optarg, &end);
+    if (end > optarg && *end == '%') {
+        *density /= 100;
+        end++;
+    }
+    error_describe("--density: '%s' is not a share from 0 to 1, or from 0%% to 100%%", optarg);
+    return end > optarg && !*end && *density >= 0 && *density <= 1;
+}
+
 static bool read_question(int argc, char **argv, struct question *question)
 {
-    static const struct option options[] = {
-        {"ranks", required_argument, NULL, 'n'},          {"bytes", required_argument, NULL, 'b'},
-        {"ranks-per-node", required_argument, NULL, 'p'}, {"profile", required_argument, NULL, 'f'},
-        {"torus", required_argument, NULL, 't'},          {0}};
+    static const struct option options[] = {{"ranks", required_argument, NULL, 'n'},
+                                            {"bytes", required_argument, NULL, 'b'},
+                                            {"ranks-per-node", required_argument, NULL, 'p'},
+                                            {"profile", required_argument, NULL, 'f'},
+                                            {"torus", required_argument, NULL, 't'},
+                                            {"density", required_argument, NULL, 'd'},
+                                            {0}};
     bool good = true, given = false;
     for (int letter; good && (letter = next_option(argc, argv, ":", options)) != -1;) {
         if (letter == 'n')
@@ -26,6 +42,8 @@ static bool read_question(int argc, char **argv, struct question *question)
             good = option_value("ranks-per-node", QUANTITY_COUNT, 1, INT_MAX, &question->per_node);
         else if (letter == 'b')
             good = option_value("bytes", QUANTITY_BYTES, 1, 1024 * GIB, &question->bytes);
+        else if (letter == 'd')
+            good = read_density(&question->density);
         else if (letter == 'f')
             question->profile = optarg;
         else if (letter == 't')
@@ -47,6 +65,9 @@ static void print(const struct question *question, const coll_explanation *expla
            format_quantity(question->bytes, QUANTITY_BYTES).text,
            question->op == COLL_OP_BCAST ? "" : " blocks", (int)question->ranks, per_node,
            question->profile ? question->profile : "the built-in profile");
+    if (question->density < 1)
+        printf("each rank sends to %d of the others\n",
+               peers_at_density(question->density, (int)question->ranks));
     printf("chosen: %s%s%s\nbecause %s\n\n", row->algorithm, *row->parameters ? ":" : "",
            row->parameters, coll_explanation_reason(explanation));
     printf("%-18s %12s %12s %12s %12s  %s\n", "algorithm", "total (us)", "latency", "bandwidth",
@@ -71,6 +92,7 @@ static int run(int argc, char **argv)
 {
     static coll_profile profile;
     struct question question = {.per_node = 1,
+                                .density = 1,
                                 .profile = from_environment("COLL_PROFILE"),
                                 .torus = from_environment("COLL_TORUS")};
     if (!read_question(argc, argv, &question))
@@ -79,8 +101,8 @@ static int run(int argc, char **argv)
     coll_explanation *explanation = NULL;
     if ((question.profile && profile_read(question.profile, &profile) != COLL_OK) ||
         (question.torus && torus_parse(question.torus, &profile.machine.torus) != COLL_OK) ||
-        coll_explain(question.op, question.bytes, (int)question.ranks, (int)question.per_node,
-                     &profile, &explanation) != COLL_OK)
+        coll_explain_sparse(question.op, question.bytes, question.density, (int)question.ranks,
+                            (int)question.per_node, &profile, &explanation) != COLL_OK)
         return complain(EXIT_FAILURE, "%s", coll_last_error());
     print(&question, explanation);
     coll_explanation_free(explanation);
@@ -94,7 +116,9 @@ const struct command explain_command = {
             "Lists every algorithm with its best parameters and predicted time, or the reason\n"
             "that it does not apply. Needs no mpiexec.\n\n"
             "  --ranks N           in the communicator\n"
-            "  --bytes SIZE        of the message, or of one block of an all-to-all\n"
+            "  --bytes SIZE        of the message, or of what a rank sends to one peer\n"
+            "  --density SHARE     of the others that a rank sends to in an exchange or an\n"
+            "                      alltoallv, such as 0.25 or 25%; default 1\n"
             "  --ranks-per-node N  default 1\n"
             "  --profile FILE      default COLL_PROFILE, or else the built-in profile\n"
             "  --torus SHAPE       such as 8x8x4; default COLL_TORUS, or else the profile's\n\n"

@@ -1,0 +1,41 @@
+#include "algos/alltoallv/routed.h"
+
+/* What a further KiB adds to an eager message, while a node's ranks all send such. */
+static int64_t time_per_kib(const struct situation *call)
+{
+    const struct link *link = link_of(call);
+    return max64(2 * time_at_rate(KIB, link->eager_copy),
+                 time_at_rate(KIB * call->job.per_node, link->node_bandwidth));
+}
+
+/* The size at which copying a block and sending it in every stage costs as much as the overhead of
+ * a message of its own. */
+static int64_t break_even(const struct situation *call, int stages)
+{
+    const int64_t copy = time_at_rate(KIB, call->machine->copy_bandwidth);
+    const int64_t extra = (stages - 1) * time_per_kib(call) + (stages + 2) * copy;
+    const struct link *link = link_of(call);
+    return min64(saturating_product(2 * link->overhead, KIB) / max64(1, extra), link->eager_limit);
+}
+
+struct routing routed_blocks(const struct situation *call, const struct knobs *knobs, int shape)
+{
+    struct routing routing = stages_routing(call, knobs, shape);
+    routing.large_bytes = break_even(call, max_int(2, stages_crossed(call, shape)));
+    routing.unroutable_bytes = break_even(call, 2);
+    return routing;
+}
+
+struct estimate routed_blocks_estimate(const struct situation *call, struct routing routing)
+{
+    const int peers = call->spread.peers;
+    const struct cost own = cost_copy(call, call->bytes, 1);
+    if (call->bytes < routing.large_bytes) {
+        const struct cost in_and_out = cost_times(own, 2 * (int64_t)peers + 1);
+        return (struct estimate){.cost = cost_sum(stages_cost(call, &routing), in_and_out)};
+    }
+    struct situation idle = *call;
+    idle.spread.peers = 0;
+    const struct cost direct = scattered_cost(call, peers, call->bytes, routing.window);
+    return (struct estimate){.cost = cost_sum(cost_sum(stages_cost(&idle, &routing), direct), own)};
+}

@@ -1,0 +1,136 @@
+/* A stage costs a copy of what leaves a rank, and an exchange with its neighbours. */
+#include "algos/exchange/stages.h"
+
+#include "route/record.h"
+#include "route/route.h"
+
+#define DEFAULT_CHUNK (4 * MIB) /* long enough to hide its handshake */
+#define HEAD_ROOM (4 * MIB)     /* for the heads of one stage */
+enum { SHORTEST_HEAD = 256, LONGEST_HEAD = 64 * 1024 };
+
+/* A rank's neighbours in one stage. */
+struct fan {
+    int near, far;   /* on its node, and elsewhere */
+    int links;       /* those, and itself if some records stay */
+    int distance;    /* on a torus */
+    int64_t classes; /* into which this stage and those before have sorted the destinations */
+};
+
+static int node_aware_fans(const struct job *job, struct fan *fans)
+{
+    const int gateways = min_int(job->per_node, job->nodes);
+    const int served = (int)ceil_div(job->nodes, job->per_node);
+    fans[0] = (struct fan){.near = job->per_node - 1, .links = gateways, .classes = gateways};
+    fans[1] = (struct fan){.far = served, .links = served, .classes = job->nodes};
+    fans[2] =
+        (struct fan){.near = job->per_node - 1, .links = job->per_node, .classes = job->ranks};
+    return 3;
+}
+
+static int find_fans(const struct situation *call, int shape, struct fan *fans)
+{
+    const struct job *job = &call->job;
+    if (shape == SHAPE_NODE_AWARE)
+        return node_aware_fans(job, fans);
+    const struct grid grid = route_grid(job->ranks, shape);
+    for (int d = 0; d < grid.dimensions; d++) {
+        const int stride = grid_stride(&grid, d), extent = grid.extent[d];
+        int near = job->blocked ? max_int(0, min_int(job->per_node / stride, extent) - 1) : 0;
+        if (job->nodes == 1)
+            near = extent - 1;
+        else if (near > 0 && near == extent - 1 && job->per_node % ((int64_t)stride * extent))
+            near--; /* some lines straddle nodes, and the slowest decides */
+        fans[d] = (struct fan){near, extent - 1 - near, extent,
+                               distance_along_line(call, stride, extent, false),
+                               (int64_t)stride * extent};
+    }
+    return grid.dimensions;
+}
+
+int stages_crossed(const struct situation *call, int shape)
+{
+    struct fan fans[GRID_MAX_DIMENSIONS];
+    return find_fans(call, shape, fans);
+}
+
+struct routing stages_routing(const struct situation *call, const struct knobs *knobs, int shape)
+{
+    struct fan fans[GRID_MAX_DIMENSIONS];
+    int widest = 1;
+    for (int stage = find_fans(call, shape, fans); stage-- > 0;)
+        widest = max_int(widest, fans[stage].near + fans[stage].far);
+    const int64_t chunk = knobs->value[KNOB_SEGMENT] ? knobs->value[KNOB_SEGMENT] : DEFAULT_CHUNK;
+    const int64_t head = min64(min64(link_of(call)->eager_limit - 1, HEAD_ROOM / widest),
+                               min64(chunk, LONGEST_HEAD));
+    return (struct routing){.carrier = CARRIER_STAGES,
+                            .shape = shape,
+                            .window = (int)knobs->value[KNOB_WINDOW],
+                            .head_bytes = max64(head, SHORTEST_HEAD) / 8 * 8,
+                            .chunk_bytes = chunk};
+}
+
+static struct cost windowed(const struct situation *call, struct fan fan, int64_t bytes, int window)
+{
+    const int64_t refills = max64(0, ceil_div(fan.near + fan.far, window) - 1);
+    const struct message message = message_cost(call, link_of(call), bytes, fan.distance);
+    const struct cost stall = {.latency = message.eager ? 0 : message.flight.latency};
+    return cost_sum(cost_exchange(call, fan.near, fan.far, bytes, fan.distance),
+                    cost_times(stall, refills));
+}
+
+/* Of `count` of the fan's neighbours. */
+static struct fan part_of(struct fan fan, int count)
+{
+    fan.near = (int)((int64_t)fan.near * count / max_int(1, fan.near + fan.far));
+    fan.far = count - fan.near;
+    return fan;
+}
+
+struct cost scattered_cost(const struct situation *call, int peers, int64_t bytes, int window)
+{
+    const struct job *job = &call->job;
+    const struct fan all = {.near = job->per_node - 1, .far = job->ranks - job->per_node};
+    return windowed(call, part_of(all, peers), bytes, window);
+}
+
+/* How many of `classes` are hit by `count` destinations, roughly. */
+static int64_t classes_hit(int64_t classes, int64_t count, int ranks)
+{
+    if (classes >= ranks || count == 0)
+        return count;
+    return min64(classes, ceil_div(classes * count, classes + count - 1 - classes * count / ranks));
+}
+
+static struct cost stage_cost(const struct situation *call, const struct routing *routing,
+                              struct fan fan, bool first)
+{
+    const int neighbours = fan.near + fan.far, fanout = max_int(1, call->spread.fanout);
+    const int64_t head = sizeof(struct envelope_head);
+    /* A payload has split into a record for each class that its destinations are in. */
+    const int64_t records =
+        ceil_div(call->spread.peers * classes_hit(fan.classes, fanout, call->job.ranks), fanout);
+    const int64_t held = saturating_product(records, record_size_for(call->bytes, 1));
+    const int filled = (int)min64(neighbours, records);
+    if (filled == 0)
+        return windowed(call, fan, head, routing->window);
+    const int64_t each = held / min64(fan.links, records);
+    const bool fits = head + each <= routing->head_bytes;
+    /* A long record that has a link to itself is sent from where it lies. */
+    const bool packed = fits || records > neighbours || (!first && records > 1);
+    const struct cost packing =
+        cost_copy(call, packed ? saturating_product(each, filled) : 0, records);
+    if (fits)
+        return cost_sum(packing,
+                        windowed(call, fan, head + each * filled / neighbours, routing->window));
+    return cost_sum(cost_sum(packing, windowed(call, fan, head, routing->window)),
+                    windowed(call, part_of(fan, filled), each, routing->window));
+}
+
+struct cost stages_cost(const struct situation *call, const struct routing *routing)
+{
+    struct fan fans[GRID_MAX_DIMENSIONS];
+    struct cost cost = {0};
+    for (int stage = 0, stages = find_fans(call, routing->shape, fans); stage < stages; stage++)
+        cost = cost_sum(cost, stage_cost(call, routing, fans[stage], stage == 0));
+    return cost;
+}

@@ -1,0 +1,27 @@
+/* The router's settings and costs, which the exchange and alltoallv share. */
+#ifndef COLL_ALGOS_EXCHANGE_STAGES_H
+#define COLL_ALGOS_EXCHANGE_STAGES_H
+
+#include "algos/algorithm.h"
+
+/* The knobs of every algorithm that sends envelopes. */
+#define ENVELOPE_KNOBS [KNOB_SEGMENT] = {1, MAX_SEGMENT}, [KNOB_WINDOW] = {1, MAX_PEER_WINDOW}
+
+enum { MAX_ROUTE_DIMENSIONS = 12 };
+
+static inline int hypercube_shape(const struct situation *call)
+{
+    return max_int(1, ceil_log(call->job.ranks, 2));
+}
+
+struct routing stages_routing(const struct situation *call, const struct knobs *knobs, int shape);
+/* `call` has the traffic that is routed. */
+struct cost stages_cost(const struct situation *call, const struct routing *routing);
+
+/* How many stages take a record to another rank. */
+int stages_crossed(const struct situation *call, int shape);
+
+/* Each rank sends `bytes` to `peers` ranks that lie anywhere, `window` at a time. */
+struct cost scattered_cost(const struct situation *call, int peers, int64_t bytes, int window);
+
+#endif

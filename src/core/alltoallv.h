@@ -1,0 +1,19 @@
+/* The alltoallv that the API and the interception share. */
+#ifndef COLL_CORE_ALLTOALLV_H
+#define COLL_CORE_ALLTOALLV_H
+
+#include "core/comm.h"
+#include "route/blocks.h"
+
+/* Makes the choice for a blocking call, and records it. Every rank calls it once for each call,
+ * even if all its blocks are empty. `bytes` is what this rank sends in all, for the report. */
+const struct decision *comm_choose_alltoallv(coll_comm *comm, int64_t bytes);
+
+/* Runs a decision whose choice is not native. */
+coll_status comm_alltoallv(coll_comm *comm, const struct decision *decision,
+                           const struct blocks *blocks);
+
+/* Accepts NULL. */
+void alltoallv_free(struct alltoallv *alltoallv);
+
+#endif
