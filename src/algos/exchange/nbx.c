@@ -26,7 +26,7 @@ static struct estimate estimate(const struct situation *call, const struct knobs
     const bool fits = head + each <= way.head_bytes;
 
     /* Heads are matched one at a time, and each is acknowledged by a message. */
-    const struct message ack = message_cost(call, link_of(call), head, 0);
+    const struct message ack = message_cost(call, link_of(call), head, traffic_uniform(call));
     struct cost control =
         cost_sum(scattered_cost(call, peers, fits ? head + each : head, way.window),
                  cost_times(cost_sum(ack.end, ack.flight), peers));

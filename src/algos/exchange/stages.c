@@ -10,20 +10,21 @@ enum { SHORTEST_HEAD = 256, LONGEST_HEAD = 64 * 1024 };
 
 /* A rank's neighbours in one stage. */
 struct fan {
-    int near, far;   /* on its node, and elsewhere */
-    int links;       /* those, and itself if some records stay */
-    int distance;    /* on a torus */
+    int near, far; /* on its node, and elsewhere */
+    int links;     /* those, and itself if some records stay */
+    struct traffic traffic;
     int64_t classes; /* into which this stage and those before have sorted the destinations */
 };
 
-static int node_aware_fans(const struct job *job, struct fan *fans)
+static int node_aware_fans(const struct situation *call, struct fan *fans)
 {
+    const struct job *job = &call->job;
     const int gateways = min_int(job->per_node, job->nodes);
     const int served = (int)ceil_div(job->nodes, job->per_node);
-    fans[0] = (struct fan){.near = job->per_node - 1, .links = gateways, .classes = gateways};
-    fans[1] = (struct fan){.far = served, .links = served, .classes = job->nodes};
-    fans[2] =
-        (struct fan){.near = job->per_node - 1, .links = job->per_node, .classes = job->ranks};
+    const struct traffic traffic = traffic_uniform(call);
+    fans[0] = (struct fan){job->per_node - 1, 0, gateways, traffic, gateways};
+    fans[1] = (struct fan){0, served, served, traffic, job->nodes};
+    fans[2] = (struct fan){job->per_node - 1, 0, job->per_node, traffic, job->ranks};
     return 3;
 }
 
@@ -31,7 +32,7 @@ static int find_fans(const struct situation *call, int shape, struct fan *fans)
 {
     const struct job *job = &call->job;
     if (shape == SHAPE_NODE_AWARE)
-        return node_aware_fans(job, fans);
+        return node_aware_fans(call, fans);
     const struct grid grid = route_grid(job->ranks, shape);
     for (int d = 0; d < grid.dimensions; d++) {
         const int stride = grid_stride(&grid, d), extent = grid.extent[d];
@@ -41,7 +42,7 @@ static int find_fans(const struct situation *call, int shape, struct fan *fans)
         else if (near > 0 && near == extent - 1 && job->per_node % ((int64_t)stride * extent))
             near--; /* some lines straddle nodes, and the slowest decides */
         fans[d] = (struct fan){near, extent - 1 - near, extent,
-                               distance_along_line(call, stride, extent, false),
+                               traffic_along(call, stride, extent, LINE_CLOSED),
                                (int64_t)stride * extent};
     }
     return grid.dimensions;
@@ -72,9 +73,9 @@ struct routing stages_routing(const struct situation *call, const struct knobs *
 static struct cost windowed(const struct situation *call, struct fan fan, int64_t bytes, int window)
 {
     const int64_t refills = max64(0, ceil_div(fan.near + fan.far, window) - 1);
-    const struct message message = message_cost(call, link_of(call), bytes, fan.distance);
+    const struct message message = message_cost(call, link_of(call), bytes, fan.traffic);
     const struct cost stall = {.latency = message.eager ? 0 : message.flight.latency};
-    return cost_sum(cost_exchange(call, fan.near, fan.far, bytes, fan.distance),
+    return cost_sum(cost_exchange(call, fan.near, fan.far, bytes, fan.traffic),
                     cost_times(stall, refills));
 }
 
@@ -89,7 +90,9 @@ static struct fan part_of(struct fan fan, int count)
 struct cost scattered_cost(const struct situation *call, int peers, int64_t bytes, int window)
 {
     const struct job *job = &call->job;
-    const struct fan all = {.near = job->per_node - 1, .far = job->ranks - job->per_node};
+    const struct fan all = {.near = job->per_node - 1,
+                            .far = job->ranks - job->per_node,
+                            .traffic = traffic_uniform(call)};
     return windowed(call, part_of(all, peers), bytes, window);
 }
 
