@@ -1,50 +1,5 @@
 #include "algos/cost.h"
 
-#include "base/arith.h"
-
-#define FOREVER (INT64_MAX / 8) /* leaves room to add a few terms */
-
-int64_t saturating_product(int64_t a, int64_t b)
-{
-    int64_t product = 0;
-    return __builtin_mul_overflow(a, b, &product) ? FOREVER : min64(product, FOREVER);
-}
-
-static int64_t scaled(int64_t value, int64_t numerator, int64_t denominator)
-{
-    const int64_t product = saturating_product(value, numerator);
-    if (denominator == 1)
-        return product;
-    return product < FOREVER
-               ? product / denominator
-               : saturating_product(max64(value, numerator) / denominator, min64(value, numerator));
-}
-
-int64_t time_at_rate(int64_t bytes, int64_t rate)
-{
-    const int64_t femtoseconds_per_byte = INT64_C(1000000000000000) / rate;
-    return scaled(bytes, femtoseconds_per_byte, 1000);
-}
-
-struct cost cost_sum(struct cost a, struct cost b)
-{
-    return (struct cost){min64(a.latency + b.latency, FOREVER),
-                         min64(a.bandwidth + b.bandwidth, FOREVER),
-                         min64(a.copies + b.copies, FOREVER)};
-}
-
-struct cost cost_max(struct cost a, struct cost b)
-{
-    return cost_total(a) >= cost_total(b) ? a : b;
-}
-
-struct cost cost_scaled(struct cost cost, int64_t numerator, int64_t denominator)
-{
-    return (struct cost){scaled(cost.latency, numerator, denominator),
-                         scaled(cost.bandwidth, numerator, denominator),
-                         scaled(cost.copies, numerator, denominator)};
-}
-
 struct cost cost_copy(const struct situation *call, int64_t bytes, int64_t runs)
 {
     const struct machine *machine = call->machine;
@@ -68,10 +23,10 @@ struct message message_cost(const struct situation *call, const struct link *lin
     message.port.bandwidth = time_at_rate(bytes, link->node_bandwidth);
     if (link == &call->machine->network && on_torus(call)) {
         /* A handshake crosses the links three times. */
-        message.flight.latency +=
-            scaled(call->machine->torus_hop * (message.eager ? 1 : 3), traffic.hops - 100, 100);
+        message.flight.latency += scaled_time(call->machine->torus_hop * (message.eager ? 1 : 3),
+                                              traffic.hops - 100, 100);
         message.port.bandwidth =
-            max64(message.port.bandwidth, scaled(message.flight.bandwidth, traffic.load, 100));
+            max64(message.port.bandwidth, scaled_time(message.flight.bandwidth, traffic.load, 100));
     }
     return message;
 }

@@ -1,34 +1,9 @@
-/* The terms that the algorithms' closed-form costs are built from.
- *
- * All of it is saturating integer arithmetic: ranks must get equal results even if the program has
- * changed the floating-point rounding mode on some of them. */
+/* The terms that the algorithms' closed-form costs are built from. */
 #ifndef COLL_ALGOS_COST_H
 #define COLL_ALGOS_COST_H
 
+#include "algos/cost_arith.h"
 #include "algos/traffic.h"
-
-/* Picoseconds on the critical path. */
-struct cost {
-    int64_t latency, bandwidth, copies;
-};
-
-int64_t saturating_product(int64_t a, int64_t b);
-int64_t time_at_rate(int64_t bytes, int64_t rate);
-
-static inline int64_t cost_total(struct cost cost)
-{
-    return cost.latency + cost.bandwidth + cost.copies;
-}
-
-struct cost cost_sum(struct cost a, struct cost b);
-struct cost cost_max(struct cost a, struct cost b);
-/* cost * numerator / denominator */
-struct cost cost_scaled(struct cost cost, int64_t numerator, int64_t denominator);
-
-static inline struct cost cost_times(struct cost cost, int64_t times)
-{
-    return cost_scaled(cost, times, 1);
-}
 
 /* Local copies of `bytes` in all, made in `runs` pieces. */
 struct cost cost_copy(const struct situation *call, int64_t bytes, int64_t runs);

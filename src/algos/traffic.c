@@ -4,7 +4,7 @@
 #include "topo/tree.h"
 
 /* Longer lines are sampled, to bound the time of a decision. */
-enum { MAX_SAMPLES = 16 };
+enum { MAX_SAMPLES = 8 };
 
 static int64_t longest_ring(const struct grid *torus)
 {
@@ -41,13 +41,13 @@ struct traffic traffic_uniform(const struct situation *call)
 }
 
 /* Adds a message to the node `offset` ahead to each direction's load. Returns its hops. */
-static int add_message(const struct grid *torus, int64_t offset, bool is_alone, int64_t *load)
+static int add_message(const struct grid *torus, int offset, bool is_alone, int64_t *load)
 {
     int hops = 0;
     const bool reversed = offset < 0;
     offset = reversed ? -offset : offset;
-    for (int d = 0; d < torus->dimensions; offset /= torus->extent[d++]) {
-        const int extent = torus->extent[d], digit = (int)(offset % extent);
+    for (int d = 0; offset && d < torus->dimensions; offset /= torus->extent[d++]) {
+        const int extent = torus->extent[d], digit = offset % extent;
         const int ahead = reversed ? ring_behind(0, digit, extent) : digit;
         const bool back = ahead > extent / 2;
         const int links = back ? extent - ahead : ahead;
@@ -62,13 +62,16 @@ struct traffic traffic_along(const struct situation *call, int stride, int exten
 {
     if (!on_torus(call) || extent < 2)
         return traffic_over(1);
+    if (call->job.per_node > 1)
+        return use == LINE_FAN ? traffic_sparse(call) : traffic_uniform(call);
     int64_t load[2 * TORUS_MAX_DIMENSIONS] = {0}, busiest = 0, hops = 1;
     const int peers = extent - 1, samples = min_int(peers, MAX_SAMPLES);
     for (int i = 0; i < samples; i++) {
-        int64_t place = peers - part_start(peers, samples, i);
+        int place = peers - i * (peers / samples) - i * (peers % samples) / samples;
         if (use == LINE_CLOSED && place > extent / 2)
             place -= extent;
-        hops = max64(hops, add_message(&call->machine->torus, place * stride / call->job.per_node,
+        hops = max64(hops, add_message(&call->machine->torus,
+                                       (int)min64((int64_t)place * stride, INT32_MAX),
                                        use == LINE_FAN, load));
     }
     for (int side = 0; side < COUNT_OF(load); side++)

@@ -21,6 +21,7 @@ struct search {
     struct knobs trial;
     struct choice best;
     bool found;
+    int vain_segmentations; /* walks along the segment's ladder in a row that brought no gain */
 };
 
 static void add(struct ladder *ladder, int64_t value)
@@ -54,7 +55,7 @@ static void add_segments(struct ladder *ladder, const struct situation *call)
         if (power / 4 * 3 < call->bytes && power / 4 * 3 > eager)
             add(ladder, power / 4 * 3);
     }
-    ladder->patience = 4;
+    ladder->patience = 3;
     ladder->resume = ladder->count;
     for (int64_t size = min64(eager + 1, MAX_SEGMENT) / 8 * 7; size >= SMALLEST_SEGMENT; size /= 2)
         if (size < call->bytes)
@@ -100,12 +101,11 @@ static void build_ladder(const struct search *search, enum knob knob, struct kno
         level = knob >= KNOB_RADIX ? between_nodes(&level) : within_node(&level);
     ladder->count = ladder->resume = 0;
     ladder->patience = LADDER_MAX;
-    if (search->pinned && search->pinned->value[knob]) {
+    if (search->pinned->value[knob]) {
         add(ladder, search->pinned->value[knob]);
         return;
     }
     switch (knob) {
-    case KNOB_BETWEEN:
     case KNOB_WITHIN:
         add_parts(ladder, knob, &level);
         break;
@@ -120,13 +120,14 @@ static void build_ladder(const struct search *search, enum knob knob, struct kno
         add(ladder, max64(range.least, min64(level.job.ranks - 1, range.most)));
         break;
     case KNOB_SEGMENT:
-        add_segments(ladder, &level);
+        /* A wider tree only pipelines worse, so from then on it is tried whole. */
+        if (search->vain_segmentations < 2)
+            add_segments(ladder, &level);
+        else
+            add(ladder, 0);
         break;
     case KNOB_WINDOW:
-        if (range.most > PLAN_MAX_WINDOW)
-            add(ladder, min64(link_of(&level)->window, range.most));
-        else
-            add_counts(ladder, range, search->trial.value[KNOB_SEGMENT] ? 2 : 1);
+        add(ladder, range.most > PLAN_MAX_WINDOW ? min64(link_of(&level)->window, range.most) : 1);
         break;
     case KNOB_LEADERS:
         add_counts(ladder, range, min_int(level.job.per_node, level.job.nodes - 1));
@@ -173,19 +174,74 @@ static int64_t walk(struct search *search, int knob)
         if (idle >= ladder.patience)
             i = ladder.resume - 1;
     }
+    if (knob == KNOB_SEGMENT && ladder.count > 1)
+        search->vain_segmentations =
+            least > cost_total(search->best.cost) ? search->vain_segmentations + 1 : 0;
     return least;
+}
+
+/* Twice the window, with segments of half the size, keeps as many bytes in flight. */
+static void try_deeper_pipeline(struct search *search)
+{
+    int64_t *knobs = search->trial.value;
+    search->trial = search->best.knobs;
+    if (!knobs[KNOB_SEGMENT] || search->pinned->value[KNOB_WINDOW])
+        return;
+    knobs[KNOB_WINDOW] = 2;
+    evaluate(search);
+    knobs[KNOB_SEGMENT] /= 2;
+    if (!search->pinned->value[KNOB_SEGMENT])
+        evaluate(search);
+}
+
+static struct choice best_knobs(struct choice blank, const struct situation *call,
+                                const struct knobs *pinned)
+{
+    struct search search = {.call = call, .pinned = pinned, .best = blank};
+    walk(&search, 0);
+    try_deeper_pipeline(&search);
+    return search.best;
+}
+
+/* The two levels hardly affect each other, so they are chosen in turn: a first guess at the one
+ * within nodes, the one between them, and the first again. */
+static struct choice best_parts(struct choice blank, const struct situation *call,
+                                const struct knobs *pinned)
+{
+    struct ladder parts = {.count = 0};
+    struct knobs trial = *pinned;
+    if (pinned->value[KNOB_BETWEEN])
+        return best_knobs(blank, call, pinned);
+    add_parts(&parts, KNOB_BETWEEN, call);
+    trial.value[KNOB_BETWEEN] = parts.value[0];
+    struct choice best = best_knobs(blank, call, &trial);
+    for (int knob = KNOB_WITHIN; knob < KNOB_RADIX; knob++)
+        trial.value[knob] = best.knobs.value[knob];
+    for (int i = 1; i < parts.count; i++) {
+        trial.value[KNOB_BETWEEN] = parts.value[i];
+        const struct choice rival = best_knobs(blank, call, &trial);
+        if (cost_total(rival.cost) < cost_total(best.cost))
+            best = rival;
+    }
+    trial = *pinned;
+    trial.value[KNOB_BETWEEN] = best.knobs.value[KNOB_BETWEEN];
+    trial.value[KNOB_RADIX] = best.knobs.value[KNOB_RADIX];
+    const struct choice refined = best_knobs(blank, call, &trial);
+    return cost_total(refined.cost) < cost_total(best.cost) ? refined : best;
 }
 
 struct choice search_knobs(coll_op op, int index, const struct situation *call,
                            const struct knobs *pinned)
 {
-    struct search search = {.call = call, .pinned = pinned};
-    search.best = (struct choice){.algorithm = algorithm_at(op, index), .index = index};
-    search.best.refusal = algorithm_refusal(search.best.algorithm, call);
-    for (int knob = KNOB_BETWEEN; pinned && knob <= KNOB_WITHIN && !search.best.refusal; knob++)
+    static const struct knobs none;
+    pinned = pinned ? pinned : &none;
+    struct choice blank = {.algorithm = algorithm_at(op, index), .index = index};
+    blank.refusal = algorithm_refusal(blank.algorithm, call);
+    for (int knob = KNOB_BETWEEN; knob <= KNOB_WITHIN && !blank.refusal; knob++)
         if (pinned->value[knob])
-            search.best.refusal = part_refusal(algorithm_in_knob(pinned, knob), knob, call);
-    if (!search.best.refusal)
-        walk(&search, 0);
-    return search.best;
+            blank.refusal = part_refusal(algorithm_in_knob(pinned, knob), knob, call);
+    if (blank.refusal)
+        return blank;
+    return blank.algorithm->knobs[KNOB_BETWEEN].most ? best_parts(blank, call, pinned)
+                                                     : best_knobs(blank, call, pinned);
 }
