@@ -16,49 +16,83 @@ enum { CALLS_BEFORE_SETUP = 15, MAX_SET_UP = 32 };
 static int keyval = MPI_KEYVAL_INVALID;
 static atomic_int set_up_count;
 
-/* MPI reuses handles, so a remembered one counts only while no communicator has been freed. */
-static atomic_uint_fast64_t frees;
-static _Thread_local struct {
-    struct shadow *shadow;
-    MPI_Comm handle;
-    uint_fast64_t frees;
-} latest __attribute__((tls_model("initial-exec")));
+/* Only the world's handle is never reused, so only its shadow can be found without asking MPI. */
+static struct shadow *world_shadow;
 
-/* Shadows of communicators that are never freed last until exit: tearing them down in MPI_Finalize
- * would race with the program's own callbacks there. This list shows leak checkers that. */
-static struct shadow *living;
+/* Every shadow, by its handle. Those of communicators that are never freed last until exit: tearing
+ * them down in MPI_Finalize would race with the program's own callbacks there. */
+enum { BUCKETS = 1021 };
+static struct shadow *living[BUCKETS];
 static pthread_mutex_t living_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void enlist(struct shadow *shadow)
+/* Makes `shadow`, which may be NULL, the handle's one. Returns the one it had, or NULL. */
+static struct shadow *exchange_shadow(MPI_Comm handle, struct shadow *shadow)
 {
     pthread_mutex_lock(&living_lock);
-    shadow->link = &living;
-    if ((shadow->next = living))
-        living->link = &shadow->next;
-    living = shadow;
+    struct shadow **link = &living[(uintptr_t)handle % BUCKETS];
+    while (*link && (*link)->handle != handle)
+        link = &(*link)->next;
+    struct shadow *former = *link;
+    if (former)
+        *link = former->next;
+    if (shadow) {
+        shadow->next = *link;
+        *link = shadow;
+    }
+    if (handle == MPI_COMM_WORLD)
+        world_shadow = shadow;
     pthread_mutex_unlock(&living_lock);
+    return former;
 }
 
-static void delist(const struct shadow *shadow)
+/* A communicator that this thread is freeing. The program's delete callbacks may still make calls
+ * on it, but MPICH crashes if its attributes are looked at once the first of them is gone. */
+struct farewell {
+    MPI_Comm handle;
+    struct shadow *shadow;
+    bool attached;          /* the attribute owns the shadow, and has not been deleted */
+    struct farewell *outer; /* whose callback frees this one */
+};
+static _Thread_local struct farewell *farewells __attribute__((tls_model("initial-exec")));
+
+static struct farewell *farewell_of(MPI_Comm handle)
 {
-    pthread_mutex_lock(&living_lock);
-    if ((*shadow->link = shadow->next))
-        shadow->next->link = shadow->link;
-    pthread_mutex_unlock(&living_lock);
+    struct farewell *farewell = farewells;
+    while (farewell && farewell->handle != handle)
+        farewell = farewell->outer;
+    return farewell;
+}
+
+static void retire_shadow(struct shadow *shadow)
+{
+    if (shadow->comm)
+        atomic_fetch_sub(&set_up_count, 1);
+    coll_comm_free(shadow->comm);
+    shadow->comm = NULL;
+    shadow->declined = true;
+    workspace_free(&shadow->packed_input);
+    workspace_free(&shadow->packed_output);
+}
+
+static void destroy_shadow(struct shadow *shadow)
+{
+    if (shadow)
+        retire_shadow(shadow);
+    free(shadow);
 }
 
 static int on_comm_free(MPI_Comm handle, int key, void *attribute, void *unused)
 {
-    (void)handle, (void)key, (void)unused;
-    struct shadow *shadow = attribute;
-    atomic_fetch_add(&frees, 1);
-    delist(shadow);
-    if (shadow->comm)
-        atomic_fetch_sub(&set_up_count, 1);
-    coll_comm_free(shadow->comm);
-    workspace_free(&shadow->packed_input);
-    workspace_free(&shadow->packed_output);
-    free(shadow);
+    (void)key, (void)unused;
+    struct farewell *farewell = farewell_of(handle);
+    if (farewell) {
+        exchange_shadow(handle, NULL);
+        farewell->attached = false;
+    } else if (handle == MPI_COMM_WORLD) {
+        retire_shadow(attribute); /* it stays, for the callbacks that MPI_Finalize runs later */
+    } else {
+        destroy_shadow(exchange_shadow(handle, NULL));
+    }
     return MPI_SUCCESS;
 }
 
@@ -73,7 +107,7 @@ int raise_error(MPI_Comm handle, int error)
     return error;
 }
 
-static int attach_shadow(MPI_Comm handle, struct shadow **made)
+static int create_shadow(MPI_Comm handle, struct shadow **made)
 {
     struct shadow *shadow = *made = calloc(1, sizeof *shadow);
     if (!shadow)
@@ -84,32 +118,71 @@ static int attach_shadow(MPI_Comm handle, struct shadow **made)
     shadow->handle = handle;
     shadow->is_inter = shadow->declined = is_inter;
     shadow->reporting = report_begin(handle);
-    const int error = PMPI_Comm_set_attr(handle, keyval, shadow);
+    return MPI_SUCCESS;
+}
+
+/* MPI never deletes an attribute that was set while it freed the communicator, which can happen if
+ * a binding bypasses MPI_Comm_free. Such a shadow goes when its handle comes back. */
+static int attach_shadow(MPI_Comm handle, struct shadow **shadow)
+{
+    int error = create_shadow(handle, shadow);
     if (error == MPI_SUCCESS)
-        enlist(shadow);
-    else
-        free(shadow);
+        error = PMPI_Comm_set_attr(handle, keyval, *shadow);
+    destroy_shadow(error == MPI_SUCCESS ? exchange_shadow(handle, *shadow) : *shadow);
+    return error;
+}
+
+/* *shadow is NULL if there is none. */
+static int find_attached(MPI_Comm handle, struct shadow **shadow)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_keyval);
+    int found = 0;
+    const int error = PMPI_Comm_get_attr(handle, keyval, shadow, &found);
+    if (!found)
+        *shadow = NULL;
     return error;
 }
 
 int shadow_find(MPI_Comm handle, struct shadow **shadow)
 {
-    const uint_fast64_t frees_now = atomic_load_explicit(&frees, memory_order_relaxed);
-    if (latest.shadow && latest.handle == handle && latest.frees == frees_now) {
-        *shadow = latest.shadow;
+    if (handle == MPI_COMM_WORLD && (*shadow = world_shadow))
         return MPI_SUCCESS;
+    struct farewell *farewell = farewell_of(handle);
+    if (farewell) {
+        const int error = farewell->shadow ? MPI_SUCCESS : create_shadow(handle, &farewell->shadow);
+        *shadow = farewell->shadow;
+        return error;
     }
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_keyval);
-    int found = 0, error = PMPI_Comm_get_attr(handle, keyval, shadow, &found);
-    if (error == MPI_SUCCESS && !found)
-        error = attach_shadow(handle, shadow);
-    if (error == MPI_SUCCESS) {
-        latest.shadow = *shadow;
-        latest.handle = handle;
-        latest.frees = frees_now;
-    }
+    const int error = find_attached(handle, shadow);
+    return error == MPI_SUCCESS && !*shadow ? attach_shadow(handle, shadow) : error;
+}
+
+static int free_comm(int (*mpi_function)(MPI_Comm *), MPI_Comm *comm)
+{
+    if (!comm || *comm == MPI_COMM_NULL)
+        return mpi_function(comm);
+    struct farewell farewell = {.handle = *comm, .outer = farewells};
+    int error = find_attached(*comm, &farewell.shadow);
+    if (error != MPI_SUCCESS)
+        return error;
+    farewell.attached = farewell.shadow != NULL;
+    farewells = &farewell;
+    error = mpi_function(comm);
+    farewells = farewell.outer;
+    if (!farewell.attached)
+        destroy_shadow(farewell.shadow);
     return error;
+}
+
+COLL_API int MPI_Comm_free(MPI_Comm *comm)
+{
+    return free_comm(PMPI_Comm_free, comm);
+}
+
+COLL_API int MPI_Comm_disconnect(MPI_Comm *comm)
+{
+    return free_comm(PMPI_Comm_disconnect, comm);
 }
 
 /* Ranks may have different environments, so rank 0's is asked for. */
