@@ -4,8 +4,9 @@
 
 #include "base/arith.h"
 
-/* A constructor with more blocks than this is not worth decoding. */
-enum { MAX_BLOCKS = 16, MAX_NUMBERS = 2 * MAX_BLOCKS + 2 };
+/* A type with more constructors than this, or a constructor with more blocks, is not worth
+ * decoding. That also bounds the stack, however deep the nesting. */
+enum { MAX_CONSTRUCTORS = 24, MAX_BLOCKS = 16, MAX_NUMBERS = 2 * MAX_BLOCKS + 2 };
 
 struct recipe {
     int combiner;
@@ -14,7 +15,8 @@ struct recipe {
     int types; /* 0 if it was not decoded */
 };
 
-static void read_recipe(MPI_Datatype handle, struct recipe *recipe)
+/* Decoding takes one from `allowance`; at 0, only the combiner is read. */
+static void read_recipe(MPI_Datatype handle, int *allowance, struct recipe *recipe)
 {
     int integer[MAX_NUMBERS], count = 0;
     MPI_Aint address[MAX_NUMBERS];
@@ -32,10 +34,11 @@ static void read_recipe(MPI_Datatype handle, struct recipe *recipe)
     PMPI_Type_get_contents(handle, integers, addresses, types, integer, address, recipe->type)
 #endif
     recipe->types = 0;
-    if (recipe->combiner == MPI_COMBINER_NAMED || integers > MAX_NUMBERS ||
+    if (recipe->combiner == MPI_COMBINER_NAMED || *allowance == 0 || integers > MAX_NUMBERS ||
         addresses > MAX_NUMBERS || larges > MAX_NUMBERS || types > MAX_BLOCKS ||
         GET_CONTENTS() != MPI_SUCCESS)
         return;
+    --*allowance;
     recipe->types = (int)types;
     for (int i = 0; i < integers; i++)
         recipe->number[count++] = integer[i];
@@ -102,7 +105,7 @@ static bool is_predefined(int combiner)
            combiner == MPI_COMBINER_F90_COMPLEX || combiner == MPI_COMBINER_F90_INTEGER;
 }
 
-static void inspect(MPI_Datatype handle, struct datatype *type)
+static void inspect(MPI_Datatype handle, int *allowance, struct datatype *type)
 {
     MPI_Count size = 0, lower_bound = 0, extent = 0, true_lower_bound = 0, true_extent = 0;
     PMPI_Type_size_x(handle, &size);
@@ -112,9 +115,9 @@ static void inspect(MPI_Datatype handle, struct datatype *type)
 
     struct recipe recipe = {.types = 0};
     struct datatype parts[MAX_BLOCKS];
-    read_recipe(handle, &recipe);
+    read_recipe(handle, allowance, &recipe);
     for (int i = 0; i < recipe.types; i++) {
-        inspect(recipe.type[i], &parts[i]);
+        inspect(recipe.type[i], allowance, &parts[i]);
         if (!parts[i].named)
             PMPI_Type_free(&recipe.type[i]);
     }
@@ -127,9 +130,9 @@ int datatype_describe(MPI_Datatype handle, MPI_Comm comm, struct datatype *type)
 {
     /* Packing nothing checks the type, and unlike the queries it raises the error on `comm`. */
     char nothing[2] = "";
-    int position = 0;
+    int position = 0, allowance = MAX_CONSTRUCTORS;
     const int error = PMPI_Pack(nothing, 0, handle, nothing + 1, 1, &position, comm);
     if (error == MPI_SUCCESS)
-        inspect(handle, type);
+        inspect(handle, &allowance, type);
     return error;
 }

@@ -6,7 +6,22 @@
 #include "net/channel.h"
 #include "net/mpi_util.h"
 
-/* A message to oneself takes what MPI_Pack does not: MPI_BOTTOM, and an element over 2 GiB. */
+/* Returns false for what MPI_Pack does not take: MPI_BOTTOM, and an element over 2 GiB. Also, with
+ * hundreds of types alive, MPICH 4.0 stops short on gapless ones and still reports success. */
+static bool convert_directly(bool packing, void *buffer, int count, const struct datatype *type,
+                             void *packed, MPI_Comm comm)
+{
+    if (!buffer || type->size > GIB)
+        return false;
+    const int bytes = (int)(count * type->size);
+    int position = 0;
+    const int error =
+        packing ? PMPI_Pack(buffer, count, type->handle, packed, bytes, &position, comm)
+                : PMPI_Unpack(packed, bytes, &position, buffer, count, type->handle, comm);
+    return error == MPI_SUCCESS && position == bytes;
+}
+
+/* A message to oneself takes any buffer. */
 static int convert_by_message(bool packing, void *buffer, int count, const struct datatype *type,
                               void *packed, MPI_Comm comm)
 {
@@ -33,15 +48,8 @@ static int convert(bool packing, const struct datatype *type, uintptr_t buffer, 
         void *elements = (void *)(buffer + done * type->extent);
         char *bytes = packed + done * type->size;
         const int now = (int)min64(batch, count - done);
-        int position = 0;
-        if (!elements || type->size > GIB)
+        if (!convert_directly(packing, elements, now, type, bytes, comm))
             error = convert_by_message(packing, elements, now, type, bytes, comm);
-        else if (packing)
-            error = PMPI_Pack(elements, now, type->handle, bytes, (int)(now * type->size),
-                              &position, comm);
-        else
-            error = PMPI_Unpack(bytes, (int)(now * type->size), &position, elements, now,
-                                type->handle, comm);
     }
     return error;
 }
