@@ -4,3 +4,41 @@ coll_mpi_test(algorithms RANKS 1 2 3 4 5 6 7 8 9 16)
 coll_mpi_test(algorithms RANKS 4 5 6 7 8 9 16 LAYOUTS ragged round-robin)
 coll_mpi_test(algorithms RANKS 2 3 6 LAYOUTS separate)
 coll_mpi_test(arguments RANKS 3)
+
+coll_mpi_test(datatypes RANKS 3 WAYS preload linked)
+coll_mpi_test(datatypes RANKS 5 WAYS preload LAYOUTS ragged)
+coll_mpi_test(errors RANKS 2 WAYS preload linked)
+coll_mpi_test(communicators RANKS 3 WAYS preload CASES deferred forced inter reused freed)
+coll_mpi_test(communicators RANKS 2 WAYS preload CASES many)
+coll_mpi_test(settings RANKS 3 WAYS preload
+              CASES valid unknown inapplicable broken-profile differing)
+coll_mpi_test(invisibility RANKS 2 WAYS preload linked)
+coll_mpi_test(invisibility RANKS 5 WAYS preload LAYOUTS one ragged)
+coll_mpi_test(threads RANKS 2 WAYS preload)
+
+coll_mpi_test(allocations RANKS 3 WAYS embedded)
+coll_mpi_test(allocations RANKS 5 WAYS embedded LAYOUTS ragged)
+target_link_options(mpi.allocations.embedded PRIVATE
+  LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc)
+coll_mpi_test(shared_memory RANKS 2 16)
+coll_mpi_test(shared_memory RANKS 3 CASES limit)
+# The MPIs must do without the cross-process copy too.
+set(no_single_copy UCX_TLS=self,posix,sysv OMPI_MCA_btl_vader_single_copy_mechanism=none
+                   OMPI_MCA_smsc=^cma)
+coll_mpi_test(denied_copy RANKS 4 LAYOUTS one ragged CASES read write ENVIRONMENT ${no_single_copy})
+
+add_test(NAME mpi.exports
+  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/exports.py ${CMAKE_NM}
+          ${PROJECT_SOURCE_DIR}/include/coll
+          $<TARGET_FILE:coll> $<TARGET_FILE:coll_static> $<TARGET_FILE:coll_pmpi>)
+
+# Debian builds ScaLAPACK's tests for each of its own MPIs.
+string(REGEX REPLACE "^\\." "" debian_mpi "${COLL_MPI_SUFFIX}")
+find_program(COLL_XDQR xdqr NO_DEFAULT_PATH
+  PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/scalapack/${debian_mpi}-tests)
+# The program is not built to free all its memory.
+coll_mpi_job(mpi.scalapack scalapack.py --ranks 4 --preload $<TARGET_FILE:coll_pmpi>
+  --set ASAN_OPTIONS=detect_leaks=0 ${COLL_XDQR})
+if(NOT COLL_XDQR)
+  set_tests_properties(mpi.scalapack PROPERTIES DISABLED ON)
+endif()
