@@ -26,6 +26,7 @@ struct tree_node {
     int which, vertex;
     struct tree_link parent;
     int span, deadline; /* postal trees: the subtree's size, and the time it has */
+    unsigned outlets;   /* torus trees: a bit for each dimension of its order that has a child */
 };
 
 struct tree;

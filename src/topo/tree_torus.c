@@ -48,9 +48,21 @@ static int neighbour(const struct grid *grid, int vertex, int dimension, bool fo
     return vertex + (there - here) * grid_stride(grid, dimension);
 }
 
+static bool has_child_along(const struct tree *tree, const struct view *view, int i)
+{
+    const bool at_ring_end = view->distance[i] == tree->grid.extent[view->dimension[i]] - 1;
+    if (view->distance[0] == 0)
+        return view->last_moved < 0 && i == 0;
+    if (i == 0 && view->last_moved > 0)
+        return at_ring_end;
+    return i >= view->last_moved && !at_ring_end;
+}
+
 static void locate(const struct tree *tree, struct tree_node *node)
 {
     const struct view view = view_of(tree, node);
+    for (int i = 0; i < tree->grid.dimensions; i++)
+        node->outlets |= (unsigned)has_child_along(tree, &view, i) << i;
     if (view.last_moved < 0)
         return;
     const bool in_root_slice = view.distance[0] == 0;
@@ -62,24 +74,15 @@ static void locate(const struct tree *tree, struct tree_node *node)
         (struct tree_link){neighbour(&tree->grid, node->vertex, entry, !view.forward), depth - 1};
 }
 
-static bool has_child_along(const struct tree *tree, const struct view *view, int i)
-{
-    const bool at_ring_end = view->distance[i] == tree->grid.extent[view->dimension[i]] - 1;
-    if (view->distance[0] == 0)
-        return view->last_moved < 0 && i == 0;
-    if (i == 0 && view->last_moved > 0)
-        return at_ring_end;
-    return i >= view->last_moved && !at_ring_end;
-}
-
 static struct tree_link child(const struct tree *tree, const struct tree_node *node, int index)
 {
-    const struct view view = view_of(tree, node);
-    for (int i = 0; i < tree->grid.dimensions; i++)
-        if (has_child_along(tree, &view, i) && index-- == 0)
-            return (struct tree_link){
-                neighbour(&tree->grid, node->vertex, view.dimension[i], view.forward),
-                node->parent.step + 1};
+    const int dimensions = tree->grid.dimensions;
+    for (int i = 0; node->outlets >> i; i++)
+        if (node->outlets >> i & 1 && index-- == 0)
+            return (struct tree_link){neighbour(&tree->grid, node->vertex,
+                                                (node->which + i) % dimensions,
+                                                node->which < dimensions),
+                                      node->parent.step + 1};
     return NO_LINK;
 }
 

@@ -15,7 +15,7 @@ struct request {
     coll_op op;
     bool op_given, deep, describes_case;
     const char *algorithm;
-    int64_t ranks, root, bytes, per_node, seed;
+    int64_t ranks, root, bytes, per_node, seed, samples;
     enum placement placement;
     struct grid torus;
 };
@@ -48,6 +48,8 @@ static bool read_option(int letter, struct request *request)
         return option_value("bytes", QUANTITY_BYTES, 1, 1024 * GIB, &request->bytes);
     case 'p':
         return option_value("ranks-per-node", QUANTITY_COUNT, 1, MAX_RANKS, &request->per_node);
+    case 'm':
+        return option_value("sample", QUANTITY_COUNT, 1, MAX_RANKS, &request->samples);
     case 'l':
         return read_placement(&request->placement);
     default:
@@ -65,6 +67,7 @@ static bool read_request(int argc, char **argv, struct request *request)
                                             {"bytes", required_argument, NULL, 'b'},
                                             {"ranks-per-node", required_argument, NULL, 'p'},
                                             {"placement", required_argument, NULL, 'l'},
+                                            {"sample", required_argument, NULL, 'm'},
                                             {"torus", required_argument, NULL, 't'},
                                             {0}};
     for (int letter; (letter = next_option(argc, argv, ":", options)) != -1;)
@@ -94,6 +97,8 @@ static void print_failure(const struct check_case *test, const struct outcome *o
            placement_names[test->placement], test->seed);
     for (int d = 0; d < test->torus.dimensions; d++)
         printf("%s%d", d ? "x" : " --torus ", test->torus.extent[d]);
+    if (test->samples)
+        printf(" --sample %d", test->samples);
     putchar('\n');
 }
 
@@ -107,6 +112,7 @@ static bool check_case(const struct request *request, coll_op op, struct prefere
                                     .per_node = (int)request->per_node,
                                     .placement = request->placement,
                                     .seed = request->seed,
+                                    .samples = (int)request->samples,
                                     .torus = request->torus};
     const struct outcome outcome = check_case_run(&test);
     const struct knobs_text knobs = knobs_format(&outcome.knobs);
@@ -128,8 +134,8 @@ static bool check_many(const struct request *request, coll_op op, struct prefere
     if (result.failed)
         print_failure(&result.last, &result.outcome);
     else
-        printf("ok: %" PRId64 " cases of up to %d ranks, %" PRId64 " steps\n", result.checked,
-               result.most_ranks, result.steps);
+        printf("ok: %" PRId64 " cases of up to %d ranks (%d in full), %" PRId64 " steps\n",
+               result.checked, result.most_ranks, result.most_whole, result.steps);
     return !result.failed;
 }
 
@@ -166,13 +172,14 @@ const struct command check_command = {
     .help = "usage: coll check [OPERATION] [OPTION ...]\n\n"
             "Runs all ranks' rounds symbolically, and checks that every send meets its receive,\n"
             "that nothing in flight overlaps, and where every output byte came from. By default\n"
-            "it sweeps over rank counts, roots, sizes, parameters and nodes. Needs no mpiexec.\n\n"
+            "it sweeps over rank counts, roots, sizes, parameters and nodes. In the largest\n"
+            "cases it checks only a sample of the ranks, and not their data. Needs no mpiexec.\n\n"
             "  --algorithm NAME[:PARAMETERS]  only this one\n"
             "  --deep                         a sweep of many minutes\n"
             "  --seed N                       other samples\n\n"
             "One case instead of a sweep:\n"
             "  --ranks N  [--root N]  [--bytes SIZE]  [--ranks-per-node N]  [--torus SHAPE]\n"
-            "  [--placement blocks|cyclic|ragged|shuffled]\n\n"
+            "  [--placement blocks|cyclic|ragged|shuffled]  [--sample RANKS]\n\n"
             "example: coll check bcast --algorithm circulant:segment=64k --ranks 97 --bytes 1M\n",
     .run = run,
 };

@@ -52,7 +52,9 @@ struct outcome check_case_run(const struct check_case *test)
     machine.torus =
         test->torus.dimensions ? test->torus : grid_exact(map.nodes, 1 + (int)(test->seed % 4));
     const struct situation call = {
-        &machine, {map.ranks, map.nodes, map.largest, map.blocked, true, true}, test->bytes};
+        .machine = &machine,
+        .job = {map.ranks, map.nodes, map.largest, map.blocked, true, true},
+        .bytes = test->bytes};
     const struct choice choice =
         search_knobs(test->op, test->preference.algorithm, &call, &test->preference.pinned);
 
@@ -64,9 +66,11 @@ struct outcome check_case_run(const struct check_case *test)
                                     .nodes = &map,
                                     .torus = &machine.torus};
     if (!choice.algorithm->emit)
-        outcome.refusal = "the MPI's own algorithm has no plan";
+        outcome.refusal = "it has no plan";
     if (!outcome.refusal)
-        outcome.verdict = check_plans(&problem, make_plan, &choice);
+        outcome.verdict = test->samples
+                              ? check_sampled_plans(&problem, test->samples, make_plan, &choice)
+                              : check_plans(&problem, make_plan, &choice);
     node_map_destroy(&map);
     return outcome;
 }

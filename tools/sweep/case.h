@@ -17,6 +17,7 @@ struct check_case {
     int per_node;
     enum placement placement;
     uint64_t seed;
+    int samples;       /* if not 0, only about this many ranks are checked, and not their data */
     struct grid torus; /* with no dimensions: one of 1 to 4 that fits the nodes, by the seed */
 };
 

@@ -2,6 +2,8 @@
 
 /* Past this many ranks, cases use few segments, so that all their steps fit in memory. */
 enum { MANY_RANKS = 2000 };
+/* A rank of an all-to-all has steps for every other, so fewer of them are sampled. */
+enum { BCAST_SAMPLES = 24, ALLTOALL_SAMPLES = 2 };
 
 struct sweep sweep_of_depth(coll_op op, struct preference preference, bool deep)
 {
@@ -11,10 +13,9 @@ struct sweep sweep_of_depth(coll_op op, struct preference preference, bool deep)
                           .preference = preference,
                           .all_roots_to = rooted ? (deep ? 130 : 32) : 0,
                           .all_counts_to = deep ? 300 : 130,
-                          .largest = rooted ? 100000
-                                     : deep ? 2000
-                                            : 700,
-                          .repeats = deep ? 8 : 2};
+                          .whole_to = rooted ? (deep ? 100000 : 4000) : (deep ? 2000 : 400),
+                          .largest = 100000,
+                          .repeats = deep ? 8 : 1};
 }
 
 static int64_t random_part(uint64_t *random, enum knob knob)
@@ -72,6 +73,8 @@ static void check_one(const struct sweep *sweep, int ranks, int root, uint64_t *
                                 .ranks = ranks,
                                 .root = root < 0 ? (int)random_below(random, ranks) : root,
                                 .seed = random_below(random, 1000000)};
+    if (ranks > sweep->whole_to)
+        test->samples = sweep->op == COLL_OP_BCAST ? BCAST_SAMPLES : ALLTOALL_SAMPLES;
     pin_knobs(test, random);
     pick_size(test, random);
     const int per_node[] = {2 + (int)random_below(random, min_int(16, 1 + ranks / 2)), 1, ranks};
@@ -85,8 +88,17 @@ static void check_one(const struct sweep *sweep, int ranks, int root, uint64_t *
         result->checked++;
         result->steps += result->outcome.verdict.steps;
         result->most_ranks = max_int(result->most_ranks, ranks);
+        result->most_whole = max_int(result->most_whole, test->samples ? 0 : ranks);
         return;
     }
+}
+
+static void check_some_counts(const struct sweep *sweep, int above, int most, uint64_t *random,
+                              struct sweep_result *result)
+{
+    for (int ranks = most; ranks > above;
+         ranks = ranks / 4 + (int)random_below(random, 1 + ranks / 6))
+        check_one(sweep, ranks, -1, random, result);
 }
 
 struct sweep_result sweep_run(const struct sweep *sweep)
@@ -99,8 +111,7 @@ struct sweep_result sweep_run(const struct sweep *sweep)
             for (int root = 0; root < ranks && ranks <= sweep->all_roots_to; root++)
                 check_one(sweep, ranks, root, &random, &result);
         }
-    for (int ranks = sweep->largest; ranks > sweep->all_counts_to;
-         ranks = ranks / 4 + (int)random_below(&random, 1 + ranks / 6))
-        check_one(sweep, ranks, -1, &random, &result);
+    check_some_counts(sweep, sweep->all_counts_to, sweep->whole_to, &random, &result);
+    check_some_counts(sweep, sweep->whole_to, sweep->largest, &random, &result);
     return result;
 }

@@ -10,7 +10,8 @@ struct sweep {
     uint64_t seed;
     int all_roots_to;  /* every root of every rank count up to this... */
     int all_counts_to; /* ...one root of every count up to this... */
-    int largest;       /* ...and counts that grow about threefold up to this */
+    int whole_to;      /* ...counts that grow about threefold up to this... */
+    int largest;       /* ...and likewise up to this, with a sample of the ranks */
     int repeats;       /* with other sizes, parameters and nodes */
 };
 
@@ -19,8 +20,8 @@ struct sweep sweep_of_depth(coll_op op, struct preference preference, bool deep)
 
 struct sweep_result {
     int64_t checked, steps;
-    int most_ranks;
-    bool failed; /* then the sweep stopped at `last` */
+    int most_ranks, most_whole; /* in any case, and in one that was checked on all its ranks */
+    bool failed;                /* then the sweep stopped at `last` */
     struct check_case last;
     struct outcome outcome;
 };

@@ -31,5 +31,9 @@ typedef void plan_maker(const void *context, const struct problem *problem, stru
 
 /* problem->rank is ignored. */
 struct verdict check_plans(const struct problem *problem, plan_maker *make, const void *context);
+/* Checks only the root and `samples` evenly spaced ranks: each of their steps alone, and some of
+ * their messages against the peers' rounds. It does not follow the data. */
+struct verdict check_sampled_plans(const struct problem *problem, int samples, plan_maker *make,
+                                   const void *context);
 
 #endif

@@ -40,7 +40,7 @@ static bool add_cut(struct trace *trace, int64_t offset)
 
 static bool cut_around(struct trace *trace, struct region region, int64_t stride, int64_t repeats)
 {
-    if (stride % trace->problem->bytes == 0)
+    if (repeats > 1 && stride % trace->problem->bytes == 0)
         repeats = 1;
     for (int64_t i = 0; i < repeats && region.bytes; i++, region.offset += stride)
         if (!add_cut(trace, region.offset) || !add_cut(trace, region.offset + region.bytes))
@@ -51,6 +51,9 @@ static bool cut_around(struct trace *trace, struct region region, int64_t stride
 static int64_t cell_index(const struct trace *trace, int64_t offset)
 {
     const int64_t block = trace->problem->bytes;
+    /* Spares a broadcast the division, which is most of this function's time. */
+    if (offset < block)
+        return cut_before(trace, offset);
     return offset / block * trace->cut_count + cut_before(trace, offset % block);
 }
 

@@ -66,11 +66,11 @@ static bool check_step(struct trace *trace, const struct event *event)
            (step->kind == STEP_SEND || is_relay || check_region(trace, event, true));
 }
 
-static bool append(struct trace *trace, int64_t *capacity, const struct event *event)
+static bool append(struct trace *trace, const struct event *event)
 {
-    if (trace->count == *capacity) {
-        *capacity = 2 * *capacity + 256;
-        const int64_t bytes = *capacity * (int64_t)sizeof *event;
+    if (trace->count == trace->capacity) {
+        trace->capacity = 2 * trace->capacity + 256;
+        const int64_t bytes = trace->capacity * (int64_t)sizeof *event;
         struct event *events = bytes > CHECK_MEMORY_LIMIT ? NULL : realloc(trace->events, bytes);
         if (!events)
             return violate(trace, NULL, CHECK_TOO_LARGE, "the plans have too many steps to check");
@@ -80,8 +80,7 @@ static bool append(struct trace *trace, int64_t *capacity, const struct event *e
     return true;
 }
 
-static bool record_rank(struct trace *trace, const struct plan *plan, struct round *round,
-                        int64_t *capacity)
+bool trace_record_rank(struct trace *trace, const struct plan *plan, struct round *round)
 {
     const struct problem *problem = &plan->problem;
     const bool is_bcast = problem->op == COLL_OP_BCAST;
@@ -93,16 +92,17 @@ static bool record_rank(struct trace *trace, const struct plan *plan, struct rou
     struct event event = {.rank = problem->rank, .round = plan->first_round};
     if (problem->rank == 0)
         trace->window = plan->window;
-    if (plan->window != trace->window || plan->window < 1 || plan->window > PLAN_MAX_WINDOW ||
-        plan->first_round < 0)
+    if (plan->window != trace->window || plan->window < 1 || plan->window > PLAN_MAX_WINDOW)
         return violate(trace, &event, VIOLATION_WINDOW, "its window is %d, and rank 0's is %d",
                        plan->window, trace->window);
+    if (plan->first_round < 0)
+        return violate(trace, &event, VIOLATION_WINDOW, "rounds are numbered from 0");
     for (; event.round < plan->end_round; event.round++) {
         round->count = 0;
         plan->emit(plan, event.round, round);
         for (int i = 0; i < round->count; i++) {
             event.step = round->steps[i];
-            if (!check_step(trace, &event) || !append(trace, capacity, &event))
+            if (!check_step(trace, &event) || !append(trace, &event))
                 return false;
         }
     }
@@ -139,14 +139,13 @@ bool trace_record(struct trace *trace, plan_maker *make, const void *context)
     struct problem problem = *trace->problem;
     struct plan *plan = plan_create();
     struct round round = {0};
-    int64_t capacity = 0;
     trace->buffer_bytes = calloc((size_t)problem.ranks * BUFFER_COUNT, sizeof(int64_t));
     bool good = plan && trace->buffer_bytes;
     if (!good)
         violate(trace, NULL, CHECK_TOO_LARGE, "out of memory");
     for (problem.rank = 0; good && problem.rank < problem.ranks; problem.rank++) {
         make(context, &problem, plan);
-        good = record_rank(trace, plan, &round, &capacity);
+        good = trace_record_rank(trace, plan, &round);
     }
     round_destroy(&round);
     free(plan);

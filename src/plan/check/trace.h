@@ -23,7 +23,7 @@ struct trace {
     struct verdict verdict;
     int window;
     struct event *events; /* by round, then by rank, then in order */
-    int64_t count;
+    int64_t count, capacity;
     int64_t *buffer_bytes; /* by rank and buffer */
     /* Buffers are rows of blocks, each cut into cells at the same offsets. */
     int64_t *cuts;
@@ -38,10 +38,11 @@ bool violate(struct trace *trace, const struct event *event, enum violation viol
 
 /* Collects the steps, and checks each one alone. */
 bool trace_record(struct trace *trace, plan_maker *make, const void *context);
+/* The same for one rank. `round` is room to work in. */
+bool trace_record_rank(struct trace *trace, const struct plan *plan, struct round *round);
 
 bool image_create(struct trace *trace);
-/* Checks a use of a region against those in flight. A `lasting` one stays in flight for a window.
- */
+/* Checks a use of a region against those in flight. A `lasting` one stays so for a window. */
 bool image_use(struct trace *trace, const struct event *event, struct region region, bool writes,
                bool lasting);
 /* Moves data from a region of `source`'s rank to one of `target`'s. */
