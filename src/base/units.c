@@ -17,7 +17,7 @@ struct unit {
     enum quantity kind;
     bool printed;
     int64_t scale;
-    const char *names[4];
+    const char *names[5];
 };
 
 /* The printed units of each kind are in ascending order. */
@@ -34,15 +34,15 @@ static const struct unit units[] = {
     {QUANTITY_TIME, true, GIGA, {"ms", "msec"}},
     {QUANTITY_TIME, true, TERA, {"s", "sec"}},
     {QUANTITY_RATE, true, 1, {"B/s"}},
-    {QUANTITY_RATE, true, KILO, {"kB/s"}},
-    {QUANTITY_RATE, true, MEGA, {"MB/s"}},
-    {QUANTITY_RATE, true, GIGA, {"GB/s"}},
-    {QUANTITY_RATE, true, TERA, {"TB/s"}},
+    {QUANTITY_RATE, true, KILO, {"kB/s", "KB/s"}},
+    {QUANTITY_RATE, true, MEGA, {"MB/s", "MBps"}},
+    {QUANTITY_RATE, true, GIGA, {"GB/s", "GBps"}},
+    {QUANTITY_RATE, true, TERA, {"TB/s", "TBps"}},
     {QUANTITY_RATE, false, MIB, {"MiB/s"}},
     {QUANTITY_RATE, false, GIB, {"GiB/s"}},
-    {QUANTITY_RATE, false, MEGA / 8, {"Mb/s", "Mbit/s", "Mbit", "Mbps"}},
-    {QUANTITY_RATE, false, GIGA / 8, {"Gb/s", "Gbit/s", "Gbit", "Gbps"}},
-    {QUANTITY_RATE, false, TERA / 8, {"Tb/s", "Tbit/s", "Tbit", "Tbps"}},
+    {QUANTITY_RATE, false, MEGA / 8, {"Mb/s", "Mbit/s", "Mbit", "Mbps", "mbps"}},
+    {QUANTITY_RATE, false, GIGA / 8, {"Gb/s", "Gbit/s", "Gbit", "Gbps", "gbps"}},
+    {QUANTITY_RATE, false, TERA / 8, {"Tb/s", "Tbit/s", "Tbit", "Tbps", "tbps"}},
 };
 
 static const char *const expected[] = {
@@ -52,15 +52,16 @@ static const char *const expected[] = {
     [QUANTITY_RATE] = "a rate such as 12.5 GB/s or 100 Gbit/s",
 };
 
-/* Letter case counts only where it tells two units apart: Gb/s from GB/s. */
+/* Letter case counts only where it tells bits from bytes, so gb/s is no unit at all. */
 static const struct unit *find_unit(const char *name, enum quantity kind)
 {
+    const bool any_case = kind != QUANTITY_RATE || strcasestr(name, "bit");
     const struct unit *loose = NULL;
     for (const struct unit *unit = units; unit < units + COUNT_OF(units); unit++)
         for (int i = 0; unit->kind == kind && i < COUNT_OF(unit->names) && unit->names[i]; i++) {
             if (strcmp(name, unit->names[i]) == 0)
                 return unit;
-            if (!loose && same_name(name, unit->names[i]) && !strpbrk(name, "-_"))
+            if (any_case && !loose && same_name(name, unit->names[i]) && !strpbrk(name, "-_"))
                 loose = unit;
         }
     return loose;

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 enum { MAX_FIELDS = 64, MAX_LINE = 190 /* fits inih's smallest buffer */ };
 enum rule_key {
     RULE_OPERATION,
@@ -188,14 +190,22 @@ static char *next_line(char *line, int size, void *stream)
     reader->line++;
     const bool is_text = strlen(reader->text) == (size_t)length;
     reader->text[strcspn(reader->text, "#;")] = '\0';
-    const char *content = text_trim(reader->text);
+    const bool has_mark = strncmp(reader->text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0;
+    const char *content = text_trim(reader->text + (has_mark ? strlen(BYTE_ORDER_MARK) : 0));
     if (!is_text || strlen(content) > MAX_LINE) {
         error_describe(is_text ? "the line is over %d characters long" : "this is not UTF-8 text",
                        MAX_LINE);
         note_fault(reader, reader->line);
         return NULL;
     }
-    if (strchr(content, '[') && !strpbrk(content, "=:")) {
+    if (*content == '[') {
+        /* inih would drop the rest of the line without a word. */
+        const char *end = strchr(content, ']');
+        if (end && end[1]) {
+            error_describe("a [section] needs a line of its own");
+            note_fault(reader, reader->line);
+            return NULL;
+        }
         close_rule(reader);
         reader->section_line = reader->line;
     }
