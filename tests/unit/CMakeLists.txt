@@ -16,6 +16,8 @@ foreach(source ${sources})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_dependencies(unit_tests ${name})
   add_test(NAME ${name} COMMAND ${name} --jobs=1)
-  # hwloc's PCI plug-in leaks, and no test needs it.
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT HWLOC_COMPONENTS=-pci)
+  # hwloc's PCI plug-in leaks, and no test needs it. HWLOC_COMPONENTS would turn it off
+  # too, but makes hwloc ignore HWLOC_SYNTHETIC.
+  set_tests_properties(${name} PROPERTIES
+    TIMEOUT 600 ENVIRONMENT HWLOC_PLUGINS_BLACKLIST=hwloc_pci)
 endforeach()

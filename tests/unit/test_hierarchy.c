@@ -60,7 +60,7 @@ Test(hierarchy, spreads_ranks_over_a_described_machine, .init = pretend_many_cor
                 cr_assert_eq(hierarchy_seat(index, count).domain[level],
                              index * domains[level] / count);
     cr_assert_eq(coll_process_domain(COLL_LEVEL_L3), 0);
-    cr_assert_eq(coll_process_domain(LEVEL_COUNT), COLL_NONE);
+    cr_assert_eq(coll_process_domain((coll_level)LEVEL_COUNT), COLL_NONE);
 }
 
 Test(hierarchy, a_missing_level_has_no_domain)
