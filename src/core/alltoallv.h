@@ -13,7 +13,7 @@ const struct decision *comm_choose_alltoallv(coll_comm *comm, int64_t bytes);
 coll_status comm_alltoallv(coll_comm *comm, const struct decision *decision,
                            const struct blocks *blocks);
 
-/* Accepts NULL. */
-void alltoallv_free(struct alltoallv *alltoallv);
+/* Checks the API's arguments, and counts the bytes that this rank sends. */
+coll_status alltoallv_check(const coll_comm *comm, const struct blocks *blocks, int64_t *bytes);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef COLL_CORE_COMM_H
 #define COLL_CORE_COMM_H
 
+#include "core/report.h"
 #include "core/workspace.h"
 #include "net/executor.h"
 #include "select/forecast.h"
@@ -27,6 +28,15 @@ struct coll_comm {
 static inline bool is_native(const struct choice *choice)
 {
     return algorithm_is_native(choice->algorithm);
+}
+
+/* Makes a choice the latest, and counts it for the report. */
+static inline void comm_record(coll_comm *comm, coll_op op, const struct choice *choice,
+                               int64_t bytes)
+{
+    comm->last_algorithm = choice->algorithm->name;
+    if (comm->reporting)
+        report_count(op, choice->index, bytes);
 }
 
 /* Makes the choice for a call of at least one byte, and records it. */

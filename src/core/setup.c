@@ -5,6 +5,7 @@
 #include "core/report.h"
 #include "core/request.h"
 #include "core/settings.h"
+#include "net/alltoallv.h"
 #include "net/mpi_util.h"
 
 #include <sched.h>
@@ -212,6 +213,7 @@ void coll_comm_free(coll_comm *comm)
     shm_close_node(comm->channel.shm);
     node_map_destroy(&comm->channel.nodes);
     executor_destroy(&comm->executor);
+    alltoallv_free(comm->alltoallv);
     workspace_free(&comm->scratch);
     workspace_free(&comm->input_copy);
     selector_forget(&comm->selector);

@@ -3,6 +3,7 @@
 #define COLL_SHM_NODE_H
 
 #include "plan/round.h"
+#include "route/blocks.h"
 
 #include <stddef.h>
 
@@ -37,6 +38,17 @@ void shm_start_bcast(struct shm_node *node, enum node_path path, void *buffer, i
 /* `input` may equal `output`, except on the single-copy path. */
 void shm_start_alltoall(struct shm_node *node, enum node_path path, const void *input, void *output,
                         int64_t block_bytes);
+/* Not in place. Blocks of `single_copy_bytes` and more
+ * take that path. The arrays must last until the transfer is over. */
+void shm_start_alltoallv(struct shm_node *node, const struct blocks *blocks,
+                         int64_t single_copy_bytes);
+/* A block of the latest alltoallv that was left out, because its size was not the expected one. */
+struct mismatch {
+    int source; /* negative if there was none */
+    int64_t bytes;
+};
+struct mismatch shm_mismatch(const struct shm_node *node);
+
 /* Does what can be done without waiting. Returns true once this rank's part is over. */
 bool shm_advance(struct shm_node *node);
 

@@ -57,6 +57,16 @@ struct transfer {
     bool failed;
 };
 
+/* What an alltoallv needs beyond that. */
+struct uneven {
+    struct blocks blocks;
+    int64_t lent_from;    /* the least size of a block that takes a single copy */
+    int64_t lines, slice; /* the most of each ring that a pass gives to one peer */
+    int64_t stride;       /* the most of a slice that any rank has used in this pass */
+    bool more, lends;     /* whether any rank needs a further pass, or lends a block */
+    struct mismatch mismatch;
+};
+
 struct shm_node {
     int rank, size;
     uint64_t position[RING_COUNT];
@@ -64,6 +74,7 @@ struct shm_node {
     uint64_t capacity[RING_COUNT]; /* powers of two */
     struct area *mine;
     struct transfer transfer;
+    struct uneven uneven;
     bool single_copy;
     void *segment;
     int64_t area_bytes;
@@ -92,12 +103,23 @@ static inline struct line *line_of(const struct shm_node *node, struct area *are
     return &area->lines[(node->position[LINE_RING] + ahead) & (node->capacity[LINE_RING] - 1)];
 }
 
+static inline void line_stamp(const struct shm_node *node, struct line *line, int64_t ahead)
+{
+    atomic_store_explicit(&line->stamp, node->position[LINE_RING] + ahead + 1,
+                          memory_order_release);
+}
+
+static inline bool line_is_stamped(const struct shm_node *node, struct line *line, int64_t ahead)
+{
+    return atomic_load_explicit(&line->stamp, memory_order_acquire) ==
+           node->position[LINE_RING] + ahead + 1;
+}
+
 static inline void line_write(struct shm_node *node, int64_t ahead, const void *from, int64_t bytes)
 {
     struct line *line = line_of(node, node->mine, ahead);
     copy_short(line->payload, from, bytes);
-    atomic_store_explicit(&line->stamp, node->position[LINE_RING] + ahead + 1,
-                          memory_order_release);
+    line_stamp(node, line, ahead);
 }
 
 /* Returns false if the peer has not written that line yet. */
@@ -105,8 +127,7 @@ static inline bool line_read(const struct shm_node *node, int peer, int64_t ahea
                              int64_t bytes)
 {
     struct line *line = line_of(node, node->peers[peer].area, ahead);
-    if (atomic_load_explicit(&line->stamp, memory_order_acquire) !=
-        node->position[LINE_RING] + ahead + 1)
+    if (!line_is_stamped(node, line, ahead))
         return false;
     copy_short(to, line->payload, bytes);
     return true;

@@ -1,0 +1,107 @@
+#include "route/deposits.h"
+
+#include "base/arith.h"
+#include "base/error.h"
+
+#include <stdlib.h>
+
+/* More than any memory holds, and little enough that no sum of sizes overflows. */
+#define MOST_BYTES (INT64_MAX / 4)
+
+coll_status deposits_create(struct deposits *deposits, int rank, int ranks)
+{
+    *deposits = (struct deposits){
+        .rank = rank, .ranks = ranks, .latest_list = calloc(ranks, sizeof *deposits->latest_list)};
+    return deposits->latest_list ? COLL_OK : OUT_OF_MEMORY("an exchange");
+}
+
+void deposits_destroy(struct deposits *deposits)
+{
+    pile_destroy(&deposits->pile);
+    free(deposits->latest_list);
+}
+
+static coll_status check_payload(const void *data, size_t bytes)
+{
+    if (!data && bytes)
+        return FAIL(COLL_ERR_ARGUMENT, "the data is null, but the size is %zu", bytes);
+    if (bytes > MOST_BYTES)
+        return FAIL(COLL_ERR_ARGUMENT, "no message can have %zu bytes", bytes);
+    return COLL_OK;
+}
+
+/* As much as a record of its own for each of the `others` would take. */
+static void count_bytes(struct load *load, size_t bytes, int others)
+{
+    const int64_t each = record_size_for((int64_t)bytes, 1);
+    int64_t all = 0;
+    if (__builtin_mul_overflow(each, others, &all))
+        all = MOST_BYTES;
+    load->sent_bytes = min64(load->sent_bytes + min64(all, MOST_BYTES), MOST_BYTES);
+    load->distinct_bytes += others ? each : 0;
+}
+
+coll_status deposits_add(struct deposits *deposits, const void *data, size_t bytes,
+                         const int *ranks, int count)
+{
+    if (count < 0)
+        return FAIL(COLL_ERR_ARGUMENT, "there cannot be %d destinations", count);
+    if (!ranks && count)
+        return FAIL(COLL_ERR_ARGUMENT, "the list of ranks is null, but its length is %d", count);
+    coll_status status = check_payload(data, bytes);
+    if (status != COLL_OK || count == 0)
+        return status;
+    const uint64_t list = ++deposits->lists;
+    int others = 0;
+    for (int i = 0; i < count; i++) {
+        const int rank = ranks[i];
+        if (rank < 0 || rank >= deposits->ranks)
+            return FAIL(COLL_ERR_ARGUMENT, "rank %d is outside 0..%d", rank, deposits->ranks - 1);
+        if (deposits->latest_list[rank] == list)
+            return FAIL(COLL_ERR_ARGUMENT, "rank %d is listed twice", rank);
+        others += rank != deposits->rank;
+        deposits->load.peers +=
+            rank != deposits->rank && deposits->latest_list[rank] <= deposits->lists_before_run;
+        deposits->latest_list[rank] = list;
+    }
+    const struct record fields = {.bytes = (int64_t)bytes, .source = deposits->rank};
+    if ((status = pile_add(&deposits->pile, fields, ranks, count, data)) == COLL_OK)
+        count_bytes(&deposits->load, bytes, others);
+    return status;
+}
+
+coll_status deposits_add_for_all(struct deposits *deposits, const void *data, size_t bytes,
+                                 bool include_self)
+{
+    const struct record fields = {(int64_t)bytes, deposits->rank,
+                                  include_self ? TO_ALL : TO_OTHERS};
+    coll_status status = check_payload(data, bytes);
+    if (status == COLL_OK &&
+        (status = pile_add(&deposits->pile, fields, NULL, 0, data)) == COLL_OK) {
+        deposits->load.peers = deposits->ranks - 1;
+        count_bytes(&deposits->load, bytes, deposits->ranks - 1);
+    }
+    return status;
+}
+
+struct load deposits_hand_over(struct deposits *deposits, struct pile *pile)
+{
+    struct load load = deposits->load;
+    int64_t sources = 0;
+    for (size_t i = 0; i < pile->count; i++) {
+        const struct record *record = pile->records[i];
+        if (record->source == deposits->rank)
+            continue;
+        sources += i == 0 || record->source != pile->records[i - 1]->source;
+        load.received_bytes += record_size_for(record->bytes, 1);
+    }
+    load.peers = min64(max64(load.peers, sources), deposits->ranks - 1);
+
+    const struct pile spent = *pile;
+    *pile = deposits->pile;
+    deposits->pile = spent;
+    pile_clear(&deposits->pile);
+    deposits->load = (struct load){0};
+    deposits->lists_before_run = deposits->lists;
+    return load;
+}

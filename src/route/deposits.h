@@ -1,0 +1,30 @@
+/* The messages that one rank has for the next run of an exchange. */
+#ifndef COLL_ROUTE_DEPOSITS_H
+#define COLL_ROUTE_DEPOSITS_H
+
+#include "route/pile.h"
+
+struct deposits {
+    int rank, ranks;
+    struct pile pile;
+    struct load load;
+    /* Each list of destinations has a number, and each rank the number of the latest that it was
+     * on. That finds a rank listed twice, and counts a run's peers, with nothing to clear. */
+    uint64_t lists, lists_before_run;
+    uint64_t *latest_list;
+};
+
+coll_status deposits_create(struct deposits *deposits, int rank, int ranks);
+void deposits_destroy(struct deposits *deposits);
+
+/* These check their arguments. After a failure no message has been added. */
+coll_status deposits_add(struct deposits *deposits, const void *data, size_t bytes,
+                         const int *ranks, int count);
+coll_status deposits_add_for_all(struct deposits *deposits, const void *data, size_t bytes,
+                                 bool include_self);
+
+/* Moves them to `pile`, whose records are dropped, and returns their load. No rank knows what it
+ * will receive, so for that the load has what `pile` held, which is sorted by source. */
+struct load deposits_hand_over(struct deposits *deposits, struct pile *pile);
+
+#endif

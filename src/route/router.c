@@ -1,0 +1,124 @@
+/* A router's tables, and the envelopes that arrive. */
+#include "route/router.h"
+
+#include "base/arith.h"
+#include "base/error.h"
+
+static void *take_array(struct router *router, int count, size_t bytes_each)
+{
+    return arena_take(&router->tables, count * (int64_t)bytes_each);
+}
+
+/* Sources are listed as their envelopes tend to come: a rank sends first to the one just ahead. */
+static int find_sources(const struct router *router, int stage, int *sources)
+{
+    const int ranks = router->route.nodes->ranks;
+    int count = 0;
+    for (int distance = 1; distance < ranks; distance++) {
+        const int from = ring_behind(router->rank, distance, ranks);
+        if (route_feeds(&router->route, stage, from, router->rank))
+            sources[count++] = from;
+    }
+    return count;
+}
+
+static bool tabulate_stage(struct router *router, int index)
+{
+    const int ranks = router->route.nodes->ranks;
+    struct stage *stage = &router->stages[index];
+    stage->link_count = route_link_count(&router->route, index, router->rank);
+    stage->neighbours = take_array(router, stage->link_count, sizeof(int));
+    stage->sources = take_array(router, ranks, sizeof(int));
+    if (!stage->neighbours || !stage->sources)
+        return false;
+    stage->source_count = find_sources(router, index, stage->sources);
+    arena_shorten(&router->tables, stage->sources, padded(ranks * (int64_t)sizeof(int)),
+                  padded(stage->source_count * (int64_t)sizeof(int)));
+    stage->own_link = COLL_NONE;
+    for (int link = 0; link < stage->link_count; link++)
+        if ((stage->neighbours[link] =
+                 route_neighbour(&router->route, index, router->rank, link)) == router->rank)
+            stage->own_link = link;
+    return true;
+}
+
+static bool tabulate(struct router *router)
+{
+    int links = 0, sources = 0;
+    arena_clear(&router->tables);
+    for (int index = 0; index < router->route.stages; index++) {
+        if (!tabulate_stage(router, index))
+            return false;
+        links = max_int(links, router->stages[index].link_count);
+        sources = max_int(sources, router->stages[index].source_count);
+    }
+    router->outlets = take_array(router, links, sizeof *router->outlets);
+    router->envelopes = take_array(router, links, sizeof *router->envelopes);
+    router->used_links = take_array(router, links, sizeof(int));
+    router->hit_links = take_array(router, links, sizeof(int));
+    router->arrivals = take_array(router, sources, sizeof *router->arrivals);
+    for (int link = 0; router->outlets && link < links; link++)
+        router->outlets[link] = (struct outlet){0};
+    return router->outlets && router->envelopes && router->used_links && router->hit_links &&
+           router->arrivals;
+}
+
+coll_status router_start(struct router *router, const struct routing *routing,
+                         const struct node_map *nodes, int rank, struct load load)
+{
+    router->routing = *routing;
+    router->load = load;
+    router->rank = rank;
+    router->stage = router->arrival_count = 0;
+    if (router->route.nodes && router->route.shape == routing->shape)
+        return COLL_OK;
+    router->route = route_of_shape(routing->shape, nodes);
+    if (tabulate(router))
+        return COLL_OK;
+    router->route.nodes = NULL;
+    return OUT_OF_MEMORY("a route");
+}
+
+struct envelope_head *router_slot(struct router *router)
+{
+    return arena_take(&router->pile.memory, router->routing.head_bytes);
+}
+
+coll_status router_accept(struct router *router, const struct envelope_head *head, void **body)
+{
+    const bool whole = fits_in_head(router, head->bytes);
+    arena_shorten(&router->pile.memory, head, router->routing.head_bytes,
+                  (int64_t)sizeof *head + (whole ? head->bytes : 0));
+    *body = whole ? NULL : arena_take(&router->pile.memory, head->bytes);
+    if (!whole && !*body)
+        return OUT_OF_MEMORY("the messages that arrive");
+    load_merge(&router->load, &head->load);
+    router->arrivals[router->arrival_count++] =
+        (struct arrival){whole ? (const void *)(head + 1) : *body, head->bytes};
+    return COLL_OK;
+}
+
+coll_status router_end_stage(struct router *router)
+{
+    coll_status status = COLL_OK;
+    for (int i = 0; i < router->arrival_count && status == COLL_OK; i++)
+        status = pile_adopt(&router->pile, router->arrivals[i].records, router->arrivals[i].bytes);
+    router->arrival_count = 0;
+    router->stage++;
+    return status;
+}
+
+void load_merge(struct load *load, const struct load *other)
+{
+    load->peers = max64(load->peers, other->peers);
+    load->sent_bytes = max64(load->sent_bytes, other->sent_bytes);
+    load->distinct_bytes = max64(load->distinct_bytes, other->distinct_bytes);
+    load->received_bytes = max64(load->received_bytes, other->received_bytes);
+}
+
+void router_destroy(struct router *router)
+{
+    pile_destroy(&router->pile);
+    arena_destroy(&router->outbox);
+    arena_destroy(&router->tables);
+}
