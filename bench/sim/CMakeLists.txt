@@ -6,3 +6,6 @@ target_link_libraries(coll-bench PRIVATE charged_copies)
 
 add_executable(coll-sim-timer timer.c clock.c)
 target_link_libraries(coll-sim-timer PRIVATE coll charged_copies)
+
+add_executable(coll-sim-exchange exchange_timer.c clock.c)
+target_link_libraries(coll-sim-exchange PRIVATE coll charged_copies)
