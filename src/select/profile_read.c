@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 enum { MAX_FIELDS = 64, MAX_LINE = 190 /* fits inih's smallest buffer */ };
 enum rule_key {
@@ -227,6 +228,17 @@ static coll_status read_stream(struct reader *reader, const char *path)
     return COLL_OK;
 }
 
+/* Text pasted from a web page has no-break spaces, and some editors end lines with a bare CR. */
+static void plain_white_space(char *contents, size_t size)
+{
+    for (size_t i = 0; i + 1 < size; i++) {
+        if (memcmp(&contents[i], NO_BREAK_SPACE, 2) == 0)
+            contents[i] = contents[i + 1] = ' ';
+        else if (contents[i] == '\r' && contents[i + 1] != '\n')
+            contents[i] = '\n';
+    }
+}
+
 /* Reading through memory bounds the time and the space that any file can take. */
 static coll_status load(const char *path, char *contents, size_t *size)
 {
@@ -253,6 +265,7 @@ coll_status profile_read(const char *path, coll_profile *profile)
     char *contents = malloc(PROFILE_MAX_BYTES + 1);
     coll_status status = contents ? load(path, contents, &size) : OUT_OF_MEMORY("a profile");
     if (status == COLL_OK) {
+        plain_white_space(contents, size);
         reader.file = fmemopen(contents, size, "r");
         status = reader.file ? read_stream(&reader, path) : OUT_OF_MEMORY("a profile");
     }
