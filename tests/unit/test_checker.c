@@ -54,8 +54,7 @@ struct script {
 static void emit(const struct plan *plan, int index, struct round *round)
 {
     const struct script *script = *(const struct script *const *)plan->state;
-    FOR_EACH(struct line, line, script->lines)
-    {
+    FOR_EACH (struct line, line, script->lines) {
         const struct step *step = &line->step;
         if (line->rank != plan->problem.rank || line->round != index)
             continue;

@@ -49,26 +49,26 @@ Test(plans, alltoalls_keep_every_rule)
 Test(plans, sizes_over_2_gib_keep_every_rule)
 {
     static const int64_t sizes[] = {2 * GIB - 1, 2 * GIB, 4 * GIB + 1};
-    FOR_EACH(coll_op, op, regular_ops)
-    for (int i = 0; algorithm_at(*op, i); i++) {
-        int checked = 0;
-        for (int trial = 0; trial < 3 * COUNT_OF(sizes); trial++) {
-            struct check_case test = {.op = *op,
-                                      .preference = {.given = true, .algorithm = i},
-                                      .ranks = 6,
-                                      .root = 4,
-                                      .bytes = sizes[trial / 3],
-                                      .per_node = (int[]){1, 2, 6}[trial % 3]};
-            const struct knobs none = {0};
-            if (algorithm_knob_range(algorithm_at(*op, i), &none, KNOB_SEGMENT).most)
-                test.preference.pinned.value[KNOB_SEGMENT] = 256 * MIB;
-            const struct outcome outcome = check_case_run(&test);
-            checked += !outcome.refusal;
-            cr_assert_eq(outcome.verdict.violation, VIOLATION_NONE, "%s: %s",
-                         coll_algorithm_name(*op, i), outcome.verdict.text);
+    FOR_EACH (coll_op, op, regular_ops)
+        for (int i = 0; algorithm_at(*op, i); i++) {
+            int checked = 0;
+            for (int trial = 0; trial < 3 * COUNT_OF(sizes); trial++) {
+                struct check_case test = {.op = *op,
+                                          .preference = {.given = true, .algorithm = i},
+                                          .ranks = 6,
+                                          .root = 4,
+                                          .bytes = sizes[trial / 3],
+                                          .per_node = (int[]){1, 2, 6}[trial % 3]};
+                const struct knobs none = {0};
+                if (algorithm_knob_range(algorithm_at(*op, i), &none, KNOB_SEGMENT).most)
+                    test.preference.pinned.value[KNOB_SEGMENT] = 256 * MIB;
+                const struct outcome outcome = check_case_run(&test);
+                checked += !outcome.refusal;
+                cr_assert_eq(outcome.verdict.violation, VIOLATION_NONE, "%s: %s",
+                             coll_algorithm_name(*op, i), outcome.verdict.text);
+            }
+            cr_assert_eq(checked > 0, algorithm_at(*op, i)->emit != NULL);
         }
-        cr_assert_eq(checked > 0, algorithm_at(*op, i)->emit != NULL);
-    }
 }
 
 Test(placement, each_kind_has_its_shape)

@@ -182,9 +182,9 @@ Test(topo, spans_every_small_count)
         for (int kind = 0; kind < MAP_KINDS; kind++) {
             coll_rank_map *map = map_of(kind, count, &random);
             const int roots[] = {0, count - 1, random_int(&random, count)};
-            FOR_EACH(struct shape, shape, shapes)
-            FOR_EACH(int, root, roots)
-            check_whole(*shape, map, *root, &random);
+            FOR_EACH (struct shape, shape, shapes)
+                FOR_EACH (int, root, roots)
+                    check_whole(*shape, map, *root, &random);
             coll_rank_map_free(map);
         }
 }
@@ -195,8 +195,8 @@ Test(topo, spans_large_counts)
     uint64_t random = 2;
     for (int i = 0; i < COUNT_OF(counts); i++) {
         coll_rank_map *map = map_of(MAP_KINDS - 1 - i % MAP_KINDS, counts[i], &random);
-        FOR_EACH(struct shape, shape, shapes)
-        check_whole(*shape, map, random_int(&random, counts[i]), &random);
+        FOR_EACH (struct shape, shape, shapes)
+            check_whole(*shape, map, random_int(&random, counts[i]), &random);
         coll_rank_map_free(map);
     }
 }
@@ -206,8 +206,7 @@ Test(topo, routes_pairs_on_shortest_paths)
     uint64_t random = 3;
     for (int count = 1; count <= EVERY_COUNT_TO; count++) {
         coll_rank_map *map = map_of(count % MAP_KINDS, count, &random);
-        FOR_EACH(struct shape, shape, shapes)
-        {
+        FOR_EACH (struct shape, shape, shapes) {
             const struct subject subject = create(*shape, map, random_int(&random, count));
             for (int pair = 0; pair < count * count; pair += count <= EVERY_PAIR_TO ? 1 : 11)
                 check_hop(&subject, pair / count, pair % count);
@@ -221,11 +220,9 @@ Test(topo, answers_for_billions_of_ranks)
 {
     static const int counts[] = {1 << 30, (1 << 30) + 1, INT_MAX - 1, INT_MAX};
     uint64_t random = 4;
-    FOR_EACH(int, count, counts)
-    {
+    FOR_EACH (int, count, counts) {
         coll_rank_map *map = map_of(IDENTITY, *count, &random);
-        FOR_EACH(struct shape, shape, shapes)
-        {
+        FOR_EACH (struct shape, shape, shapes) {
             if (shape->form == GIVEN_GRID)
                 continue; /* its root would have millions of children */
             const struct subject subject = create(*shape, map, random_int(&random, *count));
@@ -276,8 +273,7 @@ Test(topo, has_no_answer_about_strangers)
 {
     coll_rank_map *map = map_of(STRIDED, 4, NULL);
     coll_topo *topos[] = {create((struct shape){KARY, 2, {0}}, map, 0).topo, NULL};
-    FOR_EACH(coll_topo *, topo, topos)
-    {
+    FOR_EACH (coll_topo *, topo, topos) {
         cr_assert_eq(coll_topo_parent(*topo, 4), COLL_NONE);
         cr_assert_eq(coll_topo_children(*topo, -1, NULL, 0), COLL_NONE);
         cr_assert_eq(coll_topo_next_hop(*topo, 3, 4), COLL_NONE);

@@ -1,0 +1,125 @@
+"""The coll program, as a user or a script sees it."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+SAMPLE = Path(__file__).resolve().parent.parent / "fixtures" / "profile-v1.ini"
+EXPLAIN = "explain bcast --ranks 64 --bytes 64k"
+OPEN_MPI_SETTINGS = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+}
+
+
+class ProgramTest(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def coll(self, arguments, status=0, ranks=None, **settings):
+        """Returns standard output after success, and otherwise standard error."""
+        launcher = [os.environ["MPIEXEC"], "-n", str(ranks)] if ranks else []
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("COLL_")}
+        done = subprocess.run(
+            [*launcher, os.environ["PROGRAM"], *shlex.split(arguments)], cwd=self.folder,
+            env={**environment, **OPEN_MPI_SETTINGS, **settings},
+            stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=200)
+        self.assertEqual(done.returncode, status, done.stdout + done.stderr)
+        return done.stderr if status else done.stdout
+
+
+class Commands(ProgramTest):
+    def algorithms(self):
+        operations = [line for line in self.coll("list").splitlines() if line[0] != " "]
+        self.assertLessEqual({"bcast", "alltoall"}, set(operations))
+        return {operation: [line.split()[0] for line in self.coll(f"list {operation}").splitlines()]
+                for operation in operations}
+
+    def test_every_command_has_help_with_an_example_that_runs(self):
+        for command in ("list", "explain", "check", "tune"):
+            self.assertIn(f"  {command} ", self.coll("--help"))
+            example = self.coll(f"{command} --help").split("example: ")[1].splitlines()[0]
+            if command != "tune":
+                self.assertTrue(self.coll(example[len("coll "):]))
+        self.assertRegex(self.coll("--version"), r"^coll \d+\.\d+\.\d+\n$")
+
+    def test_explain_has_a_row_for_each_listed_algorithm_and_the_choice_first(self):
+        for operation, names in self.algorithms().items():
+            head, table = self.coll(f"explain {operation} --ranks 96 --bytes 1k").split("\n\n")
+            rows = [line.split()[0] for line in table.splitlines()[1:]]
+            self.assertCountEqual(rows, set(names))
+            self.assertRegex(head, f"chosen: {rows[0]}[:\n]")
+
+    def test_explain_takes_a_profile_from_the_flag_or_the_environment(self):
+        output = self.coll(f"{EXPLAIN} --profile '{SAMPLE}'", COLL_PROFILE="absent.ini")
+        self.assertIn("chosen: knomial:radix=4,segment=32KiB", output)
+        self.assertIn("the rule on line 44", output)
+        self.assertEqual(self.coll(EXPLAIN, COLL_PROFILE=str(SAMPLE)), output)
+        (self.folder / "bad.ini").write_text("[profile]\nversion = 9\n")
+        self.assertRegex(self.coll(f"{EXPLAIN} --profile bad.ini", 1), "^coll: bad.ini:2: .*\n$")
+
+    def test_check_has_a_line_for_each_listed_algorithm(self):
+        lines = self.coll("check --ranks 12 --ranks-per-node 5 --placement shuffled").splitlines()
+        self.assertEqual(
+            [tuple(line.split()[:2]) for line in lines],
+            [(operation, name) for operation, names in self.algorithms().items() for name in names])
+
+    def test_check_sweeps_samples_and_fails_where_it_checked_nothing(self):
+        self.assertIn("up to 100000 ranks", self.coll("check bcast --algorithm postal"))
+        self.assertIn("ok:", self.coll("check alltoall --algorithm bruck --ranks 99991 --sample 2"))
+        self.coll("check bcast --algorithm shm-inline --ranks 4", 1)
+
+    def test_bad_input_gets_one_line_that_names_it(self):
+        for arguments, cause in {
+            "lst": "unknown command 'lst'",
+            "list bcst": "unknown operation 'bcst'",
+            "list bcast more": "unexpected argument 'more'",
+            "list --all": "unknown option --all",
+            "explain bcast --ranks 4": "--bytes",
+            "explain bcast --bytes 1 --ranks": "--ranks needs a value",
+            "explain bcast --bytes 1 --ranks 0": "--ranks: '0' is outside",
+            "explain bcast --bytes lots --ranks 2": "'lots' is not a size",
+            "check --algorithm chain": "needs an operation",
+            "check bcast --algorithm bruck": "unknown algorithm 'bruck'",
+            "check --bytes 8": "needs --ranks",
+            "check --ranks 4 --root 4": "--root 4",
+            "check --ranks 4 --placement odd": "'odd'",
+            "check --ranks 4 --torus 2by2": "'2by2'",
+        }.items():
+            with self.subTest(arguments):
+                self.assertRegex(self.coll(arguments, 2), f"^coll: .*{cause}.*\n$")
+        self.assertIn("usage:", self.coll("", 2))
+
+
+class Tune(ProgramTest):
+    def test_replaces_a_profile_in_one_step_and_keeps_its_rules(self):
+        path, original = self.folder / "my machine.ini", SAMPLE.read_text()
+        path.write_text(original)
+        with path.open() as old:
+            self.coll("tune -o 'my machine.ini'", ranks=2)
+            self.assertEqual(old.read(), original)
+        self.assertEqual(list(self.folder.iterdir()), [path])
+        self.assertIn("on 2 ranks", path.read_text())
+        self.assertIn("chosen: knomial:radix=4", self.coll(EXPLAIN, COLL_PROFILE=str(path)))
+
+    def test_refuses_what_it_cannot_or_should_not_write(self):
+        notes = self.folder / "notes.txt"
+        notes.write_text("mine\n")
+        for path, cause in {"absent/a.ini": "cannot write absent/a.ini",
+                            ".": "not a regular file", "notes.txt": "notes.txt:1:"}.items():
+            self.assertEqual(self.coll(f"tune -o {path}", 1, ranks=2).count(cause), 1)
+        self.assertIn("needs -o FILE", self.coll("tune", 2, ranks=2))
+        self.assertIn("at least 2 ranks", self.coll("tune -o a.ini", 2, ranks=1))
+        self.assertEqual(list(self.folder.iterdir()), [notes])
+        self.assertEqual(notes.read_text(), "mine\n")
+
+
+if __name__ == "__main__":
+    unittest.main()
