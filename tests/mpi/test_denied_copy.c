@@ -48,7 +48,10 @@ int main(void)
     CHECK_OK(coll_comm_create(MPI_COMM_WORLD, &earlier));
     const bool permitted = ranks_can_read_each_other();
     CHECK_STATUS(force_single_copy(earlier), permitted ? COLL_OK : COLL_ERR_UNSUPPORTED);
-    deny_to_rank_1(test_case_is("read") ? SYS_process_vm_readv : SYS_process_vm_writev);
+    if (test_case_is("read"))
+        deny_to_rank_1(SYS_process_vm_readv);
+    if (test_case_is("write"))
+        deny_to_rank_1(SYS_process_vm_writev);
 
     test_context("a communicator made before the denial");
     run_large_calls(earlier);

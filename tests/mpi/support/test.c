@@ -11,6 +11,7 @@
 int world_rank, world_size;
 
 static _Thread_local char context[256];
+static bool case_is_known;
 
 void test_begin(int threads)
 {
@@ -23,6 +24,8 @@ void test_begin(int threads)
 
 int test_end(void)
 {
+    test_context("the end");
+    CHECK(case_is_known || !getenv("TEST_CASE") || test_case_is("all"), "no such case");
     MPI_Finalize();
     expectations_print();
     return EXIT_SUCCESS;
@@ -31,7 +34,9 @@ int test_end(void)
 bool test_case_is(const char *name)
 {
     const char *current = getenv("TEST_CASE");
-    return current && strcmp(current, name) == 0;
+    const bool matches = current && strcmp(current, name) == 0;
+    case_is_known |= matches;
+    return matches;
 }
 
 int test_node_of(int rank)

@@ -14,7 +14,7 @@ void test_begin(int threads);
 /* Finalises MPI, and returns main's result. A rank that exits any other way fails the test. */
 int test_end(void);
 
-/* Whether this launch is for that one of the test's CASES. */
+/* Whether this launch is for that one of the test's CASES. A case never asked for fails. */
 bool test_case_is(const char *name);
 /* The node that the test's layout puts a rank of the world on, and how many nodes there are. */
 int test_node_of(int rank);
