@@ -111,7 +111,7 @@ static void inspect(MPI_Datatype handle, int *allowance, struct datatype *type)
     PMPI_Type_size_x(handle, &size);
     PMPI_Type_get_extent_x(handle, &lower_bound, &extent);
     PMPI_Type_get_true_extent_x(handle, &true_lower_bound, &true_extent);
-    *type = (struct datatype){handle, size, extent, true_lower_bound, false, false};
+    *type = (struct datatype){size, extent, true_lower_bound, handle, false, false};
 
     struct recipe recipe = {.types = 0};
     struct datatype parts[MAX_BLOCKS];

@@ -8,8 +8,8 @@
 #include <stdint.h>
 
 struct datatype {
-    MPI_Datatype handle;
     int64_t size, extent, true_lower_bound;
+    MPI_Datatype handle;
     bool named; /* predefined, so the handle always means this type */
     bool dense; /* one element's bytes lie in the order of its type map, with no gap */
 };

@@ -207,10 +207,10 @@ void shadow_count_call(struct shadow *shadow, int64_t bytes)
 {
     const bool is_world = shadow->handle == MPI_COMM_WORLD && shadow->size > 1;
     shadow->bytes += min64(bytes, BYTES_BEFORE_SETUP);
-    if (shadow->calls++ == 0 && (is_world || is_forced(shadow)))
+    const bool at_once = shadow->calls++ == 0 && (is_world || is_forced(shadow));
+    const bool in_use = shadow->calls > CALLS_BEFORE_SETUP || shadow->bytes >= BYTES_BEFORE_SETUP;
+    if (at_once || (in_use && shadow->size > 1))
         set_up(shadow);
-    else if (shadow->size == 1)
-        shadow->declined = true;
-    else if (shadow->calls > CALLS_BEFORE_SETUP || shadow->bytes >= BYTES_BEFORE_SETUP)
-        set_up(shadow);
+    else
+        shadow->declined = shadow->size == 1;
 }
