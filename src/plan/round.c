@@ -7,7 +7,7 @@ static struct step *append(struct round *round, enum step_kind kind, int peer, i
 {
     if (bytes <= 0)
         return NULL;
-    if (round->count == round->capacity) {
+    if (!round->steps || round->count == round->capacity) {
         const int capacity = 2 * round->capacity + 16;
         struct step *steps = realloc(round->steps, capacity * sizeof *steps);
         if (!steps) {

@@ -25,8 +25,9 @@ static struct tree_link child(const struct tree *tree, const struct tree_node *n
     for (int d = 1; d < served; d++)
         stride[d] = (int)min64((int64_t)stride[d - 1] * grid->extent[d - 1], tree->size);
     for (int d = served - 1; d >= 0; d--) {
-        const int in_line =
-            min_int(grid->extent[d] - 1, (tree->size - 1 - node->vertex) / stride[d]);
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): every stride below `served` is set */
+        const int room = (tree->size - 1 - node->vertex) / stride[d];
+        const int in_line = min_int(grid->extent[d] - 1, room);
         if (index < in_line)
             return (struct tree_link){node->vertex + (index + 1) * stride[d],
                                       grid->dimensions - 1 - d};

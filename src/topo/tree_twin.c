@@ -19,7 +19,7 @@ static int label_of(const struct tree *tree, const struct tree_node *node)
 
 static int top_label(const struct tree *tree)
 {
-    return 1 << (bit_length(tree->size - 1) - 1);
+    return 1 << bit_length((tree->size - 1) / 2);
 }
 
 /* The child on the left or the right, or 0. A label past the end gives way to its left child. */

@@ -3,39 +3,24 @@
 
 enum { BYTES = 8, ROUNDS = 3, MAX_LINES = 8 };
 
-#define IN(offset, bytes)           \
-    {                               \
-        BUFFER_INPUT, offset, bytes \
-    }
-#define OUT(offset, bytes)           \
-    {                                \
-        BUFFER_OUTPUT, offset, bytes \
-    }
-#define SCRATCH(offset, bytes)        \
-    {                                 \
-        BUFFER_SCRATCH, offset, bytes \
-    }
+/* clang-format off */
+#define IN(offset, bytes) {BUFFER_INPUT, offset, bytes}
+#define OUT(offset, bytes) {BUFFER_OUTPUT, offset, bytes}
+#define SCRATCH(offset, bytes) {BUFFER_SCRATCH, offset, bytes}
 #define ALL OUT(0, BYTES)
-#define SEND(rank, ...)                                        \
-    {                                                          \
-        .kind = STEP_SEND, .peer = (rank), .from = __VA_ARGS__ \
-    }
-#define RECEIVE(rank, ...)                                      \
-    {                                                           \
-        .kind = STEP_RECEIVE, .peer = (rank), .to = __VA_ARGS__ \
-    }
-#define COPY(...)                             \
-    {                                         \
-        STEP_COPY, PATH_NONE, -1, __VA_ARGS__ \
-    }
-#define NODE_BCAST(path, root)                         \
-    {                                                  \
-        STEP_NODE_BCAST, path, root, ALL, ALL, 1, 0, 0 \
-    }
-#define NODE_ALLTOALL(...)                                        \
-    {                                                             \
-        STEP_NODE_ALLTOALL, PATH_INLINE, -1, __VA_ARGS__, 1, 0, 0 \
-    }
+#define SEND(rank, ...) {.kind = STEP_SEND, .peer = (rank), .from = __VA_ARGS__}
+#define RECEIVE(rank, ...) {.kind = STEP_RECEIVE, .peer = (rank), .to = __VA_ARGS__}
+#define COPY(...) {STEP_COPY, PATH_NONE, -1, __VA_ARGS__}
+#define NODE_BCAST(path, root) {STEP_NODE_BCAST, path, root, ALL, ALL, 1, 0, 0}
+#define NODE_ALLTOALL(...) {STEP_NODE_ALLTOALL, PATH_INLINE, -1, __VA_ARGS__, 1, 0, 0}
+
+/* Lines of a script. */
+#define GOOD_BCAST {0, 0, SEND(1, ALL)}, {1, 0, RECEIVE(0, ALL)}
+#define RELAY(round) GOOD_BCAST, {1, round, SEND(2, ALL)}, {2, round, RECEIVE(1, ALL)}
+#define SWAP(rank, peer, block) {rank, 0, SEND(peer, IN((block) * BYTES, BYTES))}, \
+                                {rank, 0, RECEIVE(peer, OUT((peer) * BYTES, BYTES))}
+#define KEEP(rank) {rank, 0, COPY(IN((rank) * BYTES, BYTES), OUT((rank) * BYTES, BYTES), 1, 0, 0)}
+/* clang-format on */
 
 struct line {
     int rank, round;
@@ -110,25 +95,6 @@ static void expect(enum violation violation, const char *cause, const struct scr
 }
 
 #define EXPECT(rule, cause, ...) expect(VIOLATION_##rule, cause, &(struct script){__VA_ARGS__})
-#define GOOD_BCAST            \
-    {0, 0, SEND(1, ALL)},     \
-    {                         \
-        1, 0, RECEIVE(0, ALL) \
-    }
-#define SWAP(rank, peer, block)                          \
-    {rank, 0, SEND(peer, IN((block)*BYTES, BYTES))},     \
-    {                                                    \
-        rank, 0, RECEIVE(peer, OUT((peer)*BYTES, BYTES)) \
-    }
-#define KEEP(rank)                                                                \
-    {                                                                             \
-        rank, 0, COPY(IN((rank)*BYTES, BYTES), OUT((rank)*BYTES, BYTES), 1, 0, 0) \
-    }
-#define RELAY(round)                      \
-    GOOD_BCAST, {1, round, SEND(2, ALL)}, \
-    {                                     \
-        2, round, RECEIVE(1, ALL)         \
-    }
 
 Test(checker, accepts_the_plans_that_the_others_are_broken_from)
 {

@@ -19,8 +19,10 @@ enum { EVERY_COUNT_TO = 130 };
 
 static const coll_op regular_ops[] = {COLL_OP_BCAST, COLL_OP_ALLTOALL};
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `item` */
 #define FOR_EACH(type, item, array) \
     for (type const *item = (array); item < (array) + COUNT_OF(array); item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline void *zeroed(size_t count, size_t size)
 {
