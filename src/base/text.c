@@ -64,6 +64,7 @@ void text_append(char *buffer, size_t size, const char *format, ...)
     const size_t used = strlen(buffer);
     va_list arguments;
     va_start(arguments, format);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): wrong for a file compiled twice */
     vsnprintf(buffer + used, size - used, format, arguments);
     va_end(arguments);
 }
