@@ -21,8 +21,8 @@ from platforms import Job
 
 BUILD = Path(__file__).resolve().parents[2] / "build" / "sim"
 TIMER = Path(os.environ.get("TIMER", BUILD / "bin" / "coll-sim-timer"))
-USUAL_JOBS = ("fat:61@5", "fat:128", "fat:211@100", "smp:61@5", "smp:96/8@50", "smp:208",
-              "torus:60@5", "torus:125", "torus:216@100")
+USUAL_JOBS = ("fat:61@5", "fat:101@70", "fat:128", "smp:61@5", "smp:96/8@50", "smp:112",
+              "torus:60@5", "torus:96@70", "torus:125")
 USUAL_CELLS = ("bcast/16", "bcast/600", "bcast/4000", "bcast/20000", "bcast/100000",
                "bcast/500000", "bcast/3000000", "alltoall/4", "alltoall/40", "alltoall/200",
                "alltoall/1000")
