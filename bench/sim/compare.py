@@ -62,7 +62,7 @@ def parse_timings(output: str, label: str = "") -> Timings:
 
 def time_coll(job: Job, root: int, cells: Sequence[str], who: str) -> Timings:
     # The selector only serves coll's set-up and its `native` algorithm.
-    result = platforms.simulate(job, ["--cfg=smpi/coll-selector:mpich", str(TIMER), str(root),
+    result = platforms.simulate(job, ["--cfg=smpi/coll-selector:ompi", str(TIMER), str(root),
                                       *(f"{cell}/{who}" for cell in cells)])
     if "finished" not in result.stdout:
         sys.exit(f"coll did not finish on {job}:\n{result.stderr[-2000:]}")
@@ -96,28 +96,25 @@ def class_of(job: Job, cell: str) -> str:
 
 
 def against_peers(job: Job, root: int, options: argparse.Namespace) -> Iterator[tuple[str, float]]:
-    for operation, algorithms in SMPI_ALGORITHMS.items():
-        cells = [cell for cell in options.cells if cell.startswith(f"{operation}/")]
-        settings = [f"coll-selector:{name}" for name in SELECTORS]
-        settings += [f"{operation}:{name}" for name in algorithms if options.forced]
-        if not cells:
-            continue
-        with ThreadPoolExecutor(options.processes) as pool:
-            ours = pool.submit(time_coll, job, root, cells, "auto")
-            runs = [pool.submit(time_peer, job, root, cells, setting, options.patience)
-                    for setting in settings]
-        peers = [run.result() for run in runs]
-        for cell in cells:
-            own = ours.result()[cell][0]
-            line = f"{job.platform:6}{job.ranks:5} {cell:18}{own.microseconds:10.2f} us"
-            rivals = [fastest(peers[:len(SELECTORS)], cell), fastest(peers[len(SELECTORS):], cell)]
-            for rival in filter(None, rivals):
-                line += f"{rival.microseconds / own.microseconds:7.2f}x {rival.algorithm:22}"
-            missing = [name for name, run in zip(settings, peers) if cell not in run]
-            print(line, own.algorithm, *(["; no result from", *missing] if missing else []),
-                  flush=True)
-            if rivals[0]:
-                yield class_of(job, cell), rivals[0].microseconds / own.microseconds
+    selectors = {f"coll-selector:{name}": options.cells for name in options.selectors}
+    forced = {f"{operation}:{name}": [cell for cell in options.cells if cell.startswith(operation)]
+              for operation, names in SMPI_ALGORITHMS.items() for name in names if options.forced}
+    with ThreadPoolExecutor(options.processes) as pool:
+        ours = pool.submit(time_coll, job, root, options.cells, "auto")
+        runs = {setting: pool.submit(time_peer, job, root, cells, setting, options.patience)
+                for setting, cells in (selectors | forced).items() if cells}
+    for cell in options.cells:
+        own = ours.result()[cell][0]
+        line = f"{job.platform:6}{job.ranks:5} {cell:18}{own.microseconds:10.2f} us"
+        rivals = [fastest([run.result() for setting, run in runs.items() if setting in kind], cell)
+                  for kind in (selectors, forced)]
+        for rival in filter(None, rivals):
+            line += f"{rival.microseconds / own.microseconds:7.2f}x {rival.algorithm:22}"
+        missing = [setting for setting, cells in (selectors | forced).items()
+                   if cell in cells and cell not in runs[setting].result()]
+        print(line, own.algorithm, *(["; no result from", *missing] if missing else []), flush=True)
+        if rivals[0]:
+            yield class_of(job, cell), rivals[0].microseconds / own.microseconds
 
 
 def against_itself(job: Job, root: int, options: argparse.Namespace) -> Iterator[tuple[str, float]]:
@@ -135,6 +132,7 @@ def main() -> None:
     parser.add_argument("jobs", nargs="*", type=parse_job, default=list(map(parse_job, USUAL_JOBS)))
     parser.add_argument("--cells", type=lambda text: text.split(","), default=USUAL_CELLS,
                         help="such as bcast/65536,alltoall/8")
+    parser.add_argument("--selectors", type=lambda text: text.split(","), default=SELECTORS)
     parser.add_argument("--forced", action="store_true",
                         help="also compare with the best of SimGrid's algorithms, forced")
     parser.add_argument("--model", action="store_true",

@@ -10,6 +10,7 @@
 #include <coll/comm.h>
 #include <coll/exchange.h>
 #include <coll/model.h>
+#include <coll/multicast.h>
 #include <coll/request.h>
 #include <coll/status.h>
 #include <coll/topo.h>

@@ -21,12 +21,14 @@ COLL_API coll_status coll_comm_create(MPI_Comm ranks, coll_comm **comm);
 /* Collective, but waits for no other rank. Call it before MPI_Finalize. Accepts NULL. */
 COLL_API void coll_comm_free(coll_comm *comm);
 
-/* These return COLL_NONE for a NULL communicator or a rank outside it. */
+/* These return COLL_NONE for a NULL communicator or a rank or node outside it. */
 COLL_API int coll_comm_rank(const coll_comm *comm);
 COLL_API int coll_comm_size(const coll_comm *comm);
 COLL_API int coll_comm_node_count(const coll_comm *comm);
 /* Nodes are numbered from 0, in the order of their lowest ranks. */
 COLL_API int coll_comm_node_of(const coll_comm *comm, int rank);
+/* The lowest rank of a node. */
+COLL_API int coll_comm_node_leader(const coll_comm *comm, int node);
 
 /* Collective; rank 0's arguments count. Forces an algorithm for `op`, written as in COLL_BCAST:
  * "knomial" or "knomial:radix=4". NULL or "auto" returns the choice to the model. Every rank gets

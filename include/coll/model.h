@@ -10,7 +10,10 @@ typedef enum coll_op {
     COLL_OP_BCAST = 0,
     COLL_OP_ALLTOALL = 1,
     COLL_OP_ALLTOALLV = 2,
-    COLL_OP_EXCHANGE = 3
+    COLL_OP_EXCHANGE = 3,
+    COLL_OP_ALLGATHER = 4, /* and allgatherv */
+    COLL_OP_MULTICAST = 5,
+    COLL_OP_BARRIER = 6
 } coll_op;
 
 /* "bcast", "alltoall", and so on; NULL past the last operation. */

@@ -9,10 +9,18 @@ static const struct {
 #undef ALGORITHM
 };
 
+/* A group has no shared memory and no MPI communicator, and a barrier has next to no bytes. */
+static bool serves(const struct algorithm *algorithm, coll_op op)
+{
+    if (op == COLL_OP_MULTICAST)
+        return algorithm->path == PATH_NONE && !algorithm_is_native(algorithm);
+    return op != COLL_OP_BARRIER || algorithm->path <= PATH_INLINE;
+}
+
 const struct algorithm *algorithm_at(coll_op op, int index)
 {
     for (int i = 0; i < COUNT_OF(table); i++)
-        if (table[i].op == op && index-- == 0)
+        if (table[i].op == family_of(op) && serves(table[i].algorithm, op) && index-- == 0)
             return table[i].algorithm;
     return NULL;
 }
@@ -57,7 +65,8 @@ void algorithm_prepare(const struct algorithm *algorithm, const struct knobs *kn
 
 const char *coll_op_name(coll_op op)
 {
-    static const char *const names[OP_COUNT] = {"bcast", "alltoall", "alltoallv", "exchange"};
+    static const char *const names[OP_COUNT] = {"bcast",     "alltoall",  "alltoallv", "exchange",
+                                                "allgather", "multicast", "barrier"};
     return (unsigned)op < OP_COUNT ? names[op] : NULL;
 }
 

@@ -29,8 +29,11 @@ static inline int64_t max64(int64_t a, int64_t b)
     return a > b ? a : b;
 }
 
+/* Many CPUs divide 32-bit numbers three times as fast. */
 static inline int64_t ceil_div(int64_t a, int64_t b)
 {
+    if ((uint64_t)(a | b) <= UINT32_MAX)
+        return (uint32_t)a / (uint32_t)b + (int64_t)((uint32_t)a % (uint32_t)b != 0);
     return a / b + (a % b != 0);
 }
 

@@ -118,10 +118,10 @@ static coll_status native(coll_comm *comm, const struct blocks *blocks)
 {
     const size_t ranks = comm->size;
     const coll_status status = workspace_reserve(
-        &comm->scratch, (int64_t)(2 * ranks * (sizeof(MPI_Datatype) + 2 * sizeof(int))));
+        &comm->runner.arguments, (int64_t)(2 * ranks * (sizeof(MPI_Datatype) + 2 * sizeof(int))));
     if (status != COLL_OK)
         return status;
-    MPI_Datatype *types = (void *)comm->scratch.data;
+    MPI_Datatype *types = (void *)comm->runner.arguments.data;
     int *ints = (void *)(types + 2 * ranks);
     const struct typed_side out = {ints, ints + ranks, types};
     const struct typed_side in = {ints + 2 * ranks, ints + 3 * ranks, types + ranks};

@@ -1,11 +1,21 @@
-/* The API's collectives: check the arguments, choose, run. */
+/* The API's broadcast, all-to-all and barrier: each checks its arguments into a call. */
 #include <coll/collectives.h>
 
-#include "base/error.h"
-#include "core/comm.h"
-#include "net/mpi_util.h"
+#include "core/request.h"
 
-static coll_status check_buffer(const char *name, const void *buffer, size_t bytes, int blocks)
+coll_status check_comm(const coll_comm *comm)
+{
+    return comm ? COLL_OK : FAIL(COLL_ERR_ARGUMENT, "the communicator is null");
+}
+
+coll_status check_root(const coll_comm *comm, int root)
+{
+    if (comm && (root < 0 || root >= comm->size))
+        return FAIL(COLL_ERR_ARGUMENT, "root %d is outside 0..%d", root, comm->size - 1);
+    return check_comm(comm);
+}
+
+coll_status check_buffer(const char *name, const void *buffer, size_t bytes, int blocks)
 {
     int64_t total = 0;
     if (__builtin_mul_overflow(bytes, blocks, &total))
@@ -16,48 +26,95 @@ static coll_status check_buffer(const char *name, const void *buffer, size_t byt
     return COLL_OK;
 }
 
-static coll_status native(const coll_comm *comm, coll_op op, const void *input, void *output,
-                          int64_t bytes, int root)
+static coll_status describe_bcast(void *buffer, size_t bytes, int root, const coll_comm *comm,
+                                  struct call *call)
 {
-    struct byte_run run;
-    int error = byte_run_create(bytes, &run);
-    if (error == MPI_SUCCESS && op == COLL_OP_BCAST)
-        error = PMPI_Bcast(output, run.count, run.type, root, comm->channel.mpi);
-    else if (error == MPI_SUCCESS)
-        error = PMPI_Alltoall(input == output ? MPI_IN_PLACE : input, run.count, run.type, output,
-                              run.count, run.type, comm->channel.mpi);
-    byte_run_free(&run);
-    return from_mpi(error);
+    *call =
+        (struct call){.op = COLL_OP_BCAST, .output = buffer, .bytes = (int64_t)bytes, .root = root};
+    const coll_status status = check_root(comm, root);
+    return status == COLL_OK ? check_buffer("buffer", buffer, bytes, 1) : status;
 }
 
 coll_status coll_bcast(void *buffer, size_t bytes, int root, coll_comm *comm)
 {
-    if (!comm)
-        return FAIL(COLL_ERR_ARGUMENT, "the communicator is null");
-    if (root < 0 || root >= comm->size)
-        return FAIL(COLL_ERR_ARGUMENT, "root %d is outside 0..%d", root, comm->size - 1);
-    const coll_status status = check_buffer("buffer", buffer, bytes, 1);
-    if (status != COLL_OK || bytes == 0)
-        return status;
-    const struct choice *choice = comm_choose(comm, COLL_OP_BCAST, (int64_t)bytes);
-    return is_native(choice) ? native(comm, COLL_OP_BCAST, NULL, buffer, (int64_t)bytes, root)
-                             : comm_bcast(comm, choice, buffer, (int64_t)bytes, root);
+    struct call call;
+    const coll_status status = describe_bcast(buffer, bytes, root, comm, &call);
+    return status == COLL_OK ? call_run(comm, &call) : status;
+}
+
+coll_status coll_bcast_init(void *buffer, size_t bytes, int root, coll_comm *comm,
+                            coll_request **request)
+{
+    struct call call;
+    coll_status status = request_check_pointer(request);
+    if (status == COLL_OK)
+        status = describe_bcast(buffer, bytes, root, comm, &call);
+    return status == COLL_OK ? call_request(comm, &call, NULL, request) : status;
+}
+
+coll_status coll_ibcast(void *buffer, size_t bytes, int root, coll_comm *comm,
+                        coll_request **request)
+{
+    return request_start_new(coll_bcast_init(buffer, bytes, root, comm, request), request);
+}
+
+static coll_status describe_alltoall(const void *send, void *receive, size_t block_bytes,
+                                     const coll_comm *comm, struct call *call)
+{
+    *call = (struct call){
+        .op = COLL_OP_ALLTOALL, .input = send, .output = receive, .bytes = (int64_t)block_bytes};
+    coll_status status = check_comm(comm);
+    if (status == COLL_OK)
+        status = check_buffer("send buffer", send, block_bytes, comm->size);
+    if (status == COLL_OK)
+        status = check_buffer("receive buffer", receive, block_bytes, comm->size);
+    if (status == COLL_OK && send != receive &&
+        overlap(send, block_bytes * comm->size, receive, block_bytes * comm->size))
+        return FAIL(COLL_ERR_ARGUMENT, "the send and receive buffers overlap without being equal");
+    return status;
 }
 
 coll_status coll_alltoall(const void *send, void *receive, size_t block_bytes, coll_comm *comm)
 {
-    if (!comm)
-        return FAIL(COLL_ERR_ARGUMENT, "the communicator is null");
-    coll_status status = check_buffer("send buffer", send, block_bytes, comm->size);
+    struct call call;
+    const coll_status status = describe_alltoall(send, receive, block_bytes, comm, &call);
+    return status == COLL_OK ? call_run(comm, &call) : status;
+}
+
+coll_status coll_alltoall_init(const void *send, void *receive, size_t block_bytes, coll_comm *comm,
+                               coll_request **request)
+{
+    struct call call;
+    coll_status status = request_check_pointer(request);
     if (status == COLL_OK)
-        status = check_buffer("receive buffer", receive, block_bytes, comm->size);
-    if (status != COLL_OK || block_bytes == 0)
-        return status;
-    const uintptr_t from = (uintptr_t)send, to = (uintptr_t)receive;
-    if (from != to && (from < to ? to - from : from - to) < block_bytes * comm->size)
-        return FAIL(COLL_ERR_ARGUMENT, "the send and receive buffers overlap without being equal");
-    const int64_t bytes = (int64_t)block_bytes;
-    const struct choice *choice = comm_choose(comm, COLL_OP_ALLTOALL, bytes);
-    return is_native(choice) ? native(comm, COLL_OP_ALLTOALL, send, receive, bytes, 0)
-                             : comm_alltoall(comm, choice, send, receive, bytes);
+        status = describe_alltoall(send, receive, block_bytes, comm, &call);
+    return status == COLL_OK ? call_request(comm, &call, NULL, request) : status;
+}
+
+coll_status coll_ialltoall(const void *send, void *receive, size_t block_bytes, coll_comm *comm,
+                           coll_request **request)
+{
+    return request_start_new(coll_alltoall_init(send, receive, block_bytes, comm, request),
+                             request);
+}
+
+/* Through shared memory, a byte from each rank is its signal. */
+static const struct call barrier = {.op = COLL_OP_BARRIER, .bytes = 1};
+
+coll_status coll_barrier(coll_comm *comm)
+{
+    return comm ? call_run(comm, &barrier) : check_comm(comm);
+}
+
+coll_status coll_barrier_init(coll_comm *comm, coll_request **request)
+{
+    coll_status status = request_check_pointer(request);
+    if (status == COLL_OK)
+        status = check_comm(comm);
+    return status == COLL_OK ? call_request(comm, &barrier, NULL, request) : status;
+}
+
+coll_status coll_ibarrier(coll_comm *comm, coll_request **request)
+{
+    return request_start_new(coll_barrier_init(comm, request), request);
 }

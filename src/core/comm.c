@@ -24,6 +24,12 @@ int coll_comm_node_of(const coll_comm *comm, int rank)
     return comm && rank >= 0 && rank < comm->size ? comm->channel.nodes.node_of[rank] : COLL_NONE;
 }
 
+int coll_comm_node_leader(const coll_comm *comm, int node)
+{
+    const bool exists = comm && node >= 0 && node < comm->channel.nodes.nodes;
+    return exists ? node_member(&comm->channel.nodes, node, 0) : COLL_NONE;
+}
+
 const char *coll_comm_last_algorithm(const coll_comm *comm)
 {
     return comm ? comm->last_algorithm : "";
@@ -65,7 +71,6 @@ coll_status coll_comm_force(coll_comm *comm, coll_op op, const char *algorithm)
         return FAIL(verdict.status, "%s", verdict.cause);
     comm->selector.policy.forced[verdict.op] = verdict.preference;
     selector_forget(&comm->selector);
-    comm->planned = NULL;
     return COLL_OK;
 }
 

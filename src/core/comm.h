@@ -3,8 +3,7 @@
 #define COLL_CORE_COMM_H
 
 #include "core/report.h"
-#include "core/workspace.h"
-#include "net/executor.h"
+#include "core/runner.h"
 #include "select/forecast.h"
 
 #include <coll/comm.h>
@@ -15,10 +14,9 @@ struct coll_comm {
     int latest_lane;
     const char *last_algorithm;
     struct channel channel;
-    struct plan *plan; /* the latest, which a repeated call runs again */
-    const struct choice *planned;
-    struct executor executor;
-    struct workspace scratch, input_copy;
+    struct runner runner;             /* of blocking calls */
+    struct workspace starts, leaders; /* the arrays of an allgatherv, and of coll_bcast_nodes */
+    coll_group *latest_group;
     struct forecast alltoallv_forecast;
     struct alltoallv *alltoallv; /* of blocking calls, made by the first that needs it */
     bool odd_nbx[LANES];         /* which tag the lane's next NBX takes */
@@ -40,12 +38,12 @@ static inline void comm_record(coll_comm *comm, coll_op op, const struct choice 
 }
 
 /* Makes the choice for a call of at least one byte, and records it. */
-const struct choice *comm_choose(coll_comm *comm, coll_op op, int64_t bytes);
+const struct choice *comm_choose(coll_comm *comm, const struct call *call);
+coll_status comm_run(coll_comm *comm, const struct choice *choice, const struct call *call);
 
-/* These run a choice that is not native. An all-to-all's input may be its output. */
-coll_status comm_bcast(coll_comm *comm, const struct choice *choice, void *buffer, int64_t bytes,
-                       int root);
-coll_status comm_alltoall(coll_comm *comm, const struct choice *choice, const void *input,
-                          void *output, int64_t block_bytes);
+/* Completes an allgather's call, whose output is set, for blocks of `bytes` at `offsets`. The call
+ * lasts until the next. */
+coll_status comm_lay_out_allgatherv(coll_comm *comm, const size_t *bytes, const size_t *offsets,
+                                    struct call *call);
 
 #endif

@@ -1,75 +1,71 @@
-/* Runs the chosen algorithm on contiguous bytes. */
+/* Blocking calls: choose an algorithm, and run it to its end. */
 #include "core/comm.h"
 
-#include "core/report.h"
+#include "core/group.h"
+#include "net/progress.h"
 
-#include <string.h>
-
-const struct choice *comm_choose(coll_comm *comm, coll_op op, int64_t bytes)
+static int64_t reported_bytes(const coll_comm *comm, const struct call *call)
 {
-    const struct choice *choice = selector_choose(&comm->selector, op, bytes);
-    comm->last_algorithm = choice->algorithm->name;
-    if (comm->reporting)
-        report_count(op, choice->index, op == COLL_OP_ALLTOALL ? bytes * comm->size : bytes);
+    if (call->op == COLL_OP_BARRIER)
+        return 0;
+    if (call->starts)
+        return call->starts[comm->size];
+    return family_of(call->op) == COLL_OP_BCAST ? call->bytes : call->bytes * comm->size;
+}
+
+const struct choice *comm_choose(coll_comm *comm, const struct call *call)
+{
+    const struct choice *choice =
+        call->group ? selector_choose_for_group(&comm->selector, &call->group->job, call->bytes)
+                    : selector_choose(&comm->selector, call->op, call->bytes);
+    comm_record(comm, call->op, choice, reported_bytes(comm, call));
     return choice;
 }
 
-static coll_status run_plan(coll_comm *comm, const struct choice *choice, coll_op op,
-                            const void *input, void *output, int64_t bytes, int root)
+static coll_status run_plan(coll_comm *comm, const struct choice *choice, const struct call *call)
 {
-    struct plan *plan = comm->plan;
-    const struct problem *old = &plan->problem;
-    if (comm->planned != choice || old->op != op || old->bytes != bytes || old->root != root) {
-        const struct problem problem = {.op = op,
-                                        .rank = comm->rank,
-                                        .ranks = comm->size,
-                                        .root = root,
-                                        .bytes = bytes,
-                                        .nodes = &comm->channel.nodes,
-                                        .torus = &comm->selector.policy.profile.machine.torus};
-        algorithm_prepare(choice->algorithm, &choice->knobs, &problem, plan);
-        comm->planned = choice;
-    }
-    coll_status status = workspace_reserve(&comm->scratch, plan->scratch_bytes);
+    struct runner *runner = &comm->runner;
+    const int tag = call->group ? call->tag : lane_tag(0);
+    const coll_status status = runner_plan(runner, comm, choice, call, tag);
     if (status != COLL_OK)
         return status;
-    const struct venue venue = {&comm->channel, lane_tag(0), NULL};
-    executor_start(&comm->executor, venue, plan, input, output, comm->scratch.data);
-    status = executor_finish(&comm->executor);
-    if (status == COLL_OK)
-        workspace_release(&comm->scratch);
-    return status;
+    progress_make_way((struct claim){&comm->channel, tag, runner->plan->path != PATH_NONE});
+    return executor_finish(&runner->executor);
 }
 
 /* A plan that is a single step through shared memory takes less time than the executor would. */
-coll_status comm_bcast(coll_comm *comm, const struct choice *choice, void *buffer, int64_t bytes,
-                       int root)
+static void run_in_node(coll_comm *comm, enum node_path path, const struct call *call)
 {
-    if (!choice->algorithm->path)
-        return run_plan(comm, choice, COLL_OP_BCAST, NULL, buffer, bytes, root);
-    shm_start_bcast(comm->channel.shm, choice->algorithm->path, buffer, bytes, root);
+    const struct runner *runner = &comm->runner;
+    struct shm_node *node = comm->channel.shm;
+    if (tasks_are_pending())
+        progress_make_way((struct claim){&comm->channel, lane_tag(0), true});
+    if (call->op == COLL_OP_BCAST)
+        shm_start_bcast(node, path, runner->output, call->bytes, call->root);
+    else if (call->op == COLL_OP_ALLTOALL)
+        shm_start_alltoall(node, path, runner->input, runner->output, call->bytes);
+    else
+        shm_start_allgather(node, path, runner->input, runner->output, call->bytes, call->starts);
     channel_finish_transfer(&comm->channel);
-    return COLL_OK;
 }
 
-coll_status comm_alltoall(coll_comm *comm, const struct choice *choice, const void *input,
-                          void *output, int64_t block_bytes)
+coll_status comm_run(coll_comm *comm, const struct choice *choice, const struct call *call)
 {
-    const enum node_path path = choice->algorithm->path;
-    coll_status status = COLL_OK;
-    if (input == output && path != PATH_INLINE && path != PATH_PIPELINE) {
-        status = workspace_reserve(&comm->input_copy, block_bytes * comm->size);
-        if (status != COLL_OK)
-            return status;
-        input = memcpy(comm->input_copy.data, input, block_bytes * comm->size);
-    }
-    if (path) {
-        shm_start_alltoall(comm->channel.shm, path, input, output, block_bytes);
-        channel_finish_transfer(&comm->channel);
-    } else {
-        status = run_plan(comm, choice, COLL_OP_ALLTOALL, input, output, block_bytes, 0);
-    }
+    coll_status status = runner_stage(&comm->runner, comm, choice, call);
+    if (status != COLL_OK)
+        return status;
+    if (choice->algorithm->path)
+        run_in_node(comm, choice->algorithm->path, call);
+    else if (is_native(choice))
+        status = runner_native(&comm->runner, comm, call, NULL);
+    else
+        status = run_plan(comm, choice, call);
     if (status == COLL_OK)
-        workspace_release(&comm->input_copy);
+        runner_conclude(&comm->runner, comm->size, call);
     return status;
+}
+
+coll_status call_run(coll_comm *comm, const struct call *call)
+{
+    return call->bytes ? comm_run(comm, comm_choose(comm, call), call) : COLL_OK;
 }

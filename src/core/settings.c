@@ -13,8 +13,9 @@ static struct complaints process_complaints;
 
 const char *forcing_variable(coll_op op)
 {
-    static const char *const names[OP_COUNT] = {"COLL_BCAST", "COLL_ALLTOALL", "COLL_ALLTOALLV",
-                                                "COLL_EXCHANGE"};
+    static const char *const names[OP_COUNT] = {"COLL_BCAST",    "COLL_ALLTOALL",  "COLL_ALLTOALLV",
+                                                "COLL_EXCHANGE", "COLL_ALLGATHER", "COLL_MULTICAST",
+                                                "COLL_BARRIER"};
     return names[op];
 }
 

@@ -2,6 +2,7 @@
  * ranks end up with the same facts, or all with an error. */
 #include "core/comm.h"
 
+#include "base/text.h"
 #include "core/report.h"
 #include "core/request.h"
 #include "core/settings.h"
@@ -40,9 +41,7 @@ static coll_status allocate(MPI_Comm private, coll_comm **made)
     comm->last_algorithm = "";
     PMPI_Comm_rank(private, &comm->rank);
     PMPI_Comm_size(private, &comm->size);
-    comm->plan = plan_create();
-    return comm->plan ? node_map_create(&comm->channel.nodes, comm->size)
-                      : OUT_OF_MEMORY("a communicator");
+    return node_map_create(&comm->channel.nodes, comm->size);
 }
 
 static coll_status share_policy(coll_comm *comm)
@@ -122,29 +121,52 @@ static void open_shared_memory(coll_comm *comm, MPI_Comm node)
     }
 }
 
-static coll_status find_nodes(coll_comm *comm)
+static coll_status map_nodes(coll_comm *comm, int lowest_rank_here)
 {
     struct node_map *map = &comm->channel.nodes;
-    MPI_Comm mpi = comm->channel.mpi, node = MPI_COMM_NULL;
-    int error = PMPI_Comm_split_type(mpi, MPI_COMM_TYPE_SHARED, comm->rank, MPI_INFO_NULL, &node);
+    const int error =
+        PMPI_Allgather(&lowest_rank_here, 1, MPI_INT, map->node_of, 1, MPI_INT, comm->channel.mpi);
     if (error != MPI_SUCCESS)
         return from_mpi(error);
+    node_map_index(map);
+    comm->selector.job = (struct job){
+        .ranks = comm->size, .nodes = map->nodes, .per_node = map->largest, .blocked = map->blocked};
+    return COLL_OK;
+}
+
+static coll_status find_nodes(coll_comm *comm)
+{
+    MPI_Comm node = MPI_COMM_NULL;
+    coll_status status = from_mpi(PMPI_Comm_split_type(comm->channel.mpi, MPI_COMM_TYPE_SHARED,
+                                                       comm->rank, MPI_INFO_NULL, &node));
+    if (status != COLL_OK)
+        return status;
     int lowest = 0;
-    error = PMPI_Allreduce(&comm->rank, &lowest, 1, MPI_INT, MPI_MIN, node);
-    if (error == MPI_SUCCESS)
-        error = PMPI_Allgather(&lowest, 1, MPI_INT, map->node_of, 1, MPI_INT, mpi);
-    if (error == MPI_SUCCESS) {
-        node_map_index(map);
-        comm->selector.job = (struct job){.ranks = comm->size,
-                                          .nodes = map->nodes,
-                                          .per_node = map->largest,
-                                          .blocked = map->blocked};
-        /* Simulated ranks would share memory at no cost. */
-        if (!COLL_SIMULATED)
-            open_shared_memory(comm, node);
-    }
+    status = from_mpi(PMPI_Allreduce(&comm->rank, &lowest, 1, MPI_INT, MPI_MIN, node));
+    if (status == COLL_OK)
+        status = map_nodes(comm, lowest);
+    if (status == COLL_OK)
+        open_shared_memory(comm, node);
     PMPI_Comm_free(&node);
-    return from_mpi(error);
+    return status;
+}
+
+/* SimGrid takes P^2 messages to split by node, and its ranks would share memory at no cost. */
+static coll_status find_simulated_nodes(coll_comm *comm)
+{
+    char name[MPI_MAX_PROCESSOR_NAME] = "";
+    int length = 0, lowest = 0;
+    PMPI_Get_processor_name(name, &length);
+    const uint64_t host = text_hash(0, name);
+    uint64_t *hosts = calloc(comm->size, sizeof host);
+    if (!hosts)
+        return OUT_OF_MEMORY("the map of nodes");
+    const int error =
+        PMPI_Allgather(&host, 1, MPI_UINT64_T, hosts, 1, MPI_UINT64_T, comm->channel.mpi);
+    while (lowest < comm->rank && hosts[lowest] != host)
+        lowest++;
+    free(hosts);
+    return error == MPI_SUCCESS ? map_nodes(comm, lowest) : from_mpi(error);
 }
 
 static void warn_of_refusals(const coll_comm *comm)
@@ -172,7 +194,7 @@ static coll_status create(MPI_Comm ranks, coll_comm **made)
     if (status == COLL_OK)
         status = share_policy(comm);
     if (status == COLL_OK)
-        status = find_nodes(comm);
+        status = COLL_SIMULATED ? find_simulated_nodes(comm) : find_nodes(comm);
     if (status != COLL_OK) {
         if (!comm && private != MPI_COMM_NULL)
             PMPI_Comm_free(&private);
@@ -212,11 +234,11 @@ void coll_comm_free(coll_comm *comm)
         PMPI_Comm_free(&comm->channel.mpi);
     shm_close_node(comm->channel.shm);
     node_map_destroy(&comm->channel.nodes);
-    executor_destroy(&comm->executor);
     alltoallv_free(comm->alltoallv);
-    workspace_free(&comm->scratch);
-    workspace_free(&comm->input_copy);
+    runner_destroy(&comm->runner);
+    workspace_free(&comm->starts);
+    workspace_free(&comm->leaders);
+    coll_group_free(comm->latest_group);
     selector_forget(&comm->selector);
-    free(comm->plan);
     free(comm);
 }

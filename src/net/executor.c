@@ -26,7 +26,7 @@ void executor_start(struct executor *executor, struct venue venue, const struct 
 
 static unsigned char *address_of(const struct executor *executor, struct region region)
 {
-    return executor->buffers[region.buffer] + region.offset;
+    return region.bytes ? executor->buffers[region.buffer] + region.offset : NULL;
 }
 
 static struct flight *flight_of(struct executor *executor, int round)
@@ -47,6 +47,12 @@ static MPI_Request *new_request(struct flight *flight)
     return &flight->requests[flight->posted++];
 }
 
+/* A barrier's plan is an allgather's, of which only the order of events matters. */
+static int64_t bytes_to_move(const struct executor *executor, int64_t bytes, int64_t signal)
+{
+    return executor->plan->problem.op == COLL_OP_BARRIER ? signal : bytes;
+}
+
 static coll_status post_message(struct executor *executor, struct flight *flight,
                                 const struct step *step)
 {
@@ -56,7 +62,7 @@ static coll_status post_message(struct executor *executor, struct flight *flight
     MPI_Comm comm = venue->channel->mpi;
     coll_status status = COLL_OK;
     for (int64_t done = 0; done < region.bytes && status == COLL_OK; done += MAX_MESSAGE) {
-        const int bytes = (int)min64(region.bytes - done, MAX_MESSAGE);
+        const int bytes = (int)bytes_to_move(executor, min64(region.bytes - done, MAX_MESSAGE), 0);
         const int tag = tag_for_size(venue->tag, bytes);
         unsigned char *data = address_of(executor, region) + done;
         MPI_Request *request = new_request(flight);
@@ -69,11 +75,12 @@ static coll_status post_message(struct executor *executor, struct flight *flight
     return status;
 }
 
+/* An allgather in place has its own block where it belongs. */
 static void copy(const struct executor *executor, const struct step *step)
 {
     const unsigned char *from = address_of(executor, step->from);
     unsigned char *to = address_of(executor, step->to);
-    for (int64_t i = 0; i < step->repeats; i++)
+    for (int64_t i = 0; i < step->repeats && from != to; i++)
         memcpy(to + i * step->to_stride, from + i * step->from_stride, step->from.bytes);
 }
 
@@ -94,15 +101,27 @@ static coll_status post_round(struct executor *executor)
     return status;
 }
 
+static void start_node_step(const struct executor *executor, const struct step *step)
+{
+    const struct channel *channel = executor->venue.channel;
+    const struct problem *problem = &executor->plan->problem;
+    unsigned char *to = address_of(executor, step->to);
+    if (step->kind == STEP_NODE_BCAST)
+        shm_start_bcast(channel->shm, step->path, to, bytes_to_move(executor, step->to.bytes, 1),
+                        channel->nodes.slot_of[step->peer]);
+    else if (step->kind == STEP_NODE_ALLTOALL)
+        shm_start_alltoall(channel->shm, step->path, address_of(executor, step->from), to,
+                           step->to.bytes);
+    else
+        shm_start_allgather(channel->shm, step->path, address_of(executor, step->from), to,
+                            problem->bytes, problem->starts ? problem->starts + step->peer : NULL);
+}
+
 static bool advance_node_step(struct executor *executor, const struct step *step)
 {
     const struct channel *channel = executor->venue.channel;
-    if (!executor->node_step_started && step->kind == STEP_NODE_BCAST)
-        shm_start_bcast(channel->shm, step->path, address_of(executor, step->to), step->to.bytes,
-                        channel->nodes.slot_of[step->peer]);
-    else if (!executor->node_step_started)
-        shm_start_alltoall(channel->shm, step->path, address_of(executor, step->from),
-                           address_of(executor, step->to), step->to.bytes);
+    if (!executor->node_step_started)
+        start_node_step(executor, step);
     executor->node_step_started = !shm_advance(channel->shm);
     return !executor->node_step_started;
 }
@@ -122,13 +141,11 @@ static void advance_node_steps(struct executor *executor)
 
 static coll_status advance_messages(struct flight *flight, bool block)
 {
-    for (; flight->completed < flight->posted; flight->completed++) {
-        MPI_Request *request = &flight->requests[flight->completed];
-        int over = 1;
-        const int error = block ? PMPI_Wait(request, MPI_STATUS_IGNORE)
-                                : PMPI_Test(request, &over, MPI_STATUS_IGNORE);
-        if (error != MPI_SUCCESS || !over)
-            return from_mpi(error);
+    for (bool over = false; flight->completed < flight->posted; flight->completed++) {
+        const coll_status status =
+            request_advance(&flight->requests[flight->completed], block, &over);
+        if (status != COLL_OK || !over)
+            return status;
     }
     return COLL_OK;
 }

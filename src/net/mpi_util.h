@@ -16,6 +16,16 @@ static inline coll_status from_mpi(int error)
     return error == MPI_SUCCESS ? COLL_OK : describe_mpi_error(error);
 }
 
+/* Tests an MPI request, or with `block` waits for it. */
+static inline coll_status request_advance(MPI_Request *request, bool block, bool *complete)
+{
+    int over = 1;
+    const int error = block ? PMPI_Wait(request, MPI_STATUS_IGNORE)
+                            : PMPI_Test(request, &over, MPI_STATUS_IGNORE);
+    *complete = over;
+    return from_mpi(error);
+}
+
 /* Any number of bytes as a count and a type whose extent is their number. */
 struct byte_run {
     int count;

@@ -41,7 +41,7 @@ static bool advance(struct task *task, bool block)
         if (is_obstructed(task->claim, task))
             return false;
         task->begun = true;
-        task->status = task->begin(task);
+        task->status = task->begin ? task->begin(task) : COLL_OK;
     }
     bool complete = false;
     if (task->status == COLL_OK)

@@ -21,7 +21,7 @@ struct claim {
 struct task {
     struct claim claim;
     /* Any thread may call these, one at a time. Only a simulation lets `advance` block. */
-    coll_status (*begin)(struct task *task);
+    coll_status (*begin)(struct task *task); /* may be NULL */
     coll_status (*advance)(struct task *task, bool block, bool *complete);
 
     atomic_bool pending;

@@ -14,12 +14,19 @@
 
 #include <stddef.h>
 
-enum { OP_COUNT = COLL_OP_EXCHANGE + 1, PLAN_MAX_WINDOW = 4, PLAN_STATE_BYTES = 4096 };
+enum { OP_COUNT = COLL_OP_BARRIER + 1, PLAN_MAX_WINDOW = 4, PLAN_STATE_BYTES = 4096 };
+
+/* A multicast runs the broadcast's algorithms, and a barrier the allgather's. */
+static inline coll_op family_of(coll_op op)
+{
+    return op == COLL_OP_MULTICAST ? COLL_OP_BCAST : op == COLL_OP_BARRIER ? COLL_OP_ALLGATHER : op;
+}
 
 struct problem {
     coll_op op;
     int rank, ranks, root;
-    int64_t bytes; /* of the message, or of one block */
+    int64_t bytes;         /* of the message, or of one block */
+    const int64_t *starts; /* of an allgatherv's blocks, and their end; otherwise NULL */
     const struct node_map *nodes;
     const struct grid *torus; /* of the nodes */
 };

@@ -85,6 +85,17 @@ void round_node_alltoall(struct round *round, enum node_path path, struct region
     }
 }
 
+void round_node_allgather(struct round *round, enum node_path path, int first_rank,
+                          struct region from, struct region to)
+{
+    struct step *step = append(round, STEP_NODE_ALLGATHER, first_rank, to.bytes);
+    if (step) {
+        step->path = path;
+        step->from = from;
+        step->to = to;
+    }
+}
+
 void round_destroy(struct round *round)
 {
     free(round->steps);

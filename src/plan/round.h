@@ -17,11 +17,13 @@ struct region {
 enum node_path { PATH_NONE, PATH_INLINE, PATH_PIPELINE, PATH_SINGLE_COPY };
 
 enum step_kind {
-    STEP_SEND,         /* `from`, to `peer` */
-    STEP_RECEIVE,      /* `to`, from `peer` */
-    STEP_COPY,         /* `from` to `to`, `repeats` times, each a stride further on */
-    STEP_NODE_BCAST,   /* `to` of rank `peer`, to every rank of this node */
-    STEP_NODE_ALLTOALL /* `from` to `to`, each the first of one block for each rank of this node */
+    STEP_SEND,          /* `from`, to `peer` */
+    STEP_RECEIVE,       /* `to`, from `peer` */
+    STEP_COPY,          /* `from` to `to`, `repeats` times, each a stride further on */
+    STEP_NODE_BCAST,    /* `to` of rank `peer`, to every rank of this node */
+    STEP_NODE_ALLTOALL, /* `from` to `to`, each the first of one block for each rank of this node */
+    STEP_NODE_ALLGATHER /* `from` of this node's ranks, which follow `peer`, to the blocks of `to`
+                         */
 };
 
 struct step {
@@ -49,6 +51,8 @@ void round_copy_strided(struct round *round, struct region from, int64_t from_st
 void round_node_bcast(struct round *round, enum node_path path, int root, struct region data);
 void round_node_alltoall(struct round *round, enum node_path path, struct region from,
                          struct region to);
+void round_node_allgather(struct round *round, enum node_path path, int first_rank,
+                          struct region from, struct region to);
 
 void round_destroy(struct round *round);
 

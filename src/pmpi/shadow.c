@@ -19,6 +19,13 @@ static atomic_int set_up_count;
 /* Only the world's handle is never reused, so only its shadow can be found without asking MPI. */
 static struct shadow *world_shadow;
 
+/* SimGrid loads a copy of the library for each rank, and the fast kind has room for only a few. */
+#if COLL_SIMULATED
+#define FAST_THREAD_LOCAL
+#else
+#define FAST_THREAD_LOCAL __attribute__((tls_model("initial-exec")))
+#endif
+
 /* Every shadow, by its handle. Those of communicators that are never freed last until exit: tearing
  * them down in MPI_Finalize would race with the program's own callbacks there. */
 enum { BUCKETS = 1021 };
@@ -53,7 +60,7 @@ struct farewell {
     bool attached;          /* the attribute owns the shadow, and has not been deleted */
     struct farewell *outer; /* whose callback frees this one */
 };
-static _Thread_local struct farewell *farewells __attribute__((tls_model("initial-exec")));
+static _Thread_local struct farewell *farewells FAST_THREAD_LOCAL;
 
 static struct farewell *farewell_of(MPI_Comm handle)
 {
@@ -72,6 +79,7 @@ static void retire_shadow(struct shadow *shadow)
     shadow->declined = true;
     workspace_free(&shadow->packed_input);
     workspace_free(&shadow->packed_output);
+    workspace_free(&shadow->arrays);
 }
 
 static void destroy_shadow(struct shadow *shadow)

@@ -18,7 +18,8 @@ struct shadow {
     struct datatype named[NAMED_TYPES]; /* the latest predefined types */
     int named_seen;
     struct workspace packed_input, packed_output;
-    struct shadow *next; /* whose handle has the same hash */
+    struct workspace arrays; /* of sizes and offsets */
+    struct shadow *next;     /* whose handle has the same hash */
 };
 
 /* Finds or makes the shadow. Returns an MPI error code, which has been raised. */

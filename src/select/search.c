@@ -97,7 +97,7 @@ static void build_ladder(const struct search *search, enum knob knob, struct kno
                          struct ladder *ladder)
 {
     struct situation level = *search->call;
-    if (search->trial.value[KNOB_BETWEEN] && knob > KNOB_WITHIN)
+    if (search->trial.value[KNOB_WITHIN] && knob > KNOB_WITHIN)
         level = knob >= KNOB_RADIX ? between_nodes(&level) : within_node(&level);
     ladder->count = ladder->resume = 0;
     ladder->patience = LADDER_MAX;
@@ -234,6 +234,10 @@ struct choice search_knobs(coll_op op, int index, const struct situation *call,
                            const struct knobs *pinned)
 {
     static const struct knobs none;
+    struct situation seen = *call;
+    seen.job.shared &= op != COLL_OP_MULTICAST;
+    seen.bytes = op == COLL_OP_BARRIER ? 0 : seen.bytes;
+    call = &seen;
     pinned = pinned ? pinned : &none;
     struct choice blank = {.algorithm = algorithm_at(op, index), .index = index};
     blank.refusal = algorithm_refusal(blank.algorithm, call);

@@ -138,6 +138,8 @@ const struct decision *selector_choose_sparse(struct selector *selector, coll_op
 
 void selector_forget(struct selector *selector)
 {
+    free(selector->groups);
+    selector->groups = NULL;
     for (int op = 0; op < OP_COUNT; op++)
         for (int i = 0; i < SIZE_CLASSES; i++)
             for (struct decision *first; (first = selector->decided[op][i]); free(first))

@@ -55,6 +55,7 @@ static inline int size_class(int64_t bytes)
 struct selector {
     struct job job;
     struct decision *decided[OP_COUNT][SIZE_CLASSES];
+    struct group_decision *groups;
     struct decision spare; /* used if memory runs out */
     struct policy policy;
 };
@@ -74,6 +75,9 @@ static inline const struct choice *selector_choose(struct selector *selector, co
     return selector_decide(selector, op, bytes);
 }
 
+/* The same for a multicast to a group that is `job`. */
+const struct choice *selector_choose_for_group(struct selector *selector, const struct job *job,
+                                               int64_t bytes);
 /* The same for an alltoallv or an exchange. */
 const struct decision *selector_choose_sparse(struct selector *selector, coll_op op, int64_t bytes,
                                               struct spread spread);

@@ -40,34 +40,50 @@ bool inline_bcast(struct shm_node *node)
 
 enum phase { WRITING, READING };
 
+static inline void write_lines(struct shm_node *node, int64_t first, const unsigned char *data,
+                               int64_t bytes)
+{
+    prefetch_lines(node, node->rank, first, bytes);
+    for (int64_t i = 0; i * LINE_PAYLOAD < bytes; i++)
+        line_write(node, first + i, data + i * LINE_PAYLOAD,
+                   min64(LINE_PAYLOAD, bytes - i * LINE_PAYLOAD));
+}
+
+/* Goes on from line transfer->part of them. */
+static inline bool read_lines(struct shm_node *node, int peer, int64_t first, unsigned char *data,
+                              int64_t bytes)
+{
+    int64_t i = node->transfer.part;
+    prefetch_lines(node, peer, first + i, bytes - i * LINE_PAYLOAD);
+    for (; i * LINE_PAYLOAD < bytes; i++)
+        if (!line_read(node, peer, first + i, data + i * LINE_PAYLOAD,
+                       min64(LINE_PAYLOAD, bytes - i * LINE_PAYLOAD))) {
+            node->transfer.part = i;
+            return false;
+        }
+    node->transfer.part = 0;
+    return true;
+}
+
 /* A pass moves `bytes` of each block, in `lines` for each peer. */
 static void write_pass(struct shm_node *node, int64_t lines, int64_t bytes)
 {
     const struct transfer *transfer = &node->transfer;
     for (int distance = 1; distance < node->size; distance++) {
         const int to = ring_ahead(node->rank, distance, node->size);
-        const unsigned char *data = transfer->input + to * transfer->bytes + transfer->done;
-        prefetch_lines(node, node->rank, (distance - 1) * lines, bytes);
-        for (int64_t i = 0; i < lines; i++)
-            line_write(node, (distance - 1) * lines + i, data + i * LINE_PAYLOAD,
-                       min64(LINE_PAYLOAD, bytes - i * LINE_PAYLOAD));
+        write_lines(node, (distance - 1) * lines,
+                    transfer->input + to * transfer->bytes + transfer->done, bytes);
     }
 }
 
 static bool read_pass(struct shm_node *node, int64_t lines, int64_t bytes)
 {
     struct transfer *transfer = &node->transfer;
-    for (; transfer->distance < node->size; transfer->distance++, transfer->part = 0) {
+    for (; transfer->distance < node->size; transfer->distance++) {
         const int from = ring_behind(node->rank, transfer->distance, node->size);
-        unsigned char *data = transfer->output + from * transfer->bytes + transfer->done;
-        const int64_t first = (transfer->distance - 1) * lines;
-        prefetch_lines(node, from, first + transfer->part, bytes - transfer->part * LINE_PAYLOAD);
-        for (int64_t i = transfer->part; i < lines; i++)
-            if (!line_read(node, from, first + i, data + i * LINE_PAYLOAD,
-                           min64(LINE_PAYLOAD, bytes - i * LINE_PAYLOAD))) {
-                transfer->part = i;
-                return false;
-            }
+        if (!read_lines(node, from, (transfer->distance - 1) * lines,
+                        transfer->output + from * transfer->bytes + transfer->done, bytes))
+            return false;
     }
     return true;
 }
@@ -96,6 +112,35 @@ bool inline_alltoall(struct shm_node *node)
             return false;
         ring_pass(node, LINE_RING, lines * peers);
         transfer->done += bytes;
+        transfer->phase = WRITING;
+    }
+    return true;
+}
+
+bool inline_allgather(struct shm_node *node)
+{
+    struct transfer *transfer = &node->transfer;
+    while (transfer->done < transfer->bytes) {
+        const int64_t lines = min64(ceil_div(transfer->bytes - transfer->done, LINE_PAYLOAD),
+                                    (int64_t)node->capacity[LINE_RING] / 2);
+        if (transfer->phase == WRITING) {
+            if (!ring_has_room(node, LINE_RING, lines))
+                return false;
+            const struct remainder own = remainder_of(node, node->rank, lines * LINE_PAYLOAD);
+            if (own.bytes)
+                write_lines(node, 0, transfer->input + transfer->done, own.bytes);
+            copy_own_remainder(node, own);
+            transfer->phase = READING;
+            transfer->distance = 1;
+        }
+        for (; transfer->distance < node->size; transfer->distance++) {
+            const int from = ring_behind(node->rank, transfer->distance, node->size);
+            const struct remainder block = remainder_of(node, from, lines * LINE_PAYLOAD);
+            if (!read_lines(node, from, 0, block.data, block.bytes))
+                return false;
+        }
+        ring_pass(node, LINE_RING, lines);
+        transfer->done += lines * LINE_PAYLOAD;
         transfer->phase = WRITING;
     }
     return true;

@@ -49,6 +49,11 @@ struct mismatch {
 };
 struct mismatch shm_mismatch(const struct shm_node *node);
 
+/* Every rank's `input` to its block of `output`, where it may be already. `starts` is NULL, or
+ * gives each block's start and the last one's end, counted from any origin, and lasts until it is
+ * over. */
+void shm_start_allgather(struct shm_node *node, enum node_path path, const void *input,
+                         void *output, int64_t block_bytes, const int64_t *starts);
 /* Does what can be done without waiting. Returns true once this rank's part is over. */
 bool shm_advance(struct shm_node *node);
 

@@ -106,3 +106,31 @@ bool pipeline_alltoall(struct shm_node *node)
     }
     return true;
 }
+
+bool pipeline_allgather(struct shm_node *node)
+{
+    struct transfer *transfer = &node->transfer;
+    while (transfer->done < transfer->bytes) {
+        const int64_t bytes = round_up(min64(transfer->bytes - transfer->done, PASS), LINE_BYTES);
+        if (transfer->phase == WRITING) {
+            if (!ring_has_room(node, BYTE_RING, bytes))
+                return false;
+            const struct remainder own = remainder_of(node, node->rank, bytes);
+            if (own.bytes)
+                ring_write(node, 0, transfer->input + transfer->done, own.bytes);
+            copy_own_remainder(node, own);
+            transfer->phase = READING;
+            transfer->distance = 1;
+        }
+        for (; transfer->distance < node->size; transfer->distance++) {
+            const int from = ring_behind(node->rank, transfer->distance, node->size);
+            const struct remainder block = remainder_of(node, from, bytes);
+            if (block.bytes && !ring_read(node, from, 0, block.data, block.bytes))
+                return false;
+        }
+        ring_pass(node, BYTE_RING, bytes);
+        transfer->done += bytes;
+        transfer->phase = WRITING;
+    }
+    return true;
+}

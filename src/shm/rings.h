@@ -49,7 +49,8 @@ struct transfer {
     bool (*advance)(struct shm_node *);
     const unsigned char *input;
     unsigned char *output;
-    int64_t bytes, done; /* of the message, or of each block */
+    int64_t bytes, done; /* of the message, or of the largest block */
+    const int64_t *starts;
     int root;
     /* Where a transfer that had to wait goes on. */
     int phase, distance;
@@ -136,10 +137,13 @@ static inline bool line_read(const struct shm_node *node, int peer, int64_t ahea
 /* The three paths, one file each. */
 bool inline_bcast(struct shm_node *node);
 bool inline_alltoall(struct shm_node *node);
+bool inline_allgather(struct shm_node *node);
 bool pipeline_bcast(struct shm_node *node);
 bool pipeline_alltoall(struct shm_node *node);
+bool pipeline_allgather(struct shm_node *node);
 bool single_copy_bcast(struct shm_node *node);
 bool single_copy_alltoall(struct shm_node *node);
+bool single_copy_allgather(struct shm_node *node);
 
 /* Copies between this process and a peer's address. Returns false if the kernel refused. */
 bool copy_from_process(pid_t process, uint64_t address, void *to, int64_t bytes);
@@ -152,6 +156,28 @@ static inline void copy_own_block(const struct shm_node *node, int64_t offset, i
     offset += node->rank * transfer->bytes;
     if (transfer->input != transfer->output)
         copy_long(transfer->output + offset, transfer->input + offset, bytes);
+}
+
+/* What is left of a rank's block in an allgather's output, but at most `most` bytes. */
+struct remainder {
+    unsigned char *data;
+    int64_t bytes;
+};
+
+static inline struct remainder remainder_of(const struct shm_node *node, int rank, int64_t most)
+{
+    const struct transfer *transfer = &node->transfer;
+    const int64_t *starts = transfer->starts;
+    const int64_t start = starts ? starts[rank] - starts[0] : rank * transfer->bytes;
+    const int64_t size = starts ? starts[rank + 1] - starts[rank] : transfer->bytes;
+    const int64_t done = min64(transfer->done, size);
+    return (struct remainder){transfer->output + start + done, min64(most, size - done)};
+}
+
+static inline void copy_own_remainder(const struct shm_node *node, struct remainder own)
+{
+    if (own.bytes && own.data != node->transfer.input + node->transfer.done)
+        copy_long(own.data, node->transfer.input + node->transfer.done, own.bytes);
 }
 
 #endif

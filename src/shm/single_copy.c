@@ -42,12 +42,12 @@ bool copy_to_process(pid_t process, uint64_t address, const void *from, int64_t 
     return copy_across(process_vm_writev, process, address, (void *)from, bytes);
 }
 
-static bool announce(struct shm_node *node, const void *buffer)
+static bool announce(struct shm_node *node, const void *buffer, int64_t bytes)
 {
     struct transfer *transfer = &node->transfer;
     if (!ring_has_room(node, LINE_RING, LINES))
         return false;
-    const struct announcement mine = {(uintptr_t)buffer, transfer->bytes};
+    const struct announcement mine = {(uintptr_t)buffer, bytes};
     line_write(node, BUFFER_LINE, &mine, sizeof mine);
     transfer->phase = COPYING;
     transfer->distance = 1;
@@ -55,12 +55,12 @@ static bool announce(struct shm_node *node, const void *buffer)
 }
 
 /* Returns false until the peer has announced. A peer that expects another size is not touched. */
-static bool find_buffer(struct shm_node *node, int peer, uint64_t *address)
+static bool find_buffer(struct shm_node *node, int peer, int64_t bytes, uint64_t *address)
 {
     struct announcement theirs;
     if (!line_read(node, peer, BUFFER_LINE, &theirs, sizeof theirs))
         return false;
-    node->transfer.failed |= theirs.bytes != node->transfer.bytes;
+    node->transfer.failed |= theirs.bytes != bytes;
     *address = theirs.address;
     return true;
 }
@@ -96,7 +96,7 @@ static bool copy_shares(struct shm_node *node)
     const int64_t head = transfer->bytes - tail;
     uint64_t address = 0;
     if (node->rank != transfer->root) {
-        if (!find_buffer(node, transfer->root, &address))
+        if (!find_buffer(node, transfer->root, transfer->bytes, &address))
             return false;
         transfer->failed =
             transfer->failed || !copy_from_process(node->peers[transfer->root].process, address,
@@ -105,7 +105,7 @@ static bool copy_shares(struct shm_node *node)
     }
     for (; transfer->distance < node->size; transfer->distance++) {
         const int peer = ring_ahead(node->rank, transfer->distance, node->size);
-        if (!find_buffer(node, peer, &address))
+        if (!find_buffer(node, peer, transfer->bytes, &address))
             return false;
         transfer->failed =
             transfer->failed || !copy_to_process(node->peers[peer].process, address + head,
@@ -117,7 +117,7 @@ static bool copy_shares(struct shm_node *node)
 bool single_copy_bcast(struct shm_node *node)
 {
     const struct transfer *transfer = &node->transfer;
-    if (transfer->phase == ANNOUNCING && !announce(node, transfer->output))
+    if (transfer->phase == ANNOUNCING && !announce(node, transfer->output, transfer->bytes))
         return false;
     if (transfer->phase == COPYING && !copy_shares(node))
         return false;
@@ -130,7 +130,7 @@ static bool read_blocks(struct shm_node *node)
     const int64_t bytes = transfer->bytes;
     for (uint64_t address = 0; transfer->distance < node->size; transfer->distance++) {
         const int peer = ring_behind(node->rank, transfer->distance, node->size);
-        if (!find_buffer(node, peer, &address))
+        if (!find_buffer(node, peer, transfer->bytes, &address))
             return false;
         transfer->failed =
             transfer->failed ||
@@ -144,11 +144,32 @@ bool single_copy_alltoall(struct shm_node *node)
 {
     const struct transfer *transfer = &node->transfer;
     if (transfer->phase == ANNOUNCING) {
-        if (!announce(node, transfer->input))
+        if (!announce(node, transfer->input, transfer->bytes))
             return false;
         copy_own_block(node, 0, transfer->bytes);
     }
     if (transfer->phase == COPYING && !read_blocks(node))
         return false;
     return confirm(node, pipeline_alltoall);
+}
+
+bool single_copy_allgather(struct shm_node *node)
+{
+    struct transfer *transfer = &node->transfer;
+    if (transfer->phase == ANNOUNCING) {
+        const struct remainder own = remainder_of(node, node->rank, INT64_MAX);
+        if (!announce(node, transfer->input, own.bytes))
+            return false;
+        copy_own_remainder(node, own);
+    }
+    for (; transfer->phase == COPYING && transfer->distance < node->size; transfer->distance++) {
+        const int peer = ring_behind(node->rank, transfer->distance, node->size);
+        const struct remainder block = remainder_of(node, peer, INT64_MAX);
+        uint64_t address = 0;
+        if (!find_buffer(node, peer, block.bytes, &address))
+            return false;
+        transfer->failed = transfer->failed || !copy_from_process(node->peers[peer].process,
+                                                                  address, block.data, block.bytes);
+    }
+    return confirm(node, pipeline_allgather);
 }

@@ -37,6 +37,22 @@ void shm_start_alltoall(struct shm_node *node, enum node_path path, const void *
         node->transfer.advance = pipeline_alltoall;
 }
 
+void shm_start_allgather(struct shm_node *node, enum node_path path, const void *input,
+                         void *output, int64_t block_bytes, const int64_t *starts)
+{
+    struct transfer *transfer = &node->transfer;
+    *transfer = (struct transfer){
+        .input = input, .output = output, .bytes = starts ? 0 : block_bytes, .starts = starts};
+    for (int rank = 0; starts && rank < node->size; rank++)
+        transfer->bytes = max64(transfer->bytes, starts[rank + 1] - starts[rank]);
+    if (path == PATH_INLINE)
+        transfer->advance = inline_allgather;
+    else if (path == PATH_SINGLE_COPY && node->single_copy)
+        transfer->advance = single_copy_allgather;
+    else
+        transfer->advance = pipeline_allgather;
+}
+
 bool shm_advance(struct shm_node *node)
 {
     return node->transfer.advance(node);

@@ -2,19 +2,20 @@
  * reduction and scan", Parallel Computing 35(12), 2009.
  *
  * The root feeds two binary trees over the other vertices. Each is labelled 1..n in order, so its
- * leaves are the odd labels, and the second tree is the first shifted by one vertex. */
+ * leaves are the odd labels, and the second tree is the first shifted back by one vertex. That
+ * keeps the lowest two levels of both within aligned runs of four, and so under one switch. */
 #include "topo/tree.h"
 
 #include "base/arith.h"
 
 static int vertex_of(const struct tree *tree, int which, int label)
 {
-    return ring_ahead(label - 1, which, tree->size - 1) + 1;
+    return ring_behind(label - 1, which, tree->size - 1) + 1;
 }
 
 static int label_of(const struct tree *tree, const struct tree_node *node)
 {
-    return ring_behind(node->vertex - 1, node->which, tree->size - 1) + 1;
+    return ring_ahead(node->vertex - 1, node->which, tree->size - 1) + 1;
 }
 
 static int top_label(const struct tree *tree)

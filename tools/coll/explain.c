@@ -53,6 +53,8 @@ static bool read_question(int argc, char **argv, struct question *question)
     }
     if (!good || !operation_argument(argc, argv, &question->op, &given))
         return false;
+    if (question->op == COLL_OP_BARRIER)
+        question->bytes = 1;
     error_describe("explain needs an operation, --ranks and --bytes (try coll explain --help)");
     return given && question->ranks && question->bytes;
 }
@@ -61,9 +63,11 @@ static void print(const struct question *question, const coll_explanation *expla
 {
     const coll_candidate *row = coll_explanation_candidate(explanation, 0);
     const int per_node = (int)min64(question->per_node, question->ranks);
-    printf("%s of %s%s on %d ranks, %d per node, with %s\n", coll_op_name(question->op),
-           format_quantity(question->bytes, QUANTITY_BYTES).text,
-           question->op == COLL_OP_BCAST ? "" : " blocks", (int)question->ranks, per_node,
+    printf("%s", coll_op_name(question->op));
+    if (question->op != COLL_OP_BARRIER)
+        printf(" of %s%s", format_quantity(question->bytes, QUANTITY_BYTES).text,
+               family_of(question->op) == COLL_OP_BCAST ? "" : " blocks");
+    printf(" on %d ranks, %d per node, with %s\n", (int)question->ranks, per_node,
            question->profile ? question->profile : "the built-in profile");
     if (question->density < 1)
         printf("each rank sends to %d of the others\n",

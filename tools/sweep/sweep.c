@@ -7,11 +7,15 @@ enum { BCAST_SAMPLES = 24, ALLTOALL_SAMPLES = 2 };
 
 struct sweep sweep_of_depth(coll_op op, struct preference preference, bool deep)
 {
-    /* An all-to-all has no root, and its check takes memory for every pair of ranks. */
-    const bool rooted = op == COLL_OP_BCAST;
+    /* A check without a root takes memory for every pair of ranks. A multicast or a barrier has
+     * the plans of its family, so it gets a short sweep. */
+    if (family_of(op) != op && !deep)
+        return (struct sweep){
+            .op = op, .preference = preference, .all_counts_to = 40, .whole_to = 40, .repeats = 1};
+    const bool rooted = family_of(op) == COLL_OP_BCAST;
     return (struct sweep){.op = op,
                           .preference = preference,
-                          .all_roots_to = rooted ? (deep ? 130 : 32) : 0,
+                          .all_roots_to = op == COLL_OP_BCAST ? (deep ? 130 : 32) : 0,
                           .all_counts_to = deep ? 300 : 130,
                           .whole_to = rooted ? (deep ? 100000 : 4000) : (deep ? 2000 : 400),
                           .largest = 100000,
@@ -74,7 +78,7 @@ static void check_one(const struct sweep *sweep, int ranks, int root, uint64_t *
                                 .root = root < 0 ? (int)random_below(random, ranks) : root,
                                 .seed = random_below(random, 1000000)};
     if (ranks > sweep->whole_to)
-        test->samples = sweep->op == COLL_OP_BCAST ? BCAST_SAMPLES : ALLTOALL_SAMPLES;
+        test->samples = family_of(sweep->op) == COLL_OP_BCAST ? BCAST_SAMPLES : ALLTOALL_SAMPLES;
     pin_knobs(test, random);
     pick_size(test, random);
     const int per_node[] = {2 + (int)random_below(random, min_int(16, 1 + ranks / 2)), 1, ranks};

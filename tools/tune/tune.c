@@ -41,7 +41,6 @@ void adopt_profile(struct tuner *tuner)
     struct selector *selector = &tuner->comm->selector;
     selector->policy = (struct policy){.profile.machine = tuner->profile->machine};
     selector_forget(selector);
-    tuner->comm->planned = NULL;
 }
 
 bool out_of_time(const struct tuner *tuner)

@@ -34,7 +34,8 @@ static bool post(struct trace *trace, const struct event *event)
     case STEP_NODE_BCAST:
         return image_use(trace, event, to, event->step.peer != event->rank, true);
     default:
-        from.bytes = to.bytes *= node_size(map, map->node_of[event->rank]);
+        if (event->step.kind == STEP_NODE_ALLTOALL)
+            from.bytes = to.bytes *= node_size(map, map->node_of[event->rank]);
         return image_use(trace, event, from, false, true) &&
                image_use(trace, event, to, true, true);
     }
@@ -93,7 +94,8 @@ static bool deliver_in_node(struct trace *trace, const struct meeting *steps, in
     for (int other = 0; other < size; other++) {
         const struct event *source = steps[other * each].event;
         struct region from = source->step.from, to = target->step.to;
-        from.offset += slot * from.bytes;
+        from.offset += target->step.kind == STEP_NODE_ALLTOALL ? slot * from.bytes : 0;
+        to.bytes = from.bytes;
         to.offset += other * to.bytes;
         if (!image_move(trace, source, from, target, to))
             return false;

@@ -1,0 +1,45 @@
+/* The buffers of an intercepted call, as bytes. A function here that returns an int gives
+ * MPI_SUCCESS, PASS_THROUGH for arguments that the MPI is to reject, or an MPI error code. */
+#ifndef COLL_PMPI_OPERAND_H
+#define COLL_PMPI_OPERAND_H
+
+#include "pmpi/intercept.h"
+#include "pmpi/shadow.h"
+
+/* A buffer of equal blocks. */
+struct operand {
+    const void *buffer;
+    struct datatype type;
+    int64_t elements, block_bytes, bytes;
+};
+
+/* An error from these has been raised. */
+int shadow_for_call(MPI_Comm comm, struct shadow **shadow);
+int describe_type(struct shadow *shadow, MPI_Datatype handle, struct datatype *type);
+/* Passes a count of 0 through as well. */
+int operand_describe(struct shadow *shadow, const void *buffer, int64_t count, MPI_Datatype type,
+                     int blocks, struct operand *operand);
+
+/* Sets the communicator up if that is due, and returns whether it is. Otherwise the call, of
+ * `bytes` on this rank and of `agreed_bytes` as all ranks know, is the MPI's. */
+bool shadow_is_ready(struct shadow *shadow, coll_op op, int64_t bytes, int64_t agreed_bytes);
+/* NULL if the MPI is to run the call. */
+const struct choice *shadow_choose(struct shadow *shadow, const struct call *call, int64_t bytes);
+
+/* Finds the operand's bytes: in its own buffer, or else in `space`, where `filled` packs them. */
+int operand_open(const struct shadow *shadow, const struct operand *operand, bool filled,
+                 struct workspace *space, void **bytes);
+/* Unpacks the operand that a call wrote, if it was packed. */
+int operand_close(const struct shadow *shadow, const struct operand *operand);
+
+static inline int to_mpi(coll_status status)
+{
+    return status == COLL_OK           ? MPI_SUCCESS
+           : status == COLL_ERR_MEMORY ? MPI_ERR_NO_MEM
+                                       : MPI_ERR_OTHER;
+}
+
+/* Ends a call that coll ran, and raises its error. */
+int conclude(struct shadow *shadow, int error);
+
+#endif
