@@ -61,9 +61,11 @@ def parse_timings(output: str, label: str = "") -> Timings:
 
 
 def time_coll(job: Job, root: int, cells: Sequence[str], who: str) -> Timings:
-    # The selector only serves coll's set-up and its `native` algorithm.
-    result = platforms.simulate(job, ["--cfg=smpi/coll-selector:ompi", str(TIMER), str(root),
-                                      *(f"{cell}/{who}" for cell in cells)])
+    # These serve coll's set-up and its `native` algorithm. A selector would first spend P^2
+    # messages on mapping the nodes.
+    settings = [f"--cfg=smpi/{name}" for name in ("allgather:bruck", "allreduce:rdb", "alltoall:ompi")]
+    result = platforms.simulate(
+        job, [*settings, str(TIMER), str(root), *(f"{cell}/{who}" for cell in cells)])
     if "finished" not in result.stdout:
         sys.exit(f"coll did not finish on {job}:\n{result.stderr[-2000:]}")
     return parse_timings(result.stdout)

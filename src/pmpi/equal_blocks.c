@@ -65,8 +65,12 @@ static int intercept_with_all(coll_op op, struct typed send, struct typed receiv
                                  &out);
     if (error != MPI_SUCCESS)
         return error;
-    if (out.bytes == 0 || (!in_place && in.block_bytes != out.block_bytes))
+    if (!in_place && in.block_bytes != out.block_bytes)
         return PASS_THROUGH;
+    /* Another rank may pass counts of 0, for which MPICH sends nothing; for this it would wait. */
+    if (out.bytes == 0)
+        return (op == COLL_OP_ALLTOALL ? PMPI_Alltoall : PMPI_Allgather)(
+            send.buffer, 0, send.type, (void *)receive.buffer, 0, receive.type, comm);
     if (!in_place && op == COLL_OP_ALLTOALL &&
         datatype_start(&in.type, send.buffer) == datatype_start(&out.type, receive.buffer))
         return PASS_THROUGH;

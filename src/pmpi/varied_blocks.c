@@ -179,7 +179,9 @@ int intercept_allgatherv(struct typed send, struct varied receive, MPI_Comm comm
         error = describe(shadow, receive, arrays, &out);
     if (error != MPI_SUCCESS)
         return error;
-    if (out.total == 0 || !shadow_is_ready(shadow, COLL_OP_ALLGATHER, out.total, out.total))
+    if (out.total == 0)
+        return in.bytes ? PASS_THROUGH : MPI_SUCCESS;
+    if (!shadow_is_ready(shadow, COLL_OP_ALLGATHER, out.total, out.total))
         return PASS_THROUGH;
     return run_allgatherv(shadow, in_place ? NULL : &in, &out);
 }

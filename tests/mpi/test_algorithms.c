@@ -22,7 +22,7 @@ static bool applies(const char *name, int nodes, int ranks)
         return nodes == 1 && (can_single_copy || !starts_with(name, "shm-single-copy"));
     if (starts_with(name, "two-level") || starts_with(name, "node-aware"))
         return nodes > 1 && nodes < ranks;
-    if (starts_with(name, "torus"))
+    if (starts_with(name, "torus") || starts_with(name, "box"))
         return nodes > 1 && nodes == ranks;
     return true;
 }

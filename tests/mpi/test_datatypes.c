@@ -294,7 +294,8 @@ static void test_empty_types(void)
         MPI_Datatype type = world_rank == odd_one ? empty : MPI_INT;
         int send = 1, receive = world_rank;
         CHECK_EQUAL(MPI_Bcast(&receive, count, type, 0, MPI_COMM_WORLD), MPI_SUCCESS);
-        CHECK_EQUAL(MPI_Alltoall(&send, 5, empty, &receive, 5, empty, MPI_COMM_WORLD), MPI_SUCCESS);
+        CHECK_EQUAL(MPI_Alltoall(&send, count, type, &receive, count, type, MPI_COMM_WORLD),
+                    MPI_SUCCESS);
         CHECK_EQUAL(receive, world_rank);
         checked_mpi_bcast(MPI_COMM_WORLD, 10, 0);
         checked_mpi_alltoall(MPI_COMM_WORLD, 10, false);
