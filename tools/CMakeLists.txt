@@ -1,5 +1,5 @@
 # The program uses the library's internals, so it is built from the layers themselves.
-add_library(coll_sweep OBJECT sweep/case.c sweep/sweep.c)
+add_library(coll_sweep OBJECT sweep/case.c sweep/routers.c sweep/script.c sweep/sweep.c)
 target_include_directories(coll_sweep PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(coll_sweep PUBLIC coll_portable)
 

@@ -184,9 +184,10 @@ static void measure(struct cell *cell, const char *name)
 {
     const bool by_mpi = strncmp(cell->who, "mpi", 3) == 0;
     const coll_op op = cell->pattern == ALLTOALLV ? COLL_OP_ALLTOALLV : COLL_OP_EXCHANGE;
-    require(coll_comm_create(MPI_COMM_WORLD, &cell->comm) == COLL_OK &&
-                coll_comm_force(cell->comm, op, by_mpi ? NULL : cell->who) == COLL_OK &&
-                coll_exchange_create(cell->comm, &cell->exchange) == COLL_OK,
+    /* A new communicator has learnt nothing from the cells before. */
+    require(by_mpi || (coll_comm_create(MPI_COMM_WORLD, &cell->comm) == COLL_OK &&
+                       coll_comm_force(cell->comm, op, cell->who) == COLL_OK &&
+                       coll_exchange_create(cell->comm, &cell->exchange) == COLL_OK),
             coll_last_error());
     cell->out = lay_out(cell, true);
     cell->in = lay_out(cell, false);

@@ -65,7 +65,7 @@ void arena_destroy(struct arena *arena)
 void *array_grow(void *array, size_t *capacity, size_t bytes_each)
 {
     const size_t doubled = 2 * *capacity + 16;
-    void *grown = reallocarray(array, doubled, bytes_each);
+    void *grown = realloc(array, doubled * bytes_each);
     if (grown)
         *capacity = doubled;
     return grown;

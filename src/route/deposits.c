@@ -11,14 +11,14 @@
 coll_status deposits_create(struct deposits *deposits, int rank, int ranks)
 {
     *deposits = (struct deposits){
-        .rank = rank, .ranks = ranks, .latest_list = calloc(ranks, sizeof *deposits->latest_list)};
-    return deposits->latest_list ? COLL_OK : OUT_OF_MEMORY("an exchange");
+        .rank = rank, .ranks = ranks, .run = 1, .marks = calloc(ranks, sizeof *deposits->marks)};
+    return deposits->marks ? COLL_OK : OUT_OF_MEMORY("an exchange");
 }
 
 void deposits_destroy(struct deposits *deposits)
 {
     pile_destroy(&deposits->pile);
-    free(deposits->latest_list);
+    free(deposits->marks);
 }
 
 static coll_status check_payload(const void *data, size_t bytes)
@@ -41,33 +41,42 @@ static void count_bytes(struct load *load, size_t bytes, int others)
     load->distinct_bytes += others ? each : 0;
 }
 
-coll_status deposits_add(struct deposits *deposits, const void *data, size_t bytes,
-                         const int *ranks, int count)
+static coll_status check_list(struct deposits *deposits, const int *ranks, int count)
 {
     if (count < 0)
         return FAIL(COLL_ERR_ARGUMENT, "there cannot be %d destinations", count);
     if (!ranks && count)
         return FAIL(COLL_ERR_ARGUMENT, "the list of ranks is null, but its length is %d", count);
-    coll_status status = check_payload(data, bytes);
-    if (status != COLL_OK || count == 0)
-        return status;
     const uint64_t list = ++deposits->lists;
-    int others = 0;
     for (int i = 0; i < count; i++) {
         const int rank = ranks[i];
         if (rank < 0 || rank >= deposits->ranks)
             return FAIL(COLL_ERR_ARGUMENT, "rank %d is outside 0..%d", rank, deposits->ranks - 1);
-        if (deposits->latest_list[rank] == list)
+        if (deposits->marks[rank].list == list)
             return FAIL(COLL_ERR_ARGUMENT, "rank %d is listed twice", rank);
-        others += rank != deposits->rank;
-        deposits->load.peers +=
-            rank != deposits->rank && deposits->latest_list[rank] <= deposits->lists_before_run;
-        deposits->latest_list[rank] = list;
+        deposits->marks[rank].list = list;
     }
+    return COLL_OK;
+}
+
+coll_status deposits_add(struct deposits *deposits, const void *data, size_t bytes,
+                         const int *ranks, int count)
+{
+    coll_status status = check_payload(data, bytes);
+    if (status != COLL_OK || (status = check_list(deposits, ranks, count)) != COLL_OK || count == 0)
+        return status;
     const struct record fields = {.bytes = (int64_t)bytes, .source = deposits->rank};
-    if ((status = pile_add(&deposits->pile, fields, ranks, count, data)) == COLL_OK)
-        count_bytes(&deposits->load, bytes, others);
-    return status;
+    if ((status = pile_add(&deposits->pile, fields, ranks, count, data)) != COLL_OK)
+        return status;
+    int others = 0;
+    for (int i = 0; i < count; i++)
+        if (ranks[i] != deposits->rank) {
+            others++;
+            deposits->load.peers += deposits->marks[ranks[i]].run != deposits->run;
+            deposits->marks[ranks[i]].run = deposits->run;
+        }
+    count_bytes(&deposits->load, bytes, others);
+    return COLL_OK;
 }
 
 coll_status deposits_add_for_all(struct deposits *deposits, const void *data, size_t bytes,
@@ -102,6 +111,6 @@ struct load deposits_hand_over(struct deposits *deposits, struct pile *pile)
     deposits->pile = spent;
     pile_clear(&deposits->pile);
     deposits->load = (struct load){0};
-    deposits->lists_before_run = deposits->lists;
+    deposits->run++;
     return load;
 }

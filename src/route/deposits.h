@@ -8,10 +8,12 @@ struct deposits {
     int rank, ranks;
     struct pile pile;
     struct load load;
-    /* Each list of destinations has a number, and each rank the number of the latest that it was
-     * on. That finds a rank listed twice, and counts a run's peers, with nothing to clear. */
-    uint64_t lists, lists_before_run;
-    uint64_t *latest_list;
+    /* Lists and runs are numbered, and each rank is marked with the latest that named it. That
+     * finds a rank listed twice, and counts a run's peers, with nothing to clear. */
+    uint64_t lists, run;
+    struct {
+        uint64_t list, run;
+    } * marks;
 };
 
 coll_status deposits_create(struct deposits *deposits, int rank, int ranks);

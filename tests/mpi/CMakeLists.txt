@@ -7,6 +7,7 @@ coll_mpi_test(streams RANKS 2 5)
 coll_mpi_test(streams RANKS 7 LAYOUTS ragged)
 coll_mpi_test(streams RANKS 8 CASES relays)
 coll_mpi_test(arguments RANKS 3)
+include(routes.cmake)
 
 coll_mpi_test(datatypes RANKS 3 WAYS preload linked)
 coll_mpi_test(datatypes RANKS 5 WAYS preload LAYOUTS ragged)

@@ -1,0 +1,11 @@
+# The exchange and alltoallv.
+target_sources(coll_mpi_support PRIVATE
+  support/routed_calls.c ${PROJECT_SOURCE_DIR}/tools/sweep/script.c)
+target_include_directories(coll_mpi_support
+  PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tools)
+
+coll_mpi_test(routes RANKS 1 2 3 4 5 6 7 8 9 16)
+coll_mpi_test(routes RANKS 4 5 6 7 8 9 16 27 LAYOUTS ragged)
+coll_mpi_test(routes RANKS 28 LAYOUTS round-robin)
+coll_mpi_test(routed_api RANKS 3)
+coll_mpi_test(routed_api RANKS 8 LAYOUTS ragged)
