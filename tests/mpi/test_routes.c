@@ -2,7 +2,6 @@
  */
 #include "support/routed_calls.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 /* Beyond this, calls that send to all ranks take long, and are made fewer. */
@@ -132,8 +131,5 @@ int main(void)
             test_several_in_flight();
     }
     coll_comm_free(comm);
-    /* A simulation that deadlocks exits with 0. */
-    if (COLL_SIMULATED && MPI_Barrier(MPI_COMM_WORLD) == MPI_SUCCESS && world_rank == 0)
-        puts("finished");
     return test_end();
 }

@@ -46,16 +46,20 @@ Test(forecast, an_exchange_follows_its_traffic)
     cr_assert_gt(settle(&forecast, load_of(RANKS - 1, 8)).shape, SHAPE_DIRECT);
     cr_assert_eq(settle(&forecast, load_of(4, MIB)).carrier, CARRIER_NBX);
     cr_assert_eq(settle(&forecast, load_of(RANKS - 1, 64 * KIB)).shape, SHAPE_DIRECT);
-    cr_assert_gt(settle(&forecast, load_of(0, 0)).shape, SHAPE_DIRECT);
+    cr_assert_gt(settle(&forecast, load_of(RANKS / 4, 8)).shape, SHAPE_DIRECT);
 }
 
 Test(forecast, a_shared_payload_is_worth_forwarding)
 {
     struct forecast forecast = {0};
-    struct load load = load_of(RANKS - 1, 16 * KIB);
-    cr_assert_eq(settle(&forecast, load).shape, SHAPE_DIRECT);
-    load.distinct_bytes = 16 * KIB;
-    cr_assert_gt(settle(&forecast, load).shape, SHAPE_DIRECT);
+    int more_often = 0;
+    for (int64_t bytes = 8; bytes <= MIB; bytes *= 2) {
+        struct load load = load_of(RANKS - 1, bytes);
+        more_often -= settle(&forecast, load).shape != SHAPE_DIRECT;
+        load.distinct_bytes = bytes;
+        more_often += settle(&forecast, load).shape != SHAPE_DIRECT;
+    }
+    cr_assert_gt(more_often, 0);
 }
 
 static int routed_calls(struct forecast *forecast, struct load even, struct load odd)

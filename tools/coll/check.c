@@ -143,7 +143,7 @@ static bool check(const struct request *request, coll_op op, struct preference p
 {
     printf("%-9s %-18s ", coll_op_name(op), coll_algorithm_name(op, preference.algorithm));
     fflush(stdout);
-    if (algorithm_at(op, preference.algorithm)->emit)
+    if (is_checkable(algorithm_at(op, preference.algorithm)))
         return (request->describes_case ? check_case : check_many)(request, op, preference);
     puts("has no plan to check");
     return true;
@@ -173,7 +173,9 @@ const struct command check_command = {
             "Runs all ranks' rounds symbolically, and checks that every send meets its receive,\n"
             "that nothing in flight overlaps, and where every output byte came from. By default\n"
             "it sweeps over rank counts, roots, sizes, parameters and nodes. In the largest\n"
-            "cases it checks only a sample of the ranks, and not their data. Needs no mpiexec.\n\n"
+            "cases it checks only a sample of the ranks, and not their data. The routes of\n"
+            "an exchange or an alltoallv carry random traffic instead, with all ranks in one\n"
+            "process; their steps are envelopes. Needs no mpiexec.\n\n"
             "  --algorithm NAME[:PARAMETERS]  only this one\n"
             "  --deep                         a sweep of many minutes\n"
             "  --seed N                       other samples\n\n"

@@ -2,6 +2,7 @@
 
 #include "select/profile.h"
 #include "select/search.h"
+#include "sweep/routers.h"
 
 const char *const placement_names[PLACEMENT_COUNT] = {"blocks", "cyclic", "ragged", "shuffled"};
 
@@ -43,6 +44,18 @@ static void make_plan(const void *context, const struct problem *problem, struct
     algorithm_prepare(choice->algorithm, &choice->knobs, problem, plan);
 }
 
+/* Real bytes move, so sizes are capped: at a few heads, and at what keeps all pairs' data small. */
+static struct verdict check_route(const struct check_case *test, const struct routing *routing,
+                                  const struct node_map *map)
+{
+    if (test->ranks > MOST_ROUTED_RANKS)
+        return (struct verdict){CHECK_TOO_LARGE, "there are too many ranks for one process", 0};
+    const int64_t room = min64(3 * routing->head_bytes, 4 * MIB / test->ranks / test->ranks + 64);
+    const struct script script = {test->seed, test->ranks, test->seed % HABIT_SILENT,
+                                  min64(test->bytes, room)};
+    return check_routed(test->op, routing, map, &script);
+}
+
 struct outcome check_case_run(const struct check_case *test)
 {
     struct node_map map;
@@ -65,12 +78,16 @@ struct outcome check_case_run(const struct check_case *test)
                                     .bytes = test->bytes,
                                     .nodes = &map,
                                     .torus = &machine.torus};
-    if (!choice.algorithm->emit)
+    if (!is_checkable(choice.algorithm))
         outcome.refusal = "it has no plan";
-    if (!outcome.refusal)
+    if (!outcome.refusal && choice.algorithm->routing) {
+        const struct routing routing = choice.algorithm->routing(&call, &choice.knobs);
+        outcome.verdict = check_route(test, &routing, &map);
+    } else if (!outcome.refusal) {
         outcome.verdict = test->samples
                               ? check_sampled_plans(&problem, test->samples, make_plan, &choice)
                               : check_plans(&problem, make_plan, &choice);
+    }
     node_map_destroy(&map);
     return outcome;
 }

@@ -27,6 +27,14 @@ struct outcome {
     struct knobs knobs;
 };
 
+enum { MOST_ROUTED_RANKS = 1000 };
+
+/* Whether it has a plan, or a route. Those with a route send envelopes, which have a segment. */
+static inline bool is_checkable(const struct algorithm *algorithm)
+{
+    return algorithm->emit || (algorithm->routing && algorithm->knobs[KNOB_SEGMENT].most);
+}
+
 /* A number in 0..limit-1 from a seeded generator (splitmix64). */
 int64_t random_below(uint64_t *state, int64_t limit);
 

@@ -7,6 +7,12 @@ enum { BCAST_SAMPLES = 24, ALLTOALL_SAMPLES = 2 };
 
 struct sweep sweep_of_depth(coll_op op, struct preference preference, bool deep)
 {
+    if (is_irregular(op))
+        return (struct sweep){.op = op,
+                              .preference = preference,
+                              .all_counts_to = deep ? 300 : 130,
+                              .whole_to = deep ? MOST_ROUTED_RANKS : 260,
+                              .repeats = deep ? 8 : 1};
     /* A check without a root takes memory for every pair of ranks. A multicast or a barrier has
      * the plans of its family, so it gets a short sweep. */
     if (family_of(op) != op && !deep)
