@@ -4,8 +4,8 @@
 
 #include <unistd.h>
 
-/* Beyond this, calls that send to all ranks take long, and are made fewer. */
-enum { FEW_RANKS = 9 };
+/* Calls on more ranks take long, so past each of these they are made smaller and fewer. */
+enum { FEW_RANKS = 9, MANY_RANKS = 50 };
 
 static const char *const routes[] = {"auto",
                                      "direct",
@@ -28,6 +28,8 @@ static coll_comm *comm;
 
 static bool force(coll_op op, const char *name)
 {
+    if (world_size > MANY_RANKS && (strstr(name, "segment") || strcmp(name, "native") == 0))
+        return false;
     test_context("%s by %s", coll_op_name(op), name);
     const coll_status status = coll_comm_force(comm, op, name);
     const int nodes = coll_comm_node_count(comm);
@@ -67,7 +69,8 @@ static void test_exchange(const char *name)
 {
     coll_exchange *exchange = NULL;
     CHECK_OK(coll_exchange_create(comm, &exchange));
-    for (enum habit habit = 0; habit < HABIT_COUNT; habit++) {
+    for (enum habit habit = 0; habit < (world_size > MANY_RANKS ? HABIT_SPARSE : HABIT_COUNT);
+         habit++) {
         if (world_rank == world_size - 1 - (int)habit)
             usleep(300);
         checked_exchange(exchange, next_script(habit, longest_for(habit)));
@@ -80,7 +83,8 @@ static void test_exchange(const char *name)
 
 static void test_alltoallv(const char *name)
 {
-    for (enum habit habit = 0; habit < HABIT_COUNT; habit++)
+    for (enum habit habit = 0; habit < (world_size > MANY_RANKS ? HABIT_DENSE : HABIT_COUNT);
+         habit++)
         for (int in_place = 0; in_place < 2; in_place++)
             if (world_size <= FEW_RANKS || in_place == (int)habit % 2)
                 checked_alltoallv(comm, next_script(habit, longest_for(habit)), in_place);

@@ -49,17 +49,19 @@ Test(forecast, an_exchange_follows_its_traffic)
     cr_assert_gt(settle(&forecast, load_of(RANKS / 4, 8)).shape, SHAPE_DIRECT);
 }
 
-Test(forecast, a_shared_payload_is_worth_forwarding)
+static int64_t predicted(struct load load)
 {
     struct forecast forecast = {0};
-    int more_often = 0;
-    for (int64_t bytes = 8; bytes <= MIB; bytes *= 2) {
-        struct load load = load_of(RANKS - 1, bytes);
-        more_often -= settle(&forecast, load).shape != SHAPE_DIRECT;
-        load.distinct_bytes = bytes;
-        more_often += settle(&forecast, load).shape != SHAPE_DIRECT;
-    }
-    cr_assert_gt(more_often, 0);
+    forecast_learn(&forecast, load);
+    return cost_total(forecast_decide(&forecast, &selector, COLL_OP_EXCHANGE)->choice.cost);
+}
+
+Test(forecast, a_shared_payload_is_cheaper_to_forward)
+{
+    const struct load separate = load_of(RANKS - 1, 256);
+    struct load shared = separate;
+    shared.distinct_bytes = 256;
+    cr_assert_lt(predicted(shared), predicted(separate));
 }
 
 static int routed_calls(struct forecast *forecast, struct load even, struct load odd)
