@@ -10,7 +10,9 @@ CDPATH='' cd -- "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")/.."
 # shellcheck disable=SC2034
 {
     build_packages=(gcc make cmake pkg-config mpich libmpich-dev libhwloc-dev libinih-dev)
-    test_packages=(libcriterion-dev python3 scalapack-mpi-test)
+    test_packages=(libcriterion-dev python3 gfortran scalapack-mpi-test)
+    open_mpi_packages=(libopenmpi-dev openmpi-bin)
+    open_mpi_clients=(hpcc libfftw3-dev libfftw3-mpi-dev python3-mpi4py)
 }
 
 say() {
@@ -40,11 +42,13 @@ has_equivalent() {
     case $1 in
     mpich | libmpich-dev | openmpi-bin | libopenmpi-dev) on_path mpicc && on_path mpiexec ;;
     libsimgrid-dev) on_path smpicc ;;
+    # The tests leave out the clients that they do not find.
+    scalapack-mpi-test | hpcc | libfftw3-* | python3-mpi4py) true ;;
     lib*-dev)
         local module=${1#lib}
         on_path pkg-config && pkg-config --exists "${module%-dev}"
         ;;
-    scalapack-mpi-test) true ;; # only Debian and its derivatives package these programs
+    *) false ;;
     esac
 }
 
@@ -55,7 +59,9 @@ dpkg_has() {
 # A package that is just a program of the same name may come from anywhere on the PATH.
 is_installed() {
     case $1 in
-    mpich | *-dev | *-bin | *-test) if uses_apt; then dpkg_has "$1"; else has_equivalent "$1"; fi ;;
+    mpich | hpcc | *-dev | *-bin | *-test | python3-* | quantum-espresso*)
+        if uses_apt; then dpkg_has "$1"; else has_equivalent "$1"; fi
+        ;;
     *) on_path "$1" ;;
     esac
 }
@@ -94,11 +100,27 @@ quietly() {
     }
 }
 
+build_jobs() {
+    echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$(core_count)}"
+}
+
 # usage: build PRESET [CMAKE_ARGUMENT...]
 build() {
     say "building in $PWD/build/$1"
     quietly cmake --preset "$@"
-    quietly cmake --build --preset "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(core_count)}"
+    quietly cmake --build --preset "$1" --parallel "$(build_jobs)"
+}
+
+# usage: run_tests BUILD_FOLDER [--slow] [CTEST_ARGUMENT...]
+run_tests() {
+    local folder=$1 selection=--label-exclude
+    shift
+    if [[ ${1-} == --slow ]]; then
+        selection=--label-regex
+        shift
+    fi
+    relax_open_mpi
+    ctest --test-dir "$folder" --output-on-failure --no-tests=error "$selection" '^slow$' "$@"
 }
 
 # The mpiexec of the MPI that a preset was built with. The one on the PATH may be another MPI's.

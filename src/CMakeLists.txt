@@ -17,7 +17,9 @@ coll_layer(coll_checker plan/check)
 coll_layer(coll_runtime net core)
 target_link_libraries(coll_runtime PUBLIC coll_mpi)
 coll_layer(coll_intercept pmpi)
-target_link_libraries(coll_intercept PUBLIC coll_mpi)
+target_link_libraries(coll_intercept PUBLIC coll_mpi ${CMAKE_DL_LIBS})
+target_compile_definitions(coll_intercept PRIVATE
+  COLL_FORTRAN_WRAPPERS=$<BOOL:${COLL_MPI_IS_OPEN_MPI}>)
 
 # An archive holds one prelinked object whose internal symbols are local, so that they cannot
 # collide with a program's own.
@@ -39,16 +41,40 @@ function(coll_library name kind)
   target_link_libraries(${name} PUBLIC coll_mpi PRIVATE ${system_libraries})
 endfunction()
 
+# The library to preload. pmpi/gate/gate.h says why it links neither the MPI nor libcoll.
+function(coll_gate name mpi_soname)
+  cmake_parse_arguments(PARSE_ARGV 2 with "" "LARGE_COUNTS;FORTRAN" "")
+  set(src ${PROJECT_SOURCE_DIR}/src)
+  add_library(${name} SHARED ${src}/pmpi/gate/entries.c ${src}/pmpi/gate/gate.c
+    ${src}/pmpi/loaded.c ${src}/base/error.c ${src}/base/text.c)
+  set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET hidden)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include ${src})
+  target_compile_definitions(${name} PRIVATE
+    COLL_MPI_SONAME="${mpi_soname}"
+    COLL_LIBRARY_SONAME="$<TARGET_SONAME_FILE_NAME:coll>"
+    COLL_LARGE_COUNTS=$<BOOL:${with_LARGE_COUNTS}>
+    COLL_FORTRAN_WRAPPERS=$<BOOL:${with_FORTRAN}>)
+  target_link_options(${name} PRIVATE LINKER:--version-script=${src}/pmpi/gate/gate.map)
+  target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
+endfunction()
+
 coll_library(coll_static STATIC coll_portable coll_runtime)
 set_target_properties(coll_static PROPERTIES OUTPUT_NAME coll)
 
-# The interception library holds the API too, so a program that uses both has one copy of coll.
 if(COLL_SIMULATED)
   # Simulated ranks would share the globals of a shared object.
   add_library(coll ALIAS coll_static)
   coll_library(coll_pmpi STATIC coll_portable coll_runtime coll_intercept)
 else()
-  coll_library(coll SHARED coll_portable coll_runtime)
+  # The wrappers are beside the API, so a program that uses both has one copy of coll.
+  coll_library(coll SHARED coll_portable coll_runtime coll_intercept)
+  target_link_libraries(coll PRIVATE ${CMAKE_DL_LIBS})
+  target_link_options(coll PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/pmpi/wrappers.map)
   set_target_properties(coll PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-  coll_library(coll_pmpi SHARED coll_portable coll_runtime coll_intercept)
+
+  coll_gate(coll_pmpi ${COLL_MPI_SONAME}
+    LARGE_COUNTS $<VERSION_GREATER_EQUAL:${MPI_C_VERSION},4> FORTRAN ${COLL_MPI_IS_OPEN_MPI})
+  target_link_libraries(coll_pmpi INTERFACE coll)
+  add_dependencies(coll_pmpi coll)
 endif()

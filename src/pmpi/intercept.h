@@ -35,4 +35,7 @@ int intercept_allgather(struct typed send, struct typed receive, MPI_Comm comm);
 int intercept_alltoallv(struct varied send, struct varied receive, MPI_Comm comm);
 int intercept_allgatherv(struct typed send, struct varied receive, MPI_Comm comm);
 
+/* Frees the communicator with PMPI_Comm_free or PMPI_Comm_disconnect. Never passes through. */
+int intercept_comm_free(int (*mpi_function)(MPI_Comm *), MPI_Comm *comm);
+
 #endif

@@ -2,7 +2,8 @@
 
 #include "core/report.h"
 #include "core/settings.h"
-#include "net/mpi_util.h"
+#include "pmpi/disable.h"
+#include "pmpi/intercept.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -19,18 +20,21 @@ static atomic_int set_up_count;
 /* Only the world's handle is never reused, so only its shadow can be found without asking MPI. */
 static struct shadow *world_shadow;
 
-/* SimGrid loads a copy of the library for each rank, and the fast kind has room for only a few. */
-#if COLL_SIMULATED
-#define FAST_THREAD_LOCAL
-#else
-#define FAST_THREAD_LOCAL __attribute__((tls_model("initial-exec")))
-#endif
-
 /* Every shadow, by its handle. Those of communicators that are never freed last until exit: tearing
  * them down in MPI_Finalize would race with the program's own callbacks there. */
 enum { BUCKETS = 1021 };
 static struct shadow *living[BUCKETS];
 static pthread_mutex_t living_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Handles whose shadows were last found disabled. Asking MPI for the shadow takes too long. */
+static _Atomic uintptr_t disabled_handles[BUCKETS];
+
+static _Atomic uintptr_t *disabled_slot(MPI_Comm handle)
+{
+    return &disabled_handles[(uintptr_t)handle % BUCKETS];
+}
+
+static enum disable_setting disable_setting;
 
 /* Makes `shadow`, which may be NULL, the handle's one. Returns the one it had, or NULL. */
 static struct shadow *exchange_shadow(MPI_Comm handle, struct shadow *shadow)
@@ -46,6 +50,7 @@ static struct shadow *exchange_shadow(MPI_Comm handle, struct shadow *shadow)
         shadow->next = *link;
         *link = shadow;
     }
+    atomic_store_explicit(disabled_slot(handle), 0, memory_order_relaxed);
     if (handle == MPI_COMM_WORLD)
         world_shadow = shadow;
     pthread_mutex_unlock(&living_lock);
@@ -60,7 +65,7 @@ struct farewell {
     bool attached;          /* the attribute owns the shadow, and has not been deleted */
     struct farewell *outer; /* whose callback frees this one */
 };
-static _Thread_local struct farewell *farewells FAST_THREAD_LOCAL;
+static _Thread_local struct farewell *farewells;
 
 static struct farewell *farewell_of(MPI_Comm handle)
 {
@@ -104,8 +109,9 @@ static int on_comm_free(MPI_Comm handle, int key, void *attribute, void *unused)
     return MPI_SUCCESS;
 }
 
-static void create_keyval(void)
+static void initialise(void)
 {
+    disable_setting = read_disable_setting();
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_comm_free, &keyval, NULL);
 }
 
@@ -125,7 +131,7 @@ static int create_shadow(MPI_Comm handle, struct shadow **made)
     PMPI_Comm_size(handle, &shadow->size);
     shadow->handle = handle;
     shadow->is_inter = shadow->declined = is_inter;
-    shadow->reporting = report_begin(handle);
+    shadow->reporting = disable_setting != DISABLE_ON && report_begin(handle);
     return MPI_SUCCESS;
 }
 
@@ -144,7 +150,7 @@ static int attach_shadow(MPI_Comm handle, struct shadow **shadow)
 static int find_attached(MPI_Comm handle, struct shadow **shadow)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_keyval);
+    pthread_once(&once, initialise);
     int found = 0;
     const int error = PMPI_Comm_get_attr(handle, keyval, shadow, &found);
     if (!found)
@@ -152,10 +158,8 @@ static int find_attached(MPI_Comm handle, struct shadow **shadow)
     return error;
 }
 
-int shadow_find(MPI_Comm handle, struct shadow **shadow)
+static int find_or_create(MPI_Comm handle, struct shadow **shadow)
 {
-    if (handle == MPI_COMM_WORLD && (*shadow = world_shadow))
-        return MPI_SUCCESS;
     struct farewell *farewell = farewell_of(handle);
     if (farewell) {
         const int error = farewell->shadow ? MPI_SUCCESS : create_shadow(handle, &farewell->shadow);
@@ -163,10 +167,22 @@ int shadow_find(MPI_Comm handle, struct shadow **shadow)
         return error;
     }
     const int error = find_attached(handle, shadow);
+    if (*shadow && (*shadow)->disabled)
+        atomic_store_explicit(disabled_slot(handle), (uintptr_t)handle, memory_order_relaxed);
     return error == MPI_SUCCESS && !*shadow ? attach_shadow(handle, shadow) : error;
 }
 
-static int free_comm(int (*mpi_function)(MPI_Comm *), MPI_Comm *comm)
+int shadow_find(MPI_Comm handle, struct shadow **shadow)
+{
+    if (handle == MPI_COMM_WORLD && (*shadow = world_shadow))
+        return (*shadow)->disabled ? PASS_THROUGH : MPI_SUCCESS;
+    if (atomic_load_explicit(disabled_slot(handle), memory_order_relaxed) == (uintptr_t)handle)
+        return PASS_THROUGH;
+    const int error = find_or_create(handle, shadow);
+    return error == MPI_SUCCESS && (*shadow)->disabled ? PASS_THROUGH : error;
+}
+
+int intercept_comm_free(int (*mpi_function)(MPI_Comm *), MPI_Comm *comm)
 {
     if (!comm || *comm == MPI_COMM_NULL)
         return mpi_function(comm);
@@ -183,28 +199,44 @@ static int free_comm(int (*mpi_function)(MPI_Comm *), MPI_Comm *comm)
     return error;
 }
 
-COLL_API int MPI_Comm_free(MPI_Comm *comm)
-{
-    return free_comm(PMPI_Comm_free, comm);
-}
-
-COLL_API int MPI_Comm_disconnect(MPI_Comm *comm)
-{
-    return free_comm(PMPI_Comm_disconnect, comm);
-}
-
 /* Ranks may have different environments, so rank 0's is asked for. */
 static bool is_forced(const struct shadow *shadow)
 {
-    char forced = (char)local_settings()->forces_algorithm;
+    char forced = (char)(disable_setting == DISABLE_ON || local_settings()->forces_algorithm);
     PMPI_Bcast(&forced, 1, MPI_CHAR, 0, shadow->handle);
     return forced;
+}
+
+/* COLL_DISABLE goes to the vote because launchers often pass a variable to some nodes only. A rank
+ * that simply stood aside would leave the others waiting for it. */
+enum {
+    VOTE_ENABLED = 1 << DISABLE_OFF,
+    VOTE_DISABLED = 1 << DISABLE_ON,
+    VOTE_UNREADABLE = 1 << DISABLE_UNREADABLE,
+    VOTE_NO_ROOM = VOTE_UNREADABLE << 1
+};
+
+static void warn_of_votes(MPI_Comm handle, int votes)
+{
+    int rank = 0;
+    PMPI_Comm_rank(handle, &rank);
+    if (votes & VOTE_UNREADABLE)
+        warn_once(rank == 0, "COLL_DISABLE: the value is not 1 or 0; it is ignored");
+    if ((votes & VOTE_DISABLED) && (votes & VOTE_ENABLED))
+        warn_once(rank == 0, "COLL_DISABLE is set on some ranks only; every communicator that "
+                             "has one of them is left to the MPI");
 }
 
 static void set_up(struct shadow *shadow)
 {
     const bool has_room = atomic_fetch_add(&set_up_count, 1) < MAX_SET_UP;
-    if (all_agree(shadow->handle, has_room))
+    const int vote = 1 << disable_setting | (has_room ? 0 : VOTE_NO_ROOM);
+    int votes = 0;
+    if (PMPI_Allreduce(&vote, &votes, 1, MPI_INT, MPI_BOR, shadow->handle) != MPI_SUCCESS)
+        votes = VOTE_NO_ROOM;
+    warn_of_votes(shadow->handle, votes);
+    shadow->disabled = votes & VOTE_DISABLED;
+    if (!(votes & (VOTE_DISABLED | VOTE_NO_ROOM)))
         coll_comm_create(shadow->handle, &shadow->comm);
     shadow->declined = !shadow->comm;
     if (shadow->declined)

@@ -13,6 +13,7 @@ struct shadow {
     int size;
     bool is_inter, reporting;
     bool declined; /* every call goes to the MPI */
+    bool disabled; /* and goes untouched, since a rank has COLL_DISABLE */
     int calls;     /* before set-up */
     int64_t bytes;
     struct datatype named[NAMED_TYPES]; /* the latest predefined types */
@@ -22,7 +23,8 @@ struct shadow {
     struct shadow *next;     /* whose handle has the same hash */
 };
 
-/* Finds or makes the shadow. Returns an MPI error code, which has been raised. */
+/* Finds or makes the shadow. Returns an MPI error code, which has been raised, or PASS_THROUGH if
+ * coll is disabled on the communicator. */
 int shadow_find(MPI_Comm handle, struct shadow **shadow);
 
 /* Counts a call of `bytes` on a shadow that is not set up, and sets it up when that is due. All

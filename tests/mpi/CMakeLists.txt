@@ -37,15 +37,5 @@ coll_mpi_test(denied_copy RANKS 4 LAYOUTS one ragged CASES read write ENVIRONMEN
 add_test(NAME mpi.exports
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/exports.py ${CMAKE_NM}
           ${PROJECT_SOURCE_DIR}/include/coll
-          $<TARGET_FILE:coll> $<TARGET_FILE:coll_static> $<TARGET_FILE:coll_pmpi>)
-
-# Debian builds ScaLAPACK's tests for each of its own MPIs.
-string(REGEX REPLACE "^\\." "" debian_mpi "${COLL_MPI_SUFFIX}")
-find_program(COLL_XDQR xdqr NO_DEFAULT_PATH
-  PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/scalapack/${debian_mpi}-tests)
-# The program is not built to free all its memory.
-coll_mpi_job(mpi.scalapack scalapack.py --ranks 4 --preload $<TARGET_FILE:coll_pmpi>
-  --set ASAN_OPTIONS=detect_leaks=0 ${COLL_XDQR})
-if(NOT COLL_XDQR)
-  set_tests_properties(mpi.scalapack PROPERTIES DISABLED ON)
-endif()
+          $<TARGET_FILE:coll> $<TARGET_FILE:coll_static> $<TARGET_FILE:coll_pmpi>
+          ${MPI_C_VERSION} $<BOOL:${COLL_MPI_IS_OPEN_MPI}>)

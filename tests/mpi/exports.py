@@ -1,16 +1,28 @@
-"""Checks that each library exports the same API, and nothing that the headers do not declare."""
+"""Checks that the libraries export the API that the headers declare, the wrappers, and no more."""
 import pathlib
 import re
 import subprocess
 import sys
 
 COLLECTIVES = {"coll_bcast", "coll_alltoall"}
-INTERCEPTED = {"MPI_Bcast", "MPI_Alltoall"}
+WRAPPER_LOOKUP = {"coll_pmpi_wrapper"}
+INTERCEPTED = {"MPI_Bcast", "MPI_Alltoall", "MPI_Alltoallv", "MPI_Allgather", "MPI_Allgatherv"}
+RELEASING = {"MPI_Comm_free", "MPI_Comm_disconnect"}
 
 
 def declared(headers):
     text = "".join(path.read_text() for path in pathlib.Path(headers).glob("*.h"))
     return set(re.findall(r"^COLL_API[^;(]*\b(coll_\w+)\(", text, re.MULTILINE))
+
+
+def wrappers(mpi_version, is_open_mpi):
+    names = INTERCEPTED | RELEASING
+    if is_open_mpi == "1":
+        endings = ("", "_", "__", "_f08", "_f08_")
+        names |= {n.upper() for n in names} | {n.lower() + end for n in names for end in endings}
+    if float(mpi_version) >= 4:
+        names |= {name + "_c" for name in INTERCEPTED}
+    return names
 
 
 def exported(nm, library):
@@ -24,12 +36,11 @@ def faults(library, symbols, required, allowed):
     yield from (f"{library} exports {name}" for name in sorted(symbols - allowed))
 
 
-def main(nm, headers, shared, static, interceptor):
-    in_shared, in_static, in_interceptor = (exported(nm, f) for f in (shared, static, interceptor))
-    wrappers = {name for name in in_interceptor if name.lower().startswith("mpi_")}
-    found = [*faults(shared, in_shared, COLLECTIVES, declared(headers)),
-             *faults(static, in_static, in_shared, in_shared),
-             *faults(interceptor, in_interceptor, in_shared | INTERCEPTED, in_shared | wrappers)]
+def main(nm, headers, shared, static, gate, *mpi):
+    in_shared, in_static, in_gate = (exported(nm, f) for f in (shared, static, gate))
+    found = [*faults(static, in_static, COLLECTIVES, declared(headers)),
+             *faults(shared, in_shared, in_static | WRAPPER_LOOKUP, in_static | WRAPPER_LOOKUP),
+             *faults(gate, in_gate, wrappers(*mpi), wrappers(*mpi))]
     sys.exit("\n".join(found) or None)
 
 

@@ -1,0 +1,80 @@
+# How programs reach coll: from each language, by dlopen, with the wrong MPI or with none.
+include(PreloadTest.cmake)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_executable(rounds_c rounds.c)
+add_library(rounds_c_module MODULE rounds.c)
+target_link_libraries(rounds_c PRIVATE coll_mpi)
+target_link_libraries(rounds_c_module PRIVATE coll_mpi)
+add_executable(late_loader late_loader.c)
+target_link_libraries(late_loader PRIVATE ${CMAKE_DL_LIBS})
+add_executable(disable test_disable.c)
+target_link_libraries(disable PRIVATE coll_mpi_support coll_mpi)
+
+# A gate needs no MPI to build, and differs between MPIs only in the soname and what it exports.
+coll_gate(foreign_gate libanother_mpi.so.1 LARGE_COUNTS ON FORTRAN ON)
+
+# One copy of the gate has no libcoll beside it, and one is reached by a relative link.
+add_custom_target(preload_tests ALL
+  COMMAND ${CMAKE_COMMAND} -E copy_if_different $<TARGET_FILE:coll_pmpi> stray_gate.so
+  COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE:coll_pmpi> linked_gate.so)
+add_dependencies(preload_tests
+  coll_pmpi coll_mpi_yield foreign_gate rounds_c rounds_c_module late_loader disable)
+
+set(foreign --preload $<TARGET_FILE:foreign_gate> --untouched)
+set(refused ${foreign} --warning "built for another MPI .* than the program uses .*libmpi")
+set(c $<TARGET_FILE:rounds_c>)
+set(late_c --set TEST_MODULE=$<TARGET_FILE:rounds_c_module> ${ignore_leaks}
+           $<TARGET_FILE:late_loader>)
+
+function(coll_rounds_test name)
+  coll_preload_test(preload.${name} rounds.py --ranks 3 ${ARGN})
+endfunction()
+
+coll_rounds_test(c ${with_coll} ${c})
+coll_rounds_test(c.late --preload ./linked_gate.so ${late_c})
+coll_rounds_test(c.foreign ${refused} ${c})
+coll_rounds_test(c.late.foreign ${refused} ${late_c})
+coll_rounds_test(c.stray --preload ${CMAKE_CURRENT_BINARY_DIR}/stray_gate.so --untouched
+  --warning "cannot load the rest of coll: .*libcoll" ${c})
+coll_rounds_test(c.disabled ${with_coll} --set COLL_DISABLE=1 --untouched ${c})
+coll_rounds_test(c.disabled.foreign ${foreign} --set COLL_DISABLE=1 ${c})
+foreach(case first-rank last-rank deferred unreadable)
+  coll_preload_test(preload.disable.${case} ../mpi/support/launch.py --ranks 3 ${with_coll}
+    --set TEST_CASE=${case} $<TARGET_FILE:disable>)
+endforeach()
+
+get_directory_property(sanitizer DIRECTORY ../mpi DEFINITION sanitizer)
+add_test(NAME preload.no_mpi COMMAND Python3::Interpreter
+  ${CMAKE_CURRENT_SOURCE_DIR}/no_mpi.py ${sanitizer} $<TARGET_FILE:coll_pmpi>)
+
+# The MPI's own wrapper knows which compiler its modules were made by.
+cmake_path(GET MPI_C_COMPILER FILENAME mpicc_name)
+string(REPLACE mpicc mpifort mpifort_name "${mpicc_name}")
+if(mpifort_name MATCHES mpifort)
+  find_program(COLL_MPIFORT ${mpifort_name} PATHS ${mpi_programs} NO_DEFAULT_PATH)
+endif()
+if(NOT COLL_MPIFORT)
+  coll_missing_test(preload.fortran)
+  return()
+endif()
+
+function(coll_fortran_program output binding)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/rounds.F90)
+  # mpif.h declares no interfaces, so buffers of different types look like mistakes.
+  add_custom_command(OUTPUT ${output} DEPENDS ${source} VERBATIM
+    COMMAND ${COLL_MPIFORT} -DBINDING_${binding} -fallow-argument-mismatch -w ${ARGN} ${source}
+            -o ${output})
+  target_sources(preload_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${output})
+endfunction()
+
+foreach(binding mpif_h mpi mpi_f08)
+  coll_fortran_program(rounds_${binding} ${binding})
+  set(program ${ignore_leaks} ${CMAKE_CURRENT_BINARY_DIR}/rounds_${binding})
+  coll_rounds_test(fortran.${binding} ${with_coll} ${program})
+  coll_rounds_test(fortran.${binding}.foreign ${refused} ${program})
+endforeach()
+coll_fortran_program(rounds_mpi.so mpi -shared -fPIC)
+coll_rounds_test(fortran.late ${with_coll} ${ignore_leaks}
+  --set TEST_MODULE=${CMAKE_CURRENT_BINARY_DIR}/rounds_mpi.so $<TARGET_FILE:late_loader>)

@@ -1,0 +1,19 @@
+# Lets the folders beside tests/mpi use its launcher.
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+get_directory_property(launch_options DIRECTORY ../mpi DEFINITION launch_options)
+cmake_path(GET MPI_C_COMPILER PARENT_PATH mpi_programs)
+
+set(with_coll --preload $<TARGET_FILE:coll_pmpi>)
+# For programs that are not built to free all their memory.
+set(ignore_leaks --set ASAN_OPTIONS=detect_leaks=0)
+
+function(coll_preload_test name script)
+  coll_mpi_job(${name} ${script} ${ARGN})
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/mpi)
+endfunction()
+
+# Makes ctest list a test as not run, for want of a program that it needs.
+function(coll_missing_test name)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E false)
+  set_tests_properties(${name} PROPERTIES DISABLED ON)
+endfunction()
