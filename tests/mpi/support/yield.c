@@ -14,7 +14,7 @@ static poll_function *real_poll(void)
 {
     static void *_Atomic address;
     if (!address)
-        address = dlsym(RTLD_NEXT, "ucp_worker_progress");
+        address = dlsym(dlopen("libucp.so.0", RTLD_LAZY | RTLD_NOLOAD), "ucp_worker_progress");
     return __extension__(poll_function *) address;
 }
 
