@@ -2,6 +2,7 @@
 
 #include "core/report.h"
 #include "core/settings.h"
+#include "pmpi/bypass.h"
 #include "pmpi/disable.h"
 #include "pmpi/intercept.h"
 
@@ -26,13 +27,7 @@ enum { BUCKETS = 1021 };
 static struct shadow *living[BUCKETS];
 static pthread_mutex_t living_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* Handles whose shadows were last found disabled. Asking MPI for the shadow takes too long. */
-static _Atomic uintptr_t disabled_handles[BUCKETS];
-
-static _Atomic uintptr_t *disabled_slot(MPI_Comm handle)
-{
-    return &disabled_handles[(uintptr_t)handle % BUCKETS];
-}
+_Atomic uintptr_t bypassed_handles[1 << BYPASS_SLOT_BITS];
 
 static enum disable_setting disable_setting;
 
@@ -50,7 +45,7 @@ static struct shadow *exchange_shadow(MPI_Comm handle, struct shadow *shadow)
         shadow->next = *link;
         *link = shadow;
     }
-    atomic_store_explicit(disabled_slot(handle), 0, memory_order_relaxed);
+    bypass_forget(handle);
     if (handle == MPI_COMM_WORLD)
         world_shadow = shadow;
     pthread_mutex_unlock(&living_lock);
@@ -130,7 +125,7 @@ static int create_shadow(MPI_Comm handle, struct shadow **made)
     PMPI_Comm_test_inter(handle, &is_inter);
     PMPI_Comm_size(handle, &shadow->size);
     shadow->handle = handle;
-    shadow->is_inter = shadow->declined = is_inter;
+    shadow->is_inter = shadow->declined = shadow->bypassed = is_inter;
     shadow->reporting = disable_setting != DISABLE_ON && report_begin(handle);
     return MPI_SUCCESS;
 }
@@ -167,19 +162,26 @@ static int find_or_create(MPI_Comm handle, struct shadow **shadow)
         return error;
     }
     const int error = find_attached(handle, shadow);
-    if (*shadow && (*shadow)->disabled)
-        atomic_store_explicit(disabled_slot(handle), (uintptr_t)handle, memory_order_relaxed);
     return error == MPI_SUCCESS && !*shadow ? attach_shadow(handle, shadow) : error;
+}
+
+/* Nothing forgets the handle of a shadow that was made while MPI freed its communicator, so one
+ * must outlast a delete callback's few calls to be remembered. */
+static int bypass(struct shadow *shadow)
+{
+    enum { CALLS_BEFORE_REMEMBERED = 64 };
+    if (shadow->calls < CALLS_BEFORE_REMEMBERED)
+        shadow->calls++;
+    else if (!farewell_of(shadow->handle))
+        bypass_remember(shadow->handle);
+    return PASS_THROUGH;
 }
 
 int shadow_find(MPI_Comm handle, struct shadow **shadow)
 {
-    if (handle == MPI_COMM_WORLD && (*shadow = world_shadow))
-        return (*shadow)->disabled ? PASS_THROUGH : MPI_SUCCESS;
-    if (atomic_load_explicit(disabled_slot(handle), memory_order_relaxed) == (uintptr_t)handle)
-        return PASS_THROUGH;
-    const int error = find_or_create(handle, shadow);
-    return error == MPI_SUCCESS && (*shadow)->disabled ? PASS_THROUGH : error;
+    const bool is_known = handle == MPI_COMM_WORLD && (*shadow = world_shadow);
+    const int error = is_known ? MPI_SUCCESS : find_or_create(handle, shadow);
+    return error == MPI_SUCCESS && (*shadow)->bypassed ? bypass(*shadow) : error;
 }
 
 int intercept_comm_free(int (*mpi_function)(MPI_Comm *), MPI_Comm *comm)
@@ -199,7 +201,8 @@ int intercept_comm_free(int (*mpi_function)(MPI_Comm *), MPI_Comm *comm)
     return error;
 }
 
-/* Ranks may have different environments, so rank 0's is asked for. */
+/* Ranks may have different environments, so rank 0's is asked for. COLL_DISABLE forces the vote
+ * too, after which calls cost least. */
 static bool is_forced(const struct shadow *shadow)
 {
     char forced = (char)(disable_setting == DISABLE_ON || local_settings()->forces_algorithm);
@@ -235,7 +238,7 @@ static void set_up(struct shadow *shadow)
     if (PMPI_Allreduce(&vote, &votes, 1, MPI_INT, MPI_BOR, shadow->handle) != MPI_SUCCESS)
         votes = VOTE_NO_ROOM;
     warn_of_votes(shadow->handle, votes);
-    shadow->disabled = votes & VOTE_DISABLED;
+    shadow->bypassed = votes & VOTE_DISABLED;
     if (!(votes & (VOTE_DISABLED | VOTE_NO_ROOM)))
         coll_comm_create(shadow->handle, &shadow->comm);
     shadow->declined = !shadow->comm;
@@ -253,4 +256,5 @@ void shadow_count_call(struct shadow *shadow, int64_t bytes)
         set_up(shadow);
     else
         shadow->declined = shadow->size == 1;
+    shadow->bypassed |= shadow->declined && shadow->size == 1 && !shadow->reporting;
 }

@@ -13,8 +13,8 @@ struct shadow {
     int size;
     bool is_inter, reporting;
     bool declined; /* every call goes to the MPI */
-    bool disabled; /* and goes untouched, since a rank has COLL_DISABLE */
-    int calls;     /* before set-up */
+    bool bypassed; /* and goes untouched and uncounted, on every rank */
+    int calls;     /* before set-up, or while bypassed */
     int64_t bytes;
     struct datatype named[NAMED_TYPES]; /* the latest predefined types */
     int named_seen;
@@ -24,7 +24,7 @@ struct shadow {
 };
 
 /* Finds or makes the shadow. Returns an MPI error code, which has been raised, or PASS_THROUGH if
- * coll is disabled on the communicator. */
+ * the communicator is bypassed. */
 int shadow_find(MPI_Comm handle, struct shadow **shadow);
 
 /* Counts a call of `bytes` on a shadow that is not set up, and sets it up when that is due. All

@@ -5,12 +5,13 @@
 
 #include <stdlib.h>
 
-enum { CALLS = 2 * MOST_DEFERRED_CALLS };
+/* Enough for coll to remember the handle of a communicator that it leaves alone. */
+enum { CALLS = 100 };
 
 static void run_calls(MPI_Comm comm)
 {
     for (int call = 0; call < CALLS; call++)
-        checked_mpi_bcast(comm, call + 1, call % 2);
+        checked_mpi_bcast(comm, call + 1, 0);
 }
 
 static void test_one_rank(int disabled_rank)
@@ -48,6 +49,22 @@ static void test_deferred(void)
     expect_calls("bcast", BY_COLL, 0);
 }
 
+/* A communicator of one rank is left alone too, unless its calls are being counted. */
+static void test_solitary(void)
+{
+    if (world_rank == 0)
+        setenv("COLL_REPORT", "0", 1);
+    MPI_Comm comm = MPI_COMM_NULL;
+    MPI_Comm_dup(MPI_COMM_SELF, &comm);
+    run_calls(comm);
+    MPI_Comm_free(&comm);
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    run_calls(comm);
+    MPI_Comm_free(&comm);
+    if (world_rank != 0)
+        expect_calls_at_least("bcast", BY_COLL, 1);
+}
+
 static void test_unreadable(void)
 {
     setenv("COLL_DISABLE", "perhaps", 1);
@@ -66,6 +83,8 @@ int main(void)
         test_one_rank(world_size - 1);
     if (test_case_is("deferred"))
         test_deferred();
+    if (test_case_is("solitary"))
+        test_solitary();
     if (test_case_is("unreadable"))
         test_unreadable();
     return test_end();
