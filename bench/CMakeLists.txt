@@ -2,16 +2,27 @@
 # parser of sizes, whose error_describe is in options.c.
 set(base ${PROJECT_SOURCE_DIR}/src/base)
 add_library(coll_bench_objects OBJECT
+  coll-bench/allgather.c
+  coll-bench/alltoall.c
+  coll-bench/alltoallv.c
+  coll-bench/bcast.c
+  coll-bench/blocks.c
+  coll-bench/calls.c
+  coll-bench/exchange.c
+  coll-bench/help.c
   coll-bench/main.c
+  coll-bench/multicast.c
   coll-bench/operations.c
   coll-bench/options.c
   coll-bench/output.c
+  coll-bench/random.c
   coll-bench/timing.c
+  coll-bench/traffic.c
   coll-bench/workload.c
   ${base}/text.c
   ${base}/units.c)
 target_include_directories(coll_bench_objects PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(coll_bench_objects PUBLIC coll)
+target_link_libraries(coll_bench_objects PUBLIC coll m)
 
 add_executable(coll-bench)
 target_link_libraries(coll-bench PRIVATE coll_bench_objects)

@@ -1,4 +1,6 @@
 /* coll-bench: the latency of coll's collectives, alone or beside the MPI's. */
+#include "calls.h"
+#include "help.h"
 #include "options.h"
 #include "output.h"
 #include "timing.h"
@@ -6,6 +8,7 @@
 #include "base/arith.h"
 #include "base/units.h"
 
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -53,36 +56,63 @@ static int64_t last_size(const struct options *options)
     return bytes;
 }
 
+static bool exceeds_mpi_counts(struct footprint footprint)
+{
+    return over_ranks(footprint.largest_mpi_count > INT_MAX, MPI_MAX);
+}
+
+static int allocate_and_measure(const struct options *options, struct workload *work)
+{
+    const char *name = options->operation->name;
+    const int64_t bytes = last_size(options);
+    const struct quantity_text size = format_quantity(bytes, QUANTITY_BYTES);
+    const struct footprint footprint = options->operation->footprint(work, bytes);
+    if (options->compare && exceeds_mpi_counts(footprint))
+        return complain(work->rank, EXIT_USAGE,
+                        "--compare: %s of %s needs displacements beyond MPI's int; lower -m", name,
+                        size.text);
+    const int exit_status =
+        workload_allocate(work, footprint)
+            ? measure_every_size(options, work)
+            : complain(work->rank, EXIT_FAILURE, "not enough memory for %s of %s; lower -m", name,
+                       size.text);
+    workload_release(work);
+    return exit_status;
+}
+
 static int run_on_communicator(const struct options *options, coll_comm *comm)
 {
     const struct operation *operation = options->operation;
-    struct workload work = {
-        .comm = comm, .rank = coll_comm_rank(comm), .ranks = coll_comm_size(comm)};
+    struct workload work = {.comm = comm,
+                            .rank = coll_comm_rank(comm),
+                            .ranks = coll_comm_size(comm),
+                            .shape = options->shape};
+    if (work.shape.group_size == AUTOMATIC)
+        work.shape.group_size = min_int(max_int(work.ranks / 2, 2), work.ranks);
+    if (work.shape.group_size > work.ranks)
+        return complain(work.rank, EXIT_USAGE, "--group-size: %d is above the number of ranks, %d",
+                        (int)work.shape.group_size, work.ranks);
     if (options->algorithm) {
         const coll_status status = coll_comm_force(comm, operation->op, options->algorithm);
         if (status != COLL_OK)
             return complain(work.rank, status == COLL_ERR_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE,
                             "--algorithm: %s", coll_last_error());
     }
+    if (options->proxy)
+        require_ok(coll_comm_use_proxy(comm, true), "--proxy");
 
-    const int64_t bytes = last_size(options);
-    const int exit_status =
-        workload_allocate(&work, operation->footprint(work.ranks), bytes)
-            ? measure_every_size(options, &work)
-            : complain(work.rank, EXIT_FAILURE, "not enough memory for %s of %s; lower -m",
-                       operation->name, format_quantity(bytes, QUANTITY_BYTES).text);
-    workload_release(&work);
+    if (operation->open)
+        operation->open(&work);
+    const int exit_status = allocate_and_measure(options, &work);
+    if (operation->close)
+        operation->close(&work);
     return exit_status;
 }
 
-static int run(const struct options *options, int rank)
+static int run(const struct options *options)
 {
     coll_comm *comm = NULL;
-    if (coll_comm_create(MPI_COMM_WORLD, &comm) != COLL_OK) {
-        fprintf(stderr, "coll-bench: set-up failed on rank %d: %s\n", rank, coll_last_error());
-        PMPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
-        return EXIT_FAILURE;
-    }
+    require_ok(coll_comm_create(MPI_COMM_WORLD, &comm), "set-up");
     const int exit_status = run_on_communicator(options, comm);
     coll_comm_free(comm);
     return exit_status;
@@ -91,7 +121,7 @@ static int run(const struct options *options, int rank)
 static int serve(enum request request, const struct options *options, int rank)
 {
     if (request == REQUEST_RUN)
-        return run(options, rank);
+        return run(options);
     if (request == REQUEST_INVALID)
         return complain(rank, EXIT_USAGE, "%s\nTry 'coll-bench --help'.", usage_error());
     if (rank == 0 && request == REQUEST_HELP)
@@ -119,8 +149,12 @@ int main(int argc, char **argv)
     if (request != REQUEST_RUN && !started_by_launcher())
         return serve(request, &options, 0);
 
-    int rank = 0;
-    MPI_Init(&argc, &argv);
+    int rank = 0, provided = 0;
+    /* Only on demand, since thread safety slows the MPI's own calls. */
+    if (options.proxy)
+        MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
+    else
+        MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     const int exit_status = serve(request, &options, rank);
     MPI_Finalize();

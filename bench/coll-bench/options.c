@@ -9,9 +9,10 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { UNSET = -1 };
+enum { UNSET = -1, MAX_SIZE_SKEW = 100 };
 
 enum {
     OPERAND = 1, /* what getopt returns for a word that is no option */
@@ -21,7 +22,15 @@ enum {
     OPTION_REWRITE,
     OPTION_NO_REWRITE,
     OPTION_ROTATE_ROOT,
-    OPTION_NO_ROTATE_ROOT
+    OPTION_NO_ROTATE_ROOT,
+    OPTION_GROUP_SIZE,
+    OPTION_REUSE_GROUP,
+    OPTION_DENSITY,
+    OPTION_SIZE_SKEW,
+    OPTION_SEED,
+    OPTION_OVERLAP,
+    OPTION_PROXY,
+    OPTION_CODES
 };
 
 static const char short_options[] = "-:m:i:x:fchv";
@@ -40,57 +49,26 @@ static const struct option long_options[] = {
     {"no-rewrite", no_argument, NULL, OPTION_NO_REWRITE},
     {"rotate-root", no_argument, NULL, OPTION_ROTATE_ROOT},
     {"no-rotate-root", no_argument, NULL, OPTION_NO_ROTATE_ROOT},
+    {"group-size", required_argument, NULL, OPTION_GROUP_SIZE},
+    {"reuse-group", no_argument, NULL, OPTION_REUSE_GROUP},
+    {"density", required_argument, NULL, OPTION_DENSITY},
+    {"size-skew", required_argument, NULL, OPTION_SIZE_SKEW},
+    {"seed", required_argument, NULL, OPTION_SEED},
+    {"overlap", no_argument, NULL, OPTION_OVERLAP},
+    {"proxy", no_argument, NULL, OPTION_PROXY},
     {0},
 };
 
-static const char help_after_operations[] =
-    "\n"
-    "Options of the OSU benchmarks:\n"
-    "  -m, --message-size [MIN:]MAX  sizes in bytes, or with k, M or G (default 1:1M)\n"
-    "  -i, --iterations N            timed calls per size (default 1000, or 100 above\n"
-    "                                8 KiB; fewer if they would take over 0.2 s)\n"
-    "  -x, --warmup N                untimed calls before those (default: a tenth)\n"
-    "  -f, --full                    add the minimum, the maximum and the iterations\n"
-    "  -c, --validation              check every byte of as many more calls, untimed\n"
-    "  -h, --help                    print this text\n"
-    "  -v, --version                 print the version\n"
-    "\n"
-    "Other options:\n"
-    "  --compare                     time the MPI too; add its latency, the speed-up\n"
-    "                                and the algorithm that coll chose\n"
-    "  --algorithm NAME              force an algorithm; `coll list` names them\n"
-    "  --factor N                    make each size N times the last (default 2)\n"
-    "  --[no-]rewrite                write the send buffer anew before each call\n"
-    "  --[no-]rotate-root            move the root to the next rank after each call\n"
-    "The last two are on under --compare: unchanged buffers stay in the readers'\n"
-    "caches, which flatters shared memory.\n"
-    "\n"
-    "Method:\n"
-    "  Each call is timed alone. The ranks meet before and after it, so none runs\n"
-    "  ahead, and buffers are rewritten while no clock runs. Ranks that are all on one\n"
-    "  node start at an agreed instant. A time includes one reading of the clock.\n"
-    "  Without --compare the figures are OSU's: each rank's mean time in a call, and\n"
-    "  the average, minimum and maximum of that over the ranks.\n"
-    "  With --compare a call takes as long as its slowest rank. coll and the MPI take\n"
-    "  turns over 10 batches each, with the same buffers and roots. The figures are\n"
-    "  the median, minimum and maximum of the batches' means.\n"
-    "\n"
-    "Exit status: 0, or 1 after a failure or a wrong result, or 2 for bad usage.\n"
-    "\n"
-    "Example:\n"
-    "  mpiexec -n 2 coll-bench bcast --compare -m 8:4M\n";
-
-void print_help(void)
-{
-    puts("Usage: mpiexec -n RANKS coll-bench OPERATION [OPTION]...\n"
-         "Times one of coll's collectives over a range of message sizes.\n"
-         "\n"
-         "Operations:");
-    for (int i = 0; operation_at(i); i++)
-        printf("  %-10s a size is that of %s\n", operation_at(i)->name,
-               operation_at(i)->size_meaning);
-    fputs(help_after_operations, stdout);
-}
+/* The options that only some operations take. */
+static const struct {
+    int code;
+    enum feature feature;
+} restrictions[] = {
+    {OPTION_GROUP_SIZE, TAKES_GROUP}, {OPTION_REUSE_GROUP, TAKES_GROUP},
+    {OPTION_DENSITY, TAKES_DENSITY},  {OPTION_SIZE_SKEW, TAKES_SIZE_SKEW},
+    {OPTION_SEED, TAKES_SEED},        {OPTION_OVERLAP, TAKES_OVERLAP},
+    {OPTION_PROXY, TAKES_OVERLAP},
+};
 
 static char error_text[ERROR_TEXT_SIZE];
 
@@ -114,6 +92,14 @@ static bool parse_count(const char *option, const char *text, int64_t least, int
 {
     return parse_bounded(text, QUANTITY_COUNT, least, INT_MAX, count) == COLL_OK ||
            FAIL(false, "%s: %s", option, error_text);
+}
+
+static bool parse_real(const char *option, const char *text, double most, double *value)
+{
+    char *rest = NULL;
+    *value = strtod(text, &rest);
+    return (rest != text && !*rest && *value >= 0 && *value <= most) ||
+           FAIL(false, "%s: '%s' is not a number from 0 to %g", option, text, most);
 }
 
 static bool parse_size(const char *text, int64_t *bytes)
@@ -215,9 +201,45 @@ static bool parse_option(int code, const char *word, struct options *options,
     case OPTION_NO_ROTATE_ROOT:
         switches->rotate_root = code == OPTION_ROTATE_ROOT;
         return true;
+    case OPTION_GROUP_SIZE:
+        return parse_count("--group-size", optarg, 1, &options->shape.group_size);
+    case OPTION_REUSE_GROUP:
+        options->shape.reuse_group = true;
+        return true;
+    case OPTION_DENSITY:
+        return parse_real("--density", optarg, 1, &options->shape.density);
+    case OPTION_SIZE_SKEW:
+        return parse_real("--size-skew", optarg, MAX_SIZE_SKEW, &options->shape.size_skew);
+    case OPTION_SEED:
+        return parse_count("--seed", optarg, 0, &options->shape.seed);
+    case OPTION_OVERLAP:
+        options->overlap = true;
+        return true;
+    case OPTION_PROXY:
+        options->proxy = true;
+        return true;
     default:
         return reject_option(code, word);
     }
+}
+
+static const char *name_of(int code)
+{
+    const struct option *option = long_options;
+    while (option->name && option->val != code)
+        option++;
+    return option->name;
+}
+
+/* `given` tells for each code whether the command line had it. */
+static bool options_fit_together(const struct options *options, const bool *given)
+{
+    for (int i = 0; i < COUNT_OF(restrictions); i++)
+        if (given[restrictions[i].code] &&
+            !(options->operation->features & restrictions[i].feature))
+            return FAIL(false, "--%s does not apply to %s", name_of(restrictions[i].code),
+                        options->operation->name);
+    return !options->proxy || options->overlap || FAIL(false, "--proxy needs --overlap");
 }
 
 enum request parse_options(int argc, char **argv, struct options *options)
@@ -226,7 +248,9 @@ enum request parse_options(int argc, char **argv, struct options *options)
                                 .max_bytes = UNSET,
                                 .size_factor = 2,
                                 .iterations = AUTOMATIC,
-                                .warmup = AUTOMATIC};
+                                .warmup = AUTOMATIC,
+                                .shape = {.group_size = AUTOMATIC, .seed = 1, .density = 1}};
+    bool given[OPTION_CODES] = {false};
     struct switches switches = {.rewrite = UNSET, .rotate_root = UNSET};
     for (int word = 1;; word = optind) {
         const int code = getopt_long(argc, argv, short_options, long_options, NULL);
@@ -238,6 +262,7 @@ enum request parse_options(int argc, char **argv, struct options *options)
             return REQUEST_VERSION;
         if (!parse_option(code, argv[word], options, &switches))
             return REQUEST_INVALID;
+        given[code] = true;
     }
     for (int word = optind; word < argc; word++)
         if (!parse_operand(argv[word], options))
@@ -249,7 +274,8 @@ enum request parse_options(int argc, char **argv, struct options *options)
     }
     options->rewrite = switches.rewrite == UNSET ? options->compare : switches.rewrite;
     options->rotate_root = switches.rotate_root == UNSET ? options->compare : switches.rotate_root;
-    return settle_size_range(options) ? REQUEST_RUN : REQUEST_INVALID;
+    return options_fit_together(options, given) && settle_size_range(options) ? REQUEST_RUN
+                                                                              : REQUEST_INVALID;
 }
 
 int64_t next_size(const struct options *options, int64_t bytes)

@@ -4,7 +4,7 @@
 
 #include "operations.h"
 
-/* A number of calls that the user has left to the timer. */
+/* A number that the user has left to the program. */
 enum { AUTOMATIC = -1 };
 
 struct options {
@@ -12,7 +12,8 @@ struct options {
     int64_t min_bytes, max_bytes, size_factor;
     int64_t iterations, warmup; /* or AUTOMATIC */
     const char *algorithm;      /* or NULL */
-    bool full, validate, compare, rewrite, rotate_root;
+    struct shape shape;         /* its group size may be AUTOMATIC */
+    bool full, validate, compare, rewrite, rotate_root, overlap, proxy;
 };
 
 enum request { REQUEST_RUN, REQUEST_HELP, REQUEST_VERSION, REQUEST_INVALID };
@@ -20,7 +21,6 @@ enum request { REQUEST_RUN, REQUEST_HELP, REQUEST_VERSION, REQUEST_INVALID };
 enum request parse_options(int argc, char **argv, struct options *options);
 /* The cause of REQUEST_INVALID. */
 const char *usage_error(void);
-void print_help(void);
 
 /* The message size that follows `bytes`, or -1 after the last. */
 int64_t next_size(const struct options *options, int64_t bytes);

@@ -9,10 +9,19 @@ struct latency {
     double typical, min, max;
 };
 
+/* OSU's figures for a nonblocking call, in seconds. */
+struct overlap {
+    double pure;            /* start and wait */
+    struct latency overall; /* start, sleep and wait */
+    double slept;
+    double hidden_share; /* of `pure`, 0 to 1 */
+};
+
 struct measurement {
     int64_t bytes, iterations;
     struct latency coll;
-    struct latency mpi; /* only under --compare */
+    struct latency mpi;                       /* only under --compare */
+    struct overlap coll_overlap, mpi_overlap; /* in their place under --overlap */
     const char *algorithm;
     bool wrong; /* only under --validation */
 };

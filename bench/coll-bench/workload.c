@@ -3,6 +3,7 @@
 #include "base/arith.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -20,12 +21,11 @@ static int ranks_on_this_node(const struct workload *work)
 }
 
 /* Linux grants more memory than it has, and kills the process that touches it. */
-static bool fits_in_memory(const struct workload *work, struct footprint footprint, int64_t bytes)
+static bool fits_in_memory(const struct workload *work, struct footprint footprint)
 {
-    const int64_t memory = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    const double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     const int sharers = COLL_SIMULATED ? work->ranks : ranks_on_this_node(work);
-    const int64_t blocks = (int64_t)footprint.send_blocks + footprint.receive_blocks;
-    return bytes <= memory / max64(blocks * sharers, 1);
+    return (footprint.send + footprint.receive + footprint.inside_coll) * sharers <= memory;
 }
 
 /* The pages are touched here, so that no timed call takes their faults. */
@@ -37,12 +37,12 @@ static unsigned char *allocate_pages(int64_t bytes)
     return pages ? memset(pages, 0, size) : NULL;
 }
 
-bool workload_allocate(struct workload *work, struct footprint footprint, int64_t max_bytes)
+bool workload_allocate(struct workload *work, struct footprint footprint)
 {
     work->mpi_type = MPI_BYTE;
-    if (fits_in_memory(work, footprint, max_bytes)) {
-        work->send = allocate_pages(footprint.send_blocks * max_bytes);
-        work->receive = allocate_pages(footprint.receive_blocks * max_bytes);
+    if (fits_in_memory(work, footprint)) {
+        work->send = allocate_pages((int64_t)footprint.send);
+        work->receive = allocate_pages((int64_t)footprint.receive);
     }
     int allocated = work->send && work->receive;
     PMPI_Allreduce(MPI_IN_PLACE, &allocated, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
@@ -97,23 +97,47 @@ static uint64_t first_word(const struct workload *work, int from, int to)
     return scramble(scramble(scramble(work->generation) + (uint64_t)from) + (uint64_t)to);
 }
 
-void write_block(const struct workload *work, unsigned char *block, int from, int to)
+void write_block(const struct workload *work, unsigned char *block, size_t bytes, int from, int to)
 {
     uint64_t word = first_word(work, from, to);
-    size_t left = work->bytes;
+    size_t left = bytes;
     for (; left >= sizeof word; left -= sizeof word, block += sizeof word, word += WORD_STEP)
         memcpy(block, &word, sizeof word);
     const uint64_t tail = word;
     memcpy(block, &tail, left);
 }
 
-bool block_is_right(const struct workload *work, const unsigned char *block, int from, int to)
+bool block_is_right(const struct workload *work, const unsigned char *block, size_t bytes, int from,
+                    int to)
 {
     uint64_t word = first_word(work, from, to);
-    size_t left = work->bytes;
+    size_t left = bytes;
     for (; left >= sizeof word; left -= sizeof word, block += sizeof word, word += WORD_STEP)
         if (memcmp(block, &word, sizeof word) != 0)
             return false;
     const uint64_t tail = word;
     return memcmp(block, &tail, left) == 0;
+}
+
+static _Noreturn void end_job(const char *what, const char *cause)
+{
+    int rank = 0;
+    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    fprintf(stderr, "coll-bench: %s failed on rank %d: %s\n", what, rank, cause);
+    PMPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    exit(EXIT_FAILURE);
+}
+
+void require_ok(coll_status status, const char *what)
+{
+    if (status != COLL_OK)
+        end_job(what, coll_last_error());
+}
+
+void *allocate_zeroed(size_t count, size_t size)
+{
+    void *memory = calloc(count, size);
+    if (!memory)
+        end_job("set-up", "out of memory");
+    return memory;
 }

@@ -7,32 +7,53 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The buffers that an operation needs, in multiples of the message size. */
+/* Who sends how much to whom, for the operations that leave it open. The same on all ranks. */
+struct shape {
+    int64_t group_size, seed;
+    double density, size_skew;
+    bool reuse_group;
+};
+
+/* The bytes that an operation needs on this rank. Doubles, since the user's size may overflow. */
 struct footprint {
-    int send_blocks, receive_blocks;
+    double send, receive;
+    double inside_coll;
+    double largest_mpi_count; /* of the counts and displacements that MPI takes only as ints */
 };
 
 struct workload {
     coll_comm *comm; /* over MPI_COMM_WORLD */
     int rank, ranks;
+    struct shape shape;
+    void *state; /* the operation's own */
     unsigned char *send, *receive;
 
     size_t bytes;
     int mpi_count; /* `bytes` as MPI takes it, also beyond INT_MAX */
     MPI_Datatype mpi_type;
     int root;
+    bool sits_out;       /* this rank has no part in the next call */
     uint64_t generation; /* changes whenever the input is written anew */
 };
 
-/* Collective. Makes buffers for messages of up to `max_bytes`. If any rank cannot, all return
- * false. Either way, workload_release frees what there is. */
-bool workload_allocate(struct workload *work, struct footprint footprint, int64_t max_bytes);
+/* Collective. If any rank cannot make its buffers, all return false. Either way, workload_release
+ * frees what there is. */
+bool workload_allocate(struct workload *work, struct footprint footprint);
 void workload_release(struct workload *work);
 
 void workload_set_size(struct workload *work, int64_t bytes);
 
+/* The addressee of a block that goes to several ranks. */
+enum { EVERYONE = -1 };
+
 /* A block holds one message, whose bytes depend on its sender, its addressee and the generation. */
-void write_block(const struct workload *work, unsigned char *block, int from, int to);
-bool block_is_right(const struct workload *work, const unsigned char *block, int from, int to);
+void write_block(const struct workload *work, unsigned char *block, size_t bytes, int from, int to);
+bool block_is_right(const struct workload *work, const unsigned char *block, size_t bytes, int from,
+                    int to);
+
+/* These end the job on a failure: other ranks may be waiting in a call, so it cannot be agreed on.
+ */
+void require_ok(coll_status status, const char *what);
+void *allocate_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 
 #endif

@@ -7,8 +7,11 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 add_executable(coll-bench-spied spy.c)
 target_link_libraries(coll-bench-spied PRIVATE coll_bench_objects)
-target_link_options(coll-bench-spied PRIVATE
-  LINKER:--wrap=coll_bcast,--wrap=coll_alltoall,--wrap=PMPI_Bcast,--wrap=aligned_alloc)
+foreach(function aligned_alloc coll_allgather coll_allgatherv coll_alltoall coll_alltoallv coll_bcast
+                 coll_comm_use_proxy coll_exchange_deposit coll_ibcast coll_multicast
+                 coll_multicast_group PMPI_Bcast PMPI_Comm_create_group)
+  target_link_options(coll-bench-spied PRIVATE LINKER:--wrap=${function})
+endforeach()
 set_target_properties(coll-bench-spied PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
@@ -18,7 +21,7 @@ set(environment
   SPIED_BENCH=$<TARGET_FILE:coll-bench-spied>)
 if(COLL_SANITIZE)
   # hwloc's PCI plug-in leaks inside MPI_Init.
-  list(APPEND environment HWLOC_COMPONENTS=-pci)
+  list(APPEND environment HWLOC_PLUGINS_BLACKLIST=hwloc_pci)
 endif()
 add_test(NAME bench COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/test_coll_bench.py)
 set_tests_properties(bench PROPERTIES ENVIRONMENT "${environment}" PROCESSORS 2 TIMEOUT 300)

@@ -1,7 +1,8 @@
 /* Linked between coll-bench and the libraries, to watch its calls or to spoil them, as $SPY says:
  *   log       rank 0 prints each broadcast's side, root and first eight bytes
- *   corrupt   the last rank gets a wrong last byte in messages of 4 bytes
- *   drop      broadcasts of 4 bytes return at once
+ *   shape     rank 0 prints the groups, block sizes and other choices behind its calls
+ *   corrupt   the last rank gets, or deposits, a wrong last byte in messages of 4 bytes
+ *   drop      broadcasts and deposits of 4 bytes return at once
  *   fail      broadcasts are given an invalid root
  *   starve    the last rank cannot allocate its buffers */
 #include <coll/coll.h>
@@ -21,6 +22,18 @@ enum { SPOILED_BYTES = 4 };
 
 WRAP(coll_status, coll_bcast, (void *, size_t, int, coll_comm *));
 WRAP(coll_status, coll_alltoall, (const void *, void *, size_t, coll_comm *));
+WRAP(coll_status, coll_alltoallv,
+     (const void *, const size_t *, const size_t *, void *, const size_t *, const size_t *,
+      coll_comm *));
+WRAP(coll_status, coll_allgather, (const void *, void *, size_t, coll_comm *));
+WRAP(coll_status, coll_allgatherv,
+     (const void *, void *, const size_t *, const size_t *, coll_comm *));
+WRAP(coll_status, coll_multicast, (void *, size_t, int, const int *, int, int, coll_comm *));
+WRAP(coll_status, coll_multicast_group, (void *, size_t, int, int, coll_group *));
+WRAP(coll_status, coll_exchange_deposit, (coll_exchange *, const void *, size_t, const int *, int));
+WRAP(coll_status, coll_ibcast, (void *, size_t, int, coll_comm *, coll_request **));
+WRAP(coll_status, coll_comm_use_proxy, (coll_comm *, int));
+WRAP(int, PMPI_Comm_create_group, (MPI_Comm, MPI_Group, int, MPI_Comm *));
 WRAP(int, PMPI_Bcast, (void *, int, MPI_Datatype, int, MPI_Comm));
 WRAP(void *, aligned_alloc, (size_t, size_t));
 
@@ -53,6 +66,21 @@ static void log_bcast(const char *side, const void *buffer, size_t bytes, int ro
     }
 }
 
+static bool logs_shape(void)
+{
+    return mode_is("shape") && world_rank() == 0;
+}
+
+static void log_sizes(const size_t *bytes, const coll_comm *comm)
+{
+    if (!logs_shape())
+        return;
+    printf("#spy sizes");
+    for (int rank = 0; rank < coll_comm_size(comm); rank++)
+        printf(" %zu", bytes[rank]);
+    putchar('\n');
+}
+
 static void corrupt(unsigned char *blocks, size_t bytes, int count)
 {
     if (mode_is("corrupt") && is_last_rank() && bytes == SPOILED_BYTES)
@@ -74,6 +102,93 @@ coll_status spy_coll_alltoall(const void *send, void *receive, size_t bytes, col
     const coll_status status = real_coll_alltoall(send, receive, bytes, comm);
     corrupt(receive, bytes, coll_comm_size(comm));
     return status;
+}
+
+coll_status spy_coll_alltoallv(const void *send, const size_t *send_bytes,
+                               const size_t *send_offsets, void *receive, const size_t *bytes,
+                               const size_t *offsets, coll_comm *comm)
+{
+    const coll_status status =
+        real_coll_alltoallv(send, send_bytes, send_offsets, receive, bytes, offsets, comm);
+    corrupt((unsigned char *)receive + offsets[0], bytes[0], 1);
+    log_sizes(send_bytes, comm);
+    return status;
+}
+
+coll_status spy_coll_allgather(const void *send, void *receive, size_t bytes, coll_comm *comm)
+{
+    const coll_status status = real_coll_allgather(send, receive, bytes, comm);
+    corrupt(receive, bytes, coll_comm_size(comm));
+    return status;
+}
+
+coll_status spy_coll_allgatherv(const void *send, void *receive, const size_t *bytes,
+                                const size_t *offsets, coll_comm *comm)
+{
+    const coll_status status = real_coll_allgatherv(send, receive, bytes, offsets, comm);
+    corrupt((unsigned char *)receive + offsets[0], bytes[0], 1);
+    log_sizes(bytes, comm);
+    return status;
+}
+
+coll_status spy_coll_multicast(void *buffer, size_t bytes, int root, const int *ranks, int count,
+                               int tag, coll_comm *comm)
+{
+    const coll_status status = real_coll_multicast(buffer, bytes, root, ranks, count, tag, comm);
+    corrupt(buffer, bytes, 1);
+    if (logs_shape()) {
+        printf("#spy members");
+        for (int i = 0; i < count; i++)
+            printf(" %d", ranks[i]);
+        putchar('\n');
+    }
+    return status;
+}
+
+coll_status spy_coll_multicast_group(void *buffer, size_t bytes, int root, int tag,
+                                     coll_group *group)
+{
+    const coll_status status = real_coll_multicast_group(buffer, bytes, root, tag, group);
+    corrupt(buffer, bytes, 1);
+    if (logs_shape())
+        puts("#spy group");
+    return status;
+}
+
+coll_status spy_coll_exchange_deposit(coll_exchange *exchange, const void *data, size_t bytes,
+                                      const int *ranks, int count)
+{
+    unsigned char copy[SPOILED_BYTES];
+    if (logs_shape())
+        printf("#spy deposit %d %zu\n", ranks[0], bytes);
+    if (bytes == SPOILED_BYTES && mode_is("drop"))
+        return COLL_OK;
+    if (bytes == SPOILED_BYTES) {
+        data = memcpy(copy, data, bytes);
+        corrupt(copy, bytes, 1);
+    }
+    return real_coll_exchange_deposit(exchange, data, bytes, ranks, count);
+}
+
+coll_status spy_coll_ibcast(void *buffer, size_t bytes, int root, coll_comm *comm,
+                            coll_request **request)
+{
+    const bool drops = mode_is("drop") && bytes == SPOILED_BYTES;
+    return real_coll_ibcast(buffer, drops ? 0 : bytes, root, comm, request);
+}
+
+coll_status spy_coll_comm_use_proxy(coll_comm *comm, int on)
+{
+    if (logs_shape() && on)
+        puts("#spy proxy");
+    return real_coll_comm_use_proxy(comm, on);
+}
+
+int spy_PMPI_Comm_create_group(MPI_Comm comm, MPI_Group group, int tag, MPI_Comm *made)
+{
+    if (logs_shape())
+        puts("#spy communicator");
+    return real_PMPI_Comm_create_group(comm, group, tag, made);
 }
 
 int spy_PMPI_Bcast(void *buffer, int count, MPI_Datatype type, int root, MPI_Comm comm)

@@ -1,11 +1,12 @@
 """coll-bench's table, flags and errors, as a user or a script sees them."""
 
+import collections
 import os
 import re
 import subprocess
 import unittest
 
-OPERATIONS = ("bcast", "alltoall")
+OPERATIONS = ("bcast", "alltoall", "alltoallv", "allgather", "multicast", "exchange")
 BRIEFLY = "-i 4 -x 1"
 OPEN_MPI_SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -40,7 +41,7 @@ class Run:
         return [kind(row[self.names().index(name)]) for row in self.rows]
 
     def spied_calls(self):
-        """The side, root and first bytes of each broadcast."""
+        """The words of each line that spy.c printed."""
         return [line.split()[1:] for line in self.lines if line.startswith("#spy")]
 
 
@@ -137,6 +138,73 @@ class Method(BenchTest):
                 self.assertEqual(len(set(contents)), len(contents) if rewrites else 1)
 
 
+class Traffic(BenchTest):
+    def spied(self, arguments, ranks=4):
+        return self.succeed(f"{arguments} -x 0", ranks=ranks, spy="shape").spied_calls()
+
+    def test_a_one_off_group_is_drawn_from_the_seed_for_each_call(self):
+        first, again, other = (self.spied(f"multicast -m 8:8 -i 8 --group-size 3 --seed {seed}")
+                               for seed in (5, 5, 6))
+        self.assertEqual(first, again)
+        self.assertNotEqual(first, other)
+        groups = [frozenset(members) for _, *members in first]
+        self.assertEqual([len(group) for group in groups], [3] * 8)
+        self.assertGreater(len(set(groups)), 1)
+
+    def test_both_sides_reuse_their_group_or_neither_does(self):
+        for option, expected in (("", {"members": 3, "communicator": 3}),
+                                 ("--reuse-group", {"group": 3, "communicator": 1})):
+            with self.subTest(option):
+                calls = self.spied(f"multicast -m 8:8 -i 3 --compare {option}", ranks=2)
+                self.assertEqual(collections.Counter(call[0] for call in calls), expected)
+
+    def test_density_is_the_share_of_the_other_ranks(self):
+        for density, addressees in ((0, 0), (0.01, 1), (0.67, 2), (1, 3)):
+            with self.subTest(density):
+                deposits = self.spied(f"exchange -m 8:8 -i 1 --density {density}")
+                self.assertEqual([size for _, _, size in deposits], ["8"] * addressees)
+                self.assertEqual(len({to for _, to, _ in deposits} - {"0"}), addressees)
+        (_, own, *others), = self.spied("alltoallv -m 8:8 -i 1 --density 0.33")
+        self.assertEqual((own, sorted(others)), ("8", ["0", "0", "8"]))
+
+    def test_skewed_sizes_differ_within_their_bound(self):
+        for operation in ("alltoallv", "allgather"):
+            with self.subTest(operation):
+                (_, *sizes), = self.spied(f"{operation} -m 10000:10000 -i 1 --size-skew 0.5")
+                self.assertGreater(len(set(sizes)), 1)
+                self.assertLessEqual(max(map(int, sizes)), 15000)
+
+    def test_header_names_the_calls_of_the_mpi(self):
+        for arguments, calls in {
+            "multicast": "MPI_Comm_create_group + MPI_Bcast + MPI_Comm_free",
+            "multicast --reuse-group": "MPI_Bcast on a reused communicator",
+            "exchange": "MPI_Alltoall of the counts + MPI_Alltoallv",
+            "allgather --size-skew 1": "MPI_Allgatherv",
+        }.items():
+            with self.subTest(arguments):
+                run = self.succeed(f"{arguments} --compare -m 1 {BRIEFLY}", ranks=None)
+                self.assertIn(f"# MPI side: {calls}", run.lines)
+
+
+class Overlap(BenchTest):
+    def test_overlap_follows_from_the_other_columns(self):
+        run = self.succeed(f"bcast --overlap --proxy --compare -m 1M:1M {BRIEFLY}")
+        osu_names = ["Overall(us)", "Compute(us)", "Pure Comm.(us)", "Overlap(%)"]
+        self.assertEqual(run.names(), [
+            "Size", *osu_names, "MPI Pure Comm.(us)", "MPI Overlap(%)", "Algorithm"])
+        (overall,), (compute,), (pure,), (overlap,) = (run.column(x, float) for x in osu_names)
+        rounding = 0.011
+        self.assertGreaterEqual(compute + rounding, pure)
+        self.assertAlmostEqual(overlap, max(0, 100 - 100 * (overall - compute) / pure),
+                               delta=rounding + 200 * rounding / pure)
+
+    def test_the_proxy_runs_only_on_demand(self):
+        for option, calls in (("", []), ("--proxy", [["proxy"]])):
+            with self.subTest(option):
+                run = self.succeed(f"bcast --overlap -m 1 {option} {BRIEFLY}", spy="shape")
+                self.assertEqual(run.spied_calls(), calls)
+
+
 class Validation(BenchTest):
     def test_passes_at_any_rank_count(self):
         for operation in OPERATIONS:
@@ -147,8 +215,21 @@ class Validation(BenchTest):
                     self.assertEqual(run.column("Validation"), ["Pass"] * 5)
                     self.assertEqual({len(row) for row in run.rows}, {len(run.names())})
 
+    def test_passes_with_uneven_traffic(self):
+        for arguments in ("multicast --group-size 1", "multicast --reuse-group",
+                          "alltoallv --density 0.5 --size-skew 3", "allgather --size-skew 3",
+                          "exchange --density 0.5 --size-skew 3", "bcast --overlap --proxy"):
+            with self.subTest(arguments):
+                run = self.succeed(f"{arguments} -c --compare -m 1:100k --factor 300 -i 3 -x 0",
+                                   ranks=3)
+                self.assertEqual(run.column("Validation"), ["Pass"] * 3)
+
     def test_fails_at_the_spoiled_size_only(self):
-        for operation, spy in (("bcast", "corrupt"), ("alltoall", "corrupt"), ("bcast", "drop")):
+        # So small a skew calls allgatherv, yet leaves the sizes as they are.
+        variants = ("multicast --reuse-group", "allgather --size-skew 0.001")
+        for operation, spy in (*((name, "corrupt") for name in OPERATIONS + variants),
+                               *((name, "drop") for name in ("bcast", "bcast --overlap",
+                                                             "exchange"))):
             with self.subTest(operation=operation, spy=spy):
                 run = Run(f"{operation} -c -m 2:8 {BRIEFLY}", spy=spy)
                 self.assertEqual(run.column("Validation"), ["Pass", "Fail", "Pass"])
@@ -182,6 +263,15 @@ class Errors(BenchTest):
             "bcast -i 0": "--iterations: '0' is outside",
             "bcast -x -1": "--warmup: '-1'",
             "bcast --factor 1": "--factor: '1' is outside",
+            "multicast --group-size 0": "--group-size: '0' is outside",
+            "exchange --density 1.5": "--density: '1.5' is not a number from 0 to 1",
+            "exchange --density nan": "--density: 'nan'",
+            "exchange --density 5%": "--density: '5%'",
+            "alltoallv --size-skew -1": "--size-skew: '-1'",
+            "alltoallv --seed x": "--seed: 'x'",
+            "--density 0.5 allgather": "--density does not apply to allgather",
+            "exchange --overlap": "--overlap does not apply to exchange",
+            "bcast --proxy": "--proxy needs --overlap",
         }.items():
             with self.subTest(arguments):
                 run = Run(arguments, ranks=None)
@@ -191,6 +281,8 @@ class Errors(BenchTest):
     def test_one_rank_reports_bad_usage(self):
         self.assert_one_complaint(Run("bcast -i many"), 2, "'many'")
         self.assert_one_complaint(Run("bcast --algorithm pigeon"), 2, "pigeon")
+        self.assert_one_complaint(Run("multicast --group-size 3"), 2, "above the number of ranks")
+        self.assert_one_complaint(Run("alltoallv --compare -m 1G"), 2, "beyond MPI's int")
 
     def test_buffers_larger_than_memory_are_refused(self):
         for operation in OPERATIONS:

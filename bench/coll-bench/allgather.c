@@ -1,0 +1,106 @@
+/* With skewed sizes, both sides call allgatherv. */
+#include "blocks.h"
+#include "operations.h"
+#include "random.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static bool is_skewed(const struct workload *work)
+{
+    return work->shape.size_skew > 0;
+}
+
+static void open_state(struct workload *work)
+{
+    struct blocks *blocks = work->state = allocate_zeroed(1, sizeof *blocks);
+    *blocks = blocks_create(work->ranks);
+    struct random random = random_stream(work->shape.seed, 0);
+    for (int rank = 0; rank < work->ranks; rank++)
+        blocks->factors[rank] = draw_size_factor(&random, work->shape.size_skew);
+}
+
+static void close_state(struct workload *work)
+{
+    blocks_destroy(work->state);
+    free(work->state);
+}
+
+static void print_shape(const struct workload *work)
+{
+    if (is_skewed(work))
+        printf("# Skew of the sizes: %g, seed: %d\n", work->shape.size_skew, (int)work->shape.seed);
+}
+
+static struct footprint footprint(const struct workload *work, int64_t bytes)
+{
+    const struct blocks *blocks = work->state;
+    const double total = blocks_total(blocks, bytes);
+    return (struct footprint){.send = block_size(blocks, work->rank, bytes),
+                              .receive = total,
+                              .largest_mpi_count = is_skewed(work) ? total : 0};
+}
+
+static void lay_out(const struct workload *work)
+{
+    blocks_lay_out(work->state, (int64_t)work->bytes);
+}
+
+static void write_input(const struct workload *work)
+{
+    const struct blocks *blocks = work->state;
+    write_block(work, work->send, blocks->bytes[work->rank], work->rank, EVERYONE);
+}
+
+static coll_status call_coll(const struct workload *work)
+{
+    const struct blocks *blocks = work->state;
+    if (is_skewed(work))
+        return coll_allgatherv(work->send, work->receive, blocks->bytes, blocks->offsets,
+                               work->comm);
+    return coll_allgather(work->send, work->receive, work->bytes, work->comm);
+}
+
+static void call_mpi(const struct workload *work)
+{
+    const struct blocks *blocks = work->state;
+    if (is_skewed(work))
+        PMPI_Allgatherv(work->send, blocks->counts[work->rank], MPI_BYTE, work->receive,
+                        blocks->counts, blocks->displacements, MPI_BYTE, MPI_COMM_WORLD);
+    else
+        PMPI_Allgather(work->send, work->mpi_count, work->mpi_type, work->receive, work->mpi_count,
+                       work->mpi_type, MPI_COMM_WORLD);
+}
+
+static const char *mpi_calls(const struct workload *work)
+{
+    return is_skewed(work) ? "MPI_Allgatherv" : "MPI_Allgather";
+}
+
+static bool result_is_right(const struct workload *work)
+{
+    const struct blocks *blocks = work->state;
+    for (int from = 0; from < work->ranks; from++)
+        if (!block_is_right(work, work->receive + blocks->offsets[from], blocks->bytes[from], from,
+                            EVERYONE))
+            return false;
+    return block_is_right(work, work->send, blocks->bytes[work->rank], work->rank, EVERYONE);
+}
+
+const struct operation allgather_operation = {
+    .name = "allgather",
+    .title = "Allgather",
+    .size_meaning = "the mean block that one rank contributes",
+    .op = COLL_OP_ALLGATHER,
+    .features = TAKES_SIZE_SKEW | TAKES_SEED,
+    .footprint = footprint,
+    .write_input = write_input,
+    .call_coll = call_coll,
+    .call_mpi = call_mpi,
+    .mpi_calls = mpi_calls,
+    .result_is_right = result_is_right,
+    .open = open_state,
+    .close = close_state,
+    .print_shape = print_shape,
+    .lay_out = lay_out,
+};

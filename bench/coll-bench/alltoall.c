@@ -1,0 +1,53 @@
+#include "operations.h"
+
+static struct footprint footprint(const struct workload *work, int64_t bytes)
+{
+    const double total = (double)bytes * work->ranks;
+    return (struct footprint){.send = total, .receive = total};
+}
+
+static void write_input(const struct workload *work)
+{
+    for (int peer = 0; peer < work->ranks; peer++)
+        write_block(work, work->send + peer * work->bytes, work->bytes, work->rank, peer);
+}
+
+static coll_status call_coll(const struct workload *work)
+{
+    return coll_alltoall(work->send, work->receive, work->bytes, work->comm);
+}
+
+static void call_mpi(const struct workload *work)
+{
+    PMPI_Alltoall(work->send, work->mpi_count, work->mpi_type, work->receive, work->mpi_count,
+                  work->mpi_type, MPI_COMM_WORLD);
+}
+
+static const char *mpi_calls(const struct workload *work)
+{
+    (void)work;
+    return "MPI_Alltoall";
+}
+
+static bool result_is_right(const struct workload *work)
+{
+    const size_t bytes = work->bytes;
+    for (int peer = 0; peer < work->ranks; peer++)
+        if (!block_is_right(work, work->receive + peer * bytes, bytes, peer, work->rank) ||
+            !block_is_right(work, work->send + peer * bytes, bytes, work->rank, peer))
+            return false;
+    return true;
+}
+
+const struct operation alltoall_operation = {
+    .name = "alltoall",
+    .title = "All-to-All",
+    .size_meaning = "the block that one rank sends to one other",
+    .op = COLL_OP_ALLTOALL,
+    .footprint = footprint,
+    .write_input = write_input,
+    .call_coll = call_coll,
+    .call_mpi = call_mpi,
+    .mpi_calls = mpi_calls,
+    .result_is_right = result_is_right,
+};

@@ -1,0 +1,139 @@
+#include "calls.h"
+
+#include "base/arith.h"
+
+#include <errno.h>
+#include <sys/prctl.h>
+#include <time.h>
+
+/* Long enough for an allreduce to reach every rank of a node. */
+#define START_DELAY_NS 10000
+#define NS_PER_SECOND 1000000000
+
+int64_t now_ns(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (int64_t)time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
+int64_t over_ranks(int64_t value, MPI_Op combine)
+{
+    PMPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, combine, MPI_COMM_WORLD);
+    return value;
+}
+
+/* Ranks leave a barrier further apart than a small call takes, and the early ones would count the
+ * gap as latency. On one node they share a clock, so they can wait for the same instant. */
+static void line_up(const struct workload *work)
+{
+    if (COLL_SIMULATED || coll_comm_node_count(work->comm) > 1) {
+        PMPI_Barrier(MPI_COMM_WORLD);
+        return;
+    }
+    const int64_t last_arrival = over_ranks(now_ns(), MPI_MAX);
+    /* A container can shift a rank's clock: never wait longer than the delay. */
+    const int64_t start = min64(last_arrival, now_ns()) + START_DELAY_NS;
+    while (now_ns() < start)
+        continue;
+}
+
+static void write_input(const struct operation *operation, struct workload *work)
+{
+    work->generation++;
+    operation->write_input(work);
+}
+
+static void cast_roles(const struct operation *operation, struct workload *work, int64_t number,
+                       bool rotate_root)
+{
+    const int64_t root_moves = rotate_root ? number : 0;
+    if (operation->cast_roles)
+        operation->cast_roles(work, number, root_moves);
+    else
+        work->root = (int)(root_moves % work->ranks);
+}
+
+/* Returns how long it really took. */
+static int64_t sleep_for(int64_t nanoseconds)
+{
+    if (nanoseconds == 0)
+        return 0;
+    const int64_t start = now_ns();
+    /* Linux would otherwise add 50 us, in which a small call would hide whole. */
+    prctl(PR_SET_TIMERSLACK, 1UL);
+    struct timespec left = {nanoseconds / NS_PER_SECOND, nanoseconds % NS_PER_SECOND};
+    while (nanosleep(&left, &left) != 0 && errno == EINTR)
+        continue;
+    return now_ns() - start;
+}
+
+static int64_t start_sleep_and_wait(const struct operation *operation, const struct workload *work,
+                                    struct batch batch)
+{
+    int64_t slept_ns = 0;
+    if (batch.side == SIDE_MPI) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        operation->start_mpi(work, &request);
+        slept_ns = sleep_for(batch.sleep_ns);
+        PMPI_Wait(&request, MPI_STATUS_IGNORE);
+    } else {
+        coll_request *request = NULL;
+        require_ok(operation->start_coll(work, &request), operation->name);
+        slept_ns = sleep_for(batch.sleep_ns);
+        require_ok(coll_wait(request), operation->name);
+        coll_request_free(request);
+    }
+    return slept_ns;
+}
+
+/* Returns how long this rank slept. */
+static int64_t call(const struct options *options, const struct workload *work, struct batch batch)
+{
+    const struct operation *operation = options->operation;
+    if (options->overlap)
+        return start_sleep_and_wait(operation, work, batch);
+    if (batch.side == SIDE_MPI)
+        operation->call_mpi(work);
+    else
+        require_ok(operation->call_coll(work), operation->name);
+    return 0;
+}
+
+struct totals time_calls(const struct options *options, struct workload *work, struct batch batch)
+{
+    struct totals totals = {0};
+    for (int64_t number = batch.first; number < batch.end; number++) {
+        cast_roles(options->operation, work, number, options->rotate_root);
+        if (options->rewrite)
+            write_input(options->operation, work);
+        line_up(work);
+        int64_t elapsed = 0;
+        if (!work->sits_out) {
+            const int64_t start = now_ns();
+            totals.slept_ns += call(options, work, batch);
+            elapsed = now_ns() - start;
+            totals.own_calls++;
+        }
+        totals.own_ns += elapsed;
+        /* This also keeps a fast rank from rewriting while a slow one is still on the clock. */
+        totals.slowest_ns += over_ranks(elapsed, MPI_MAX);
+    }
+    return totals;
+}
+
+/* The calls run back to back with new data and a moving root, so that ranks can overtake each other
+ * as in a real program. */
+bool any_result_is_wrong(const struct options *options, struct workload *work, int64_t calls)
+{
+    bool wrong = false;
+    for (int64_t number = 0; number < calls; number++) {
+        cast_roles(options->operation, work, number, true);
+        write_input(options->operation, work);
+        if (work->sits_out)
+            continue;
+        call(options, work, (struct batch){.side = SIDE_COLL});
+        wrong |= !options->operation->result_is_right(work);
+    }
+    return over_ranks(wrong, MPI_MAX);
+}

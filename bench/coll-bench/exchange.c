@@ -1,0 +1,112 @@
+/* On both sides a call lasts from when the senders know their messages until the receivers know
+ * theirs, so coll's time includes the deposits and their copies. */
+#include "operations.h"
+#include "traffic.h"
+
+#include <stdlib.h>
+
+struct state {
+    struct traffic traffic;
+    coll_exchange *exchange;
+    struct blocks announced; /* what MPI's receivers learn in each call */
+};
+
+static void open_state(struct workload *work)
+{
+    struct state *state = work->state = allocate_zeroed(1, sizeof *state);
+    state->traffic = traffic_draw(work, false);
+    state->announced = blocks_create(work->ranks);
+    require_ok(coll_exchange_create(work->comm, &state->exchange), "making the exchange");
+}
+
+static void close_state(struct workload *work)
+{
+    struct state *state = work->state;
+    coll_exchange_free(state->exchange);
+    blocks_destroy(&state->announced);
+    traffic_destroy(&state->traffic);
+    free(state);
+}
+
+static struct footprint footprint(const struct workload *work, int64_t bytes)
+{
+    const struct state *state = work->state;
+    struct footprint needed = traffic_footprint(&state->traffic, bytes);
+    needed.inside_coll = needed.send + needed.receive;
+    return needed;
+}
+
+static void lay_out(const struct workload *work)
+{
+    struct state *state = work->state;
+    traffic_lay_out(&state->traffic, (int64_t)work->bytes);
+}
+
+static void write_input(const struct workload *work)
+{
+    const struct state *state = work->state;
+    traffic_write_input(&state->traffic, work);
+}
+
+static coll_status call_coll(const struct workload *work)
+{
+    const struct state *state = work->state;
+    const struct blocks *out = &state->traffic.out;
+    coll_status status = COLL_OK;
+    for (int to = 0; to < work->ranks && status == COLL_OK; to++)
+        if (has_block(out, to))
+            status = coll_exchange_deposit(state->exchange, work->send + out->offsets[to],
+                                           out->bytes[to], &to, 1);
+    return status == COLL_OK ? coll_exchange_run(state->exchange) : status;
+}
+
+static void call_mpi(const struct workload *work)
+{
+    const struct state *state = work->state;
+    const struct blocks *out = &state->traffic.out, *in = &state->announced;
+    PMPI_Alltoall(out->counts, 1, MPI_INT, in->counts, 1, MPI_INT, MPI_COMM_WORLD);
+    for (int from = 1; from < work->ranks; from++)
+        in->displacements[from] = in->displacements[from - 1] + in->counts[from - 1];
+    PMPI_Alltoallv(work->send, out->counts, out->displacements, MPI_BYTE, work->receive, in->counts,
+                   in->displacements, MPI_BYTE, MPI_COMM_WORLD);
+}
+
+static const char *mpi_calls(const struct workload *work)
+{
+    (void)work;
+    return "MPI_Alltoall of the counts + MPI_Alltoallv";
+}
+
+static bool result_is_right(const struct workload *work)
+{
+    const struct state *state = work->state;
+    const struct blocks *in = &state->traffic.in;
+    for (int from = 0; from < work->ranks; from++) {
+        if (!has_block(in, from))
+            continue;
+        const coll_message *message = coll_exchange_next(state->exchange);
+        if (!message || message->source != from || message->bytes != in->bytes[from] ||
+            (message->bytes &&
+             !block_is_right(work, message->data, message->bytes, from, work->rank)))
+            return false;
+    }
+    return !coll_exchange_next(state->exchange) && traffic_input_is_intact(&state->traffic, work);
+}
+
+const struct operation exchange_operation = {
+    .name = "exchange",
+    .title = "Exchange",
+    .size_meaning = "the mean message that one rank sends to one other",
+    .op = COLL_OP_EXCHANGE,
+    .features = TAKES_DENSITY | TAKES_SIZE_SKEW | TAKES_SEED,
+    .footprint = footprint,
+    .write_input = write_input,
+    .call_coll = call_coll,
+    .call_mpi = call_mpi,
+    .mpi_calls = mpi_calls,
+    .result_is_right = result_is_right,
+    .open = open_state,
+    .close = close_state,
+    .print_shape = traffic_print_shape,
+    .lay_out = lay_out,
+};

@@ -1,0 +1,91 @@
+#include "help.h"
+
+#include "operations.h"
+
+#include <stdio.h>
+
+static const char help_on_options[] =
+    "\n"
+    "Options of the OSU benchmarks:\n"
+    "  -m, --message-size [MIN:]MAX  sizes in bytes, or with k, M or G (default 1:1M)\n"
+    "  -i, --iterations N            timed calls per size (default 1000, or 100 above\n"
+    "                                8 KiB; fewer if they would take over 0.2 s)\n"
+    "  -x, --warmup N                untimed calls before those (default: a tenth)\n"
+    "  -f, --full                    add the minimum, the maximum and the iterations\n"
+    "  -c, --validation              check every byte of as many more calls, untimed\n"
+    "  -h, --help                    print this text\n"
+    "  -v, --version                 print the version\n"
+    "\n"
+    "Other options:\n"
+    "  --compare                     time the MPI too; add its latency, the speed-up\n"
+    "                                and the algorithm that coll chose\n"
+    "  --algorithm NAME              force an algorithm; `coll list` names them\n"
+    "  --factor N                    make each size N times the last (default 2)\n"
+    "  --[no-]rewrite                write the send buffer anew before each call\n"
+    "  --[no-]rotate-root            move the root to the next rank after each call\n"
+    "The last two are on under --compare: unchanged buffers stay in the readers'\n"
+    "caches, which flatters shared memory.\n";
+
+static const char help_on_traffic[] =
+    "\n"
+    "Traffic:\n"
+    "  --group-size N                multicast: the members, the root among them\n"
+    "                                (default: half of the ranks, but at least 2)\n"
+    "  --reuse-group                 multicast: keep one group, and one communicator\n"
+    "                                for the MPI, instead of a new draw for each call\n"
+    "  --density D                   alltoallv, exchange: the share of the other ranks\n"
+    "                                that a rank sends to, 0 to 1 (default 1)\n"
+    "  --size-skew S                 alltoallv, allgather, exchange: 0 to 100. A block\n"
+    "                                has (1 + S) * u^S times the size, for a random u\n"
+    "                                in 0..1. So 0 (the default) makes all equal, 1\n"
+    "                                spreads them evenly up to twice the size, and\n"
+    "                                more gives many small blocks and a few large\n"
+    "  --seed N                      of the groups, addressees and sizes (default 1)\n"
+    "\n"
+    "Overlap:\n"
+    "  --overlap                     bcast: time the nonblocking form, and the share\n"
+    "                                of it that is hidden while the callers sleep\n"
+    "  --proxy                       with --overlap: turn on coll's proxy thread\n"
+    "As in OSU's benchmarks, Pure Comm. is a start and a wait. Overall has a sleep of\n"
+    "that length between them, which really takes Compute. Overlap is then\n"
+    "1 - (Overall - Compute) / Pure Comm. All are averages over ranks and calls.\n"
+    "\n"
+    "The MPI's side of --compare is what a program would call without coll:\n"
+    "  multicast  MPI_Comm_create_group + MPI_Bcast + MPI_Comm_free, or with\n"
+    "             --reuse-group, MPI_Bcast alone\n"
+    "  exchange   MPI_Alltoall of the counts + MPI_Alltoallv\n"
+    "  allgather  MPI_Allgather, or with --size-skew, allgatherv on both sides\n"
+    "  otherwise  MPI's function of the same name, or with --overlap, MPI_Ibcast\n";
+
+static const char help_on_method[] =
+    "\n"
+    "Method:\n"
+    "  Each call is timed alone. The ranks meet before and after it, so none runs\n"
+    "  ahead, and buffers are rewritten while no clock runs. Ranks that are all on one\n"
+    "  node start at an agreed instant. A time includes one reading of the clock.\n"
+    "  Without --compare the figures are OSU's: each rank's mean time in a call, and\n"
+    "  the average, minimum and maximum of that over the ranks that took part.\n"
+    "  With --compare a call takes as long as its slowest rank. coll and the MPI take\n"
+    "  turns over 10 batches each, with the same buffers and roots. The figures are\n"
+    "  the median, minimum and maximum of the batches' means.\n"
+    "\n"
+    "Exit status: 0, or 1 after a failure or a wrong result, or 2 for bad usage.\n"
+    "\n"
+    "Example:\n"
+    "  mpiexec -n 2 coll-bench bcast --compare -m 8:4M\n"
+    "  mpiexec -n 16 coll-bench exchange --compare -c --density 0.25 --size-skew 1\n"
+    "  mpiexec -n 2 coll-bench bcast --overlap --proxy -m 1M:16M\n";
+
+void print_help(void)
+{
+    puts("Usage: mpiexec -n RANKS coll-bench OPERATION [OPTION]...\n"
+         "Times one of coll's collectives over a range of message sizes.\n"
+         "\n"
+         "Operations:");
+    for (int i = 0; operation_at(i); i++)
+        printf("  %-10s a size is that of %s\n", operation_at(i)->name,
+               operation_at(i)->size_meaning);
+    fputs(help_on_options, stdout);
+    fputs(help_on_traffic, stdout);
+    fputs(help_on_method, stdout);
+}

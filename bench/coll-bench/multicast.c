@@ -1,0 +1,142 @@
+/* Unless the group is reused, each call draws a new one: coll remembers its latest list of ranks,
+ * which would hide what a one-off call costs. */
+#include "operations.h"
+#include "random.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { TAG = 0 };
+
+struct state {
+    int *members; /* ascending */
+    int count, root_place;
+    MPI_Group world;
+    /* On the members of a reused group. */
+    coll_group *group;
+    MPI_Comm communicator;
+};
+
+static void draw_group(struct workload *work, int root, int64_t number)
+{
+    struct state *state = work->state;
+    struct random random = random_stream(work->shape.seed, number);
+    int place = state->count - 1;
+    draw_other_ranks(&random, work->ranks, root, place, state->members);
+    for (; place > 0 && state->members[place - 1] > root; place--)
+        state->members[place] = state->members[place - 1];
+    state->members[place] = root;
+    state->root_place = place;
+    work->sits_out = true;
+    for (place = 0; place < state->count; place++)
+        work->sits_out &= state->members[place] != work->rank;
+}
+
+static MPI_Comm make_communicator(const struct state *state)
+{
+    MPI_Group group = MPI_GROUP_NULL;
+    MPI_Comm communicator = MPI_COMM_NULL;
+    PMPI_Group_incl(state->world, state->count, state->members, &group);
+    PMPI_Comm_create_group(MPI_COMM_WORLD, group, TAG, &communicator);
+    PMPI_Group_free(&group);
+    return communicator;
+}
+
+static void open_state(struct workload *work)
+{
+    struct state *state = work->state = allocate_zeroed(1, sizeof *state);
+    state->count = (int)work->shape.group_size;
+    state->members = allocate_zeroed(state->count, sizeof *state->members);
+    PMPI_Comm_group(MPI_COMM_WORLD, &state->world);
+    draw_group(work, 0, 0);
+    if (work->shape.reuse_group && !work->sits_out) {
+        require_ok(coll_group_create(state->members, state->count, work->comm, &state->group),
+                   "making the group");
+        state->communicator = make_communicator(state);
+    }
+}
+
+static void close_state(struct workload *work)
+{
+    struct state *state = work->state;
+    if (state->group)
+        PMPI_Comm_free(&state->communicator);
+    coll_group_free(state->group);
+    PMPI_Group_free(&state->world);
+    free(state->members);
+    free(state);
+}
+
+static void print_shape(const struct workload *work)
+{
+    printf("# Group: %d of the ranks, %s, seed: %d\n", (int)work->shape.group_size,
+           work->shape.reuse_group ? "reused" : "drawn for each call", (int)work->shape.seed);
+}
+
+static void cast_roles(struct workload *work, int64_t number, int64_t root_moves)
+{
+    struct state *state = work->state;
+    if (work->shape.reuse_group)
+        state->root_place = (int)(root_moves % state->count);
+    else
+        draw_group(work, (int)(root_moves % work->ranks), number);
+    work->root = state->members[state->root_place];
+}
+
+static struct footprint footprint(const struct workload *work, int64_t bytes)
+{
+    return bcast_operation.footprint(work, bytes);
+}
+
+static void write_input(const struct workload *work)
+{
+    bcast_operation.write_input(work);
+}
+
+static coll_status call_coll(const struct workload *work)
+{
+    const struct state *state = work->state;
+    if (state->group)
+        return coll_multicast_group(work->receive, work->bytes, work->root, TAG, state->group);
+    return coll_multicast(work->receive, work->bytes, work->root, state->members, state->count, TAG,
+                          work->comm);
+}
+
+static void call_mpi(const struct workload *work)
+{
+    const struct state *state = work->state;
+    MPI_Comm communicator = state->group ? state->communicator : make_communicator(state);
+    PMPI_Bcast(work->receive, work->mpi_count, work->mpi_type, state->root_place, communicator);
+    if (!state->group)
+        PMPI_Comm_free(&communicator);
+}
+
+static const char *mpi_calls(const struct workload *work)
+{
+    return work->shape.reuse_group ? "MPI_Bcast on a reused communicator"
+                                   : "MPI_Comm_create_group + MPI_Bcast + MPI_Comm_free";
+}
+
+static bool result_is_right(const struct workload *work)
+{
+    return bcast_operation.result_is_right(work);
+}
+
+const struct operation multicast_operation = {
+    .name = "multicast",
+    .title = "Multicast",
+    .size_meaning = "the whole message",
+    .op = COLL_OP_MULTICAST,
+    .has_root = true,
+    .features = TAKES_GROUP | TAKES_SEED,
+    .footprint = footprint,
+    .write_input = write_input,
+    .call_coll = call_coll,
+    .call_mpi = call_mpi,
+    .mpi_calls = mpi_calls,
+    .result_is_right = result_is_right,
+    .open = open_state,
+    .close = close_state,
+    .print_shape = print_shape,
+    .cast_roles = cast_roles,
+};
