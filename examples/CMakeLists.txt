@@ -1,0 +1,5 @@
+foreach(example panel_multicast breadth_first_search)
+  add_executable(${example} ${example}.c)
+  target_link_libraries(${example} PRIVATE coll)
+  set_target_properties(${example} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()
