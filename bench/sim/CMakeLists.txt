@@ -9,3 +9,6 @@ target_link_libraries(coll-sim-timer PRIVATE coll charged_copies)
 
 add_executable(coll-sim-exchange exchange_timer.c clock.c)
 target_link_libraries(coll-sim-exchange PRIVATE coll charged_copies)
+
+add_executable(coll-sim-multicast multicast_timer.c clock.c)
+target_link_libraries(coll-sim-multicast PRIVATE coll charged_copies)
