@@ -65,6 +65,10 @@ coll_status comm_lay_out_allgatherv(coll_comm *comm, const size_t *bytes, const 
     for (int rank = 0; rank < comm->size; rank++) {
         if (__builtin_add_overflow(starts[rank], bytes[rank], &starts[rank + 1]))
             return FAIL(COLL_ERR_ARGUMENT, "the sizes up to rank %d's add up to over 2^63", rank);
+        int64_t end = 0;
+        if (bytes[rank] && __builtin_add_overflow(offsets[rank], bytes[rank], &end))
+            return FAIL(COLL_ERR_ARGUMENT, "no buffer can hold %zu bytes at %zu for rank %d",
+                        bytes[rank], offsets[rank], rank);
         if (bytes[rank] && starts[rank] == 0)
             origin = offsets[rank];
         else if (bytes[rank] && offsets[rank] != origin + starts[rank])

@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
+#include "net/mail.h"
 #include "net/mpi_util.h"
 #include "net/progress.h"
 
@@ -10,6 +11,27 @@
 
 /* Both ends cut longer messages alike, to fit MPI's int counts. */
 #define MAX_MESSAGE GIB
+
+/* A rank that only sends could run ahead without end, while the MPI piles up its messages at a slow
+ * receiver. So every so many calls, sends wait to be matched. A prime does not keep step with a
+ * program's own cycle, and a count that threads spoil now and then still serves. */
+enum { CALLS_PER_HANDSHAKE = 251 };
+static atomic_uint one_way_calls;
+
+static bool may_be_one_way(const struct problem *problem)
+{
+    return family_of(problem->op) == COLL_OP_BCAST || problem->starts;
+}
+
+static unsigned one_way_count(void)
+{
+    return atomic_load_explicit(&one_way_calls, memory_order_relaxed);
+}
+
+static bool needs_handshake(const struct problem *problem)
+{
+    return may_be_one_way(problem) && one_way_count() % CALLS_PER_HANDSHAKE == 0;
+}
 
 void executor_start(struct executor *executor, struct venue venue, const struct plan *plan,
                     const void *input, void *output, void *scratch)
@@ -22,6 +44,8 @@ void executor_start(struct executor *executor, struct venue venue, const struct 
     executor->oldest = executor->next = executor->node_round = plan->first_round;
     executor->node_step = 0;
     executor->node_step_started = false;
+    if (may_be_one_way(&plan->problem))
+        atomic_store_explicit(&one_way_calls, one_way_count() + 1, memory_order_relaxed);
 }
 
 static unsigned char *address_of(const struct executor *executor, struct region region)
@@ -44,6 +68,7 @@ static MPI_Request *new_request(struct flight *flight)
         flight->requests = requests;
         flight->capacity = capacity;
     }
+    flight->requests[flight->posted] = MPI_REQUEST_NULL;
     return &flight->requests[flight->posted++];
 }
 
@@ -68,9 +93,12 @@ static coll_status post_message(struct executor *executor, struct flight *flight
         MPI_Request *request = new_request(flight);
         if (!request)
             return OUT_OF_MEMORY("a round's requests");
-        status = from_mpi(step->kind == STEP_SEND
-                              ? PMPI_Isend(data, bytes, MPI_BYTE, peer, tag, comm, request)
-                              : PMPI_Irecv(data, bytes, MPI_BYTE, peer, tag, comm, request));
+        if (step->kind == STEP_RECEIVE)
+            status = from_mpi(PMPI_Irecv(data, bytes, MPI_BYTE, peer, tag, comm, request));
+        else if (needs_handshake(&executor->plan->problem))
+            status = from_mpi(PMPI_Issend(data, bytes, MPI_BYTE, peer, tag, comm, request));
+        else
+            status = from_mpi(PMPI_Isend(data, bytes, MPI_BYTE, peer, tag, comm, request));
     }
     return status;
 }
@@ -150,6 +178,23 @@ static coll_status advance_messages(struct flight *flight, bool block)
     return COLL_OK;
 }
 
+/* After a failure the buffers go back to the caller, so MPI must not write to them any more. */
+static void abandon(struct flight *flight)
+{
+    int index = 0;
+    for (int i = 0; i < flight->round.count; i++) {
+        const struct step *step = &flight->round.steps[i];
+        int64_t left = step->kind == STEP_SEND      ? step->from.bytes
+                       : step->kind == STEP_RECEIVE ? step->to.bytes
+                                                    : 0;
+        for (; left > 0 && index < flight->posted; left -= MAX_MESSAGE, index++)
+            if (step->kind == STEP_RECEIVE)
+                cancel_receive(&flight->requests[index]);
+            else if (flight->requests[index] != MPI_REQUEST_NULL)
+                PMPI_Request_free(&flight->requests[index]);
+    }
+}
+
 coll_status executor_advance(struct executor *executor, bool block, bool *complete)
 {
     const struct plan *plan = executor->plan;
@@ -166,6 +211,8 @@ coll_status executor_advance(struct executor *executor, bool block, bool *comple
         if (flight->completed < flight->posted || executor->node_round <= executor->oldest)
             break;
     }
+    for (int round = executor->oldest; status != COLL_OK && round < executor->next; round++)
+        abandon(flight_of(executor, round));
     *complete = executor->oldest >= plan->end_round;
     return status;
 }
