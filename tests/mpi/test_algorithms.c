@@ -3,7 +3,6 @@
 #include "support/api_calls.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { KIB = 1024, SMALL_PARTS_BYTES = 2500 };
@@ -11,20 +10,9 @@ enum { KIB = 1024, SMALL_PARTS_BYTES = 2500 };
 static coll_comm *comm;
 static bool can_single_copy;
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static bool applies(const char *name, int nodes, int ranks)
 {
-    if (starts_with(name, "shm-"))
-        return nodes == 1 && (can_single_copy || !starts_with(name, "shm-single-copy"));
-    if (starts_with(name, "two-level") || starts_with(name, "node-aware"))
-        return nodes > 1 && nodes < ranks;
-    if (starts_with(name, "torus") || starts_with(name, "box"))
-        return nodes > 1 && nodes == ranks;
-    return true;
+    return algorithm_applies(name, nodes, ranks, can_single_copy);
 }
 
 /* Each call takes the next root, so all ranks get their turn. */
@@ -46,7 +34,7 @@ static void run(coll_op op, const char *forced, size_t bytes, bool in_place)
 static void run_sizes(coll_op op, const char *name)
 {
     const size_t small[] = {1, 56, 57, 1001, 8 * KIB + 1};
-    const size_t large = starts_with(name, "shm-") ? 1100 * KIB : 200 * KIB;
+    const size_t large = strstr(name, "shm-") ? 1100 * KIB : 200 * KIB;
     for (int i = 0; i < LENGTH(small); i++)
         run(op, name, small[i], i % 2);
     for (int in_place = 0; in_place <= (op == COLL_OP_ALLTOALL); in_place++)
@@ -138,14 +126,6 @@ static void test_layout(void)
     CHECK_EQUAL(coll_comm_node_count(comm), test_node_count());
     for (int rank = 0; rank < world_size; rank++)
         CHECK_EQUAL(coll_comm_node_of(comm, rank), test_node_of(rank));
-}
-
-static void declare_torus(int nodes)
-{
-    char shape[32];
-    const int rows = nodes % 2 ? 1 : 2;
-    snprintf(shape, sizeof shape, "%dx%d", rows, nodes / rows);
-    setenv("COLL_TORUS", shape, 1);
 }
 
 int main(void)

@@ -2,6 +2,7 @@
  * once, through the handler of the same communicator. */
 #include "support/expect.h"
 #include "support/mpi_calls.h"
+#include "support/mpi_workload.h"
 
 #include <stddef.h>
 
@@ -85,6 +86,74 @@ static void test_alltoall(MPI_Datatype uncommitted)
 #endif
 }
 
+static void test_allgather(MPI_Datatype uncommitted)
+{
+    CHECK_FAILS_ALIKE(Allgather, send, -1, MPI_INT, receive, 1, MPI_INT, comm);
+    CHECK_FAILS_ALIKE(Allgather, send, 1, MPI_INT, receive, -1, MPI_INT, comm);
+    CHECK_FAILS_ALIKE(Allgather, send, 1, MPI_DATATYPE_NULL, receive, 1, MPI_INT, comm);
+    CHECK_FAILS_ALIKE(Allgather, send, 1, MPI_INT, receive, 1, MPI_DATATYPE_NULL, comm);
+    CHECK_FAILS_ALIKE(Allgather, send, 1, uncommitted, receive, 2, MPI_INT, comm);
+    CHECK_FAILS_ALIKE(Allgather, send, 1, MPI_INT, MPI_IN_PLACE, 1, MPI_INT, comm);
+    CHECK_FAILS_ALIKE(Allgather, send, 1, MPI_INT, receive, 1, MPI_INT, MPI_COMM_NULL);
+#ifdef MPICH
+    CHECK_FAILS_ALIKE(Allgather, send, 2, MPI_INT, receive, 1, uncommitted, comm);
+    CHECK_FAILS_ALIKE(Allgather, NULL, 1, MPI_INT, receive, 1, MPI_INT, comm);
+    CHECK_FAILS_ALIKE(Allgather, send, 1, MPI_INT, NULL, 1, MPI_INT, comm);
+#endif
+#if MPI_VERSION >= 4
+    CHECK_FAILS_ALIKE(Allgather_c, send, 1, MPI_INT, receive, -1, MPI_INT, comm);
+#endif
+}
+
+static const int ones[] = {1, 1}, twos[] = {2, 2}, negative[] = {1, -1}, places[] = {0, 2};
+
+static void test_allgatherv(MPI_Datatype uncommitted)
+{
+    CHECK_FAILS_ALIKE(Allgatherv, send, -1, MPI_INT, receive, ones, places, MPI_INT, comm);
+    CHECK_FAILS_ALIKE(Allgatherv, send, 1, MPI_DATATYPE_NULL, receive, ones, places, MPI_INT, comm);
+    CHECK_FAILS_ALIKE(Allgatherv, send, 1, MPI_INT, receive, ones, places, MPI_DATATYPE_NULL, comm);
+    CHECK_FAILS_ALIKE(Allgatherv, send, 1, uncommitted, receive, twos, places, MPI_INT, comm);
+    CHECK_FAILS_ALIKE(Allgatherv, send, 1, MPI_INT, MPI_IN_PLACE, ones, places, MPI_INT, comm);
+    CHECK_FAILS_ALIKE(Allgatherv, send, 1, MPI_INT, receive, ones, places, MPI_INT, MPI_COMM_NULL);
+#ifdef MPICH
+    CHECK_FAILS_ALIKE(Allgatherv, send, 1, MPI_INT, receive, negative, places, MPI_INT, comm);
+    CHECK_FAILS_ALIKE(Allgatherv, send, 2, MPI_INT, receive, ones, places, uncommitted, comm);
+    CHECK_FAILS_ALIKE(Allgatherv, NULL, 1, MPI_INT, receive, ones, places, MPI_INT, comm);
+    CHECK_FAILS_ALIKE(Allgatherv, send, 1, MPI_INT, NULL, ones, places, MPI_INT, comm);
+#else
+    CHECK_FAILS_ALIKE(Allgatherv, send, 1, MPI_INT, receive, ones, NULL, MPI_INT, comm);
+#endif
+#if MPI_VERSION >= 4
+    CHECK_FAILS_ALIKE(Allgatherv_c, send, 1, MPI_INT, receive, (MPI_Count[]){1, -1},
+                      (MPI_Aint[]){0, 1}, MPI_INT, comm);
+#endif
+}
+
+static void test_alltoallv(MPI_Datatype uncommitted)
+{
+#define ALLTOALLV_FAILS(in, in_counts, in_type, out, out_counts, out_type, on)            \
+    CHECK_FAILS_ALIKE(Alltoallv, in, in_counts, places, in_type, out, out_counts, places, \
+                      out_type, on)
+    ALLTOALLV_FAILS(send, negative, MPI_INT, receive, ones, MPI_INT, comm);
+    ALLTOALLV_FAILS(send, ones, MPI_INT, receive, negative, MPI_INT, comm);
+    ALLTOALLV_FAILS(send, ones, MPI_DATATYPE_NULL, receive, ones, MPI_INT, comm);
+    ALLTOALLV_FAILS(send, ones, MPI_INT, receive, ones, MPI_DATATYPE_NULL, comm);
+    ALLTOALLV_FAILS(send, ones, uncommitted, receive, twos, MPI_INT, comm);
+    ALLTOALLV_FAILS(send, twos, MPI_INT, receive, ones, uncommitted, comm);
+    ALLTOALLV_FAILS(send, ones, MPI_INT, MPI_IN_PLACE, ones, MPI_INT, comm);
+    ALLTOALLV_FAILS(send, ones, MPI_INT, receive, ones, MPI_INT, MPI_COMM_NULL);
+#ifdef MPICH
+    ALLTOALLV_FAILS(NULL, ones, MPI_INT, receive, ones, MPI_INT, comm);
+    ALLTOALLV_FAILS(send, ones, MPI_INT, NULL, ones, MPI_INT, comm);
+#else
+    ALLTOALLV_FAILS(send, NULL, MPI_INT, receive, ones, MPI_INT, comm);
+#endif
+#if MPI_VERSION >= 4
+    CHECK_FAILS_ALIKE(Alltoallv_c, send, (MPI_Count[]){1, -1}, (MPI_Aint[]){0, 1}, MPI_INT, receive,
+                      (MPI_Count[]){1, 1}, (MPI_Aint[]){0, 1}, MPI_INT, comm);
+#endif
+}
+
 /* One rank alone makes the calls, so none of them may count towards set-up or send anything. */
 static void test_on_one_rank(void)
 {
@@ -94,6 +163,9 @@ static void test_on_one_rank(void)
     MPI_Type_contiguous(2, MPI_INT, &uncommitted);
     test_bcast(uncommitted);
     test_alltoall(uncommitted);
+    test_allgather(uncommitted);
+    test_allgatherv(uncommitted);
+    test_alltoallv(uncommitted);
     MPI_Type_free(&uncommitted);
 }
 
@@ -111,8 +183,8 @@ int main(void)
     use_until_set_up(comm);
     test_on_one_rank();
     test_context("valid calls afterwards");
-    checked_mpi_alltoall(comm, 100, false);
-    expect_calls("alltoall", BY_COLL, 1);
+    for (int kind = ALLTOALL; kind < INTERCEPTED_KINDS; kind++)
+        mpi_run_by_coll(comm, (struct call){.kind = kind, .bytes = 100});
     CHECK_EQUAL(raised.times, 0);
     MPI_Comm_free(&comm);
     return test_end();

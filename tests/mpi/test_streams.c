@@ -1,19 +1,12 @@
 /* Long runs of calls with nothing between them, so that ranks get ahead of each other, rings go
  * round many times, and every path follows every other. */
 #include "support/api_calls.h"
+#include "support/pattern.h"
 
 #include <sched.h>
 #include <stdlib.h>
 
 static coll_comm *comm;
-
-/* The same on every rank. */
-static unsigned draw(unsigned bound)
-{
-    static unsigned long long state;
-    state = state * 6364136223846793005ULL + 1442695040888963407ULL;
-    return (unsigned)(state >> 33) % bound;
-}
 
 static void dawdle_on(int rank)
 {
@@ -23,15 +16,16 @@ static void dawdle_on(int rank)
 
 static void test_mixed_calls(void)
 {
+    uint64_t randomness = 0;
     for (int call = 0; call < 400; call++) {
-        const size_t bytes = 1 + draw(4U << draw(18));
-        const int root = (int)draw(world_size);
+        const size_t bytes = 1 + draw(&randomness, 4U << draw(&randomness, 18));
+        const int root = (int)draw(&randomness, world_size);
         test_context("mixed call %d of %zu bytes", call, bytes);
-        dawdle_on((int)draw(3 * world_size));
-        if (draw(4) > 0)
+        dawdle_on((int)draw(&randomness, 3 * world_size));
+        if (draw(&randomness, 4) > 0)
             checked_bcast(comm, bytes, root);
         else
-            checked_alltoall(comm, 1 + bytes / world_size, draw(2));
+            checked_alltoall(comm, 1 + bytes / world_size, draw(&randomness, 2));
     }
 }
 

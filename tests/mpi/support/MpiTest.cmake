@@ -1,5 +1,5 @@
 # coll_mpi_test(SUBJECT RANKS n... [LAYOUTS layout...] [WAYS way...] [CASES case...]
-#               [ENVIRONMENT NAME=value...])
+#               [ENVIRONMENT NAME=value...] [SLOW])
 #
 # Builds test_SUBJECT.c, and adds a test mpi.SUBJECT[.case][.way].layout.ranks for each
 # combination. Call it again for other combinations.
@@ -14,6 +14,7 @@
 #          linked       linked with libcoll_pmpi before the MPI
 #          embedded     holds coll's objects, so that the linker's --wrap reaches their calls
 # Cases:   each is a launch of its own, which the program tells apart by test_case_is.
+# SLOW:    gives them the label `slow`, and half an hour.
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
@@ -22,6 +23,8 @@ string(REGEX MATCH HYDRA launcher_is_mpich "${launcher}")
 
 add_library(coll_mpi_support STATIC
   support/api_calls.c support/expect.c support/mpi_calls.c support/pattern.c support/test.c)
+target_sources(coll_mpi_support PRIVATE
+  support/api_workload.c support/board.c support/mpi_workload.c support/usage.c support/workload.c)
 target_include_directories(coll_mpi_support
   PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(coll_mpi_support PUBLIC Threads::Threads PRIVATE coll_mpi)
@@ -69,7 +72,7 @@ function(coll_mpi_program program subject way)
 endfunction()
 
 function(coll_mpi_test subject)
-  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "RANKS;LAYOUTS;WAYS;CASES;ENVIRONMENT")
+  cmake_parse_arguments(PARSE_ARGV 1 test SLOW "" "RANKS;LAYOUTS;WAYS;CASES;ENVIRONMENT")
   if(test_UNPARSED_ARGUMENTS OR NOT test_RANKS)
     message(FATAL_ERROR "coll_mpi_test(${subject}) needs RANKS, and no unknown arguments")
   endif()
@@ -103,6 +106,9 @@ function(coll_mpi_test subject)
         foreach(ranks ${test_RANKS})
           coll_mpi_job(${stem}${layout}.${ranks} support/launch.py
             --ranks ${ranks} --layout ${layout} --set TEST_CASE=${case} ${options})
+          if(test_SLOW)
+            set_tests_properties(${stem}${layout}.${ranks} PROPERTIES LABELS slow TIMEOUT 1800)
+          endif()
         endforeach()
       endforeach()
     endforeach()

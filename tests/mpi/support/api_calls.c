@@ -2,6 +2,8 @@
 
 #include "support/pattern.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -14,6 +16,11 @@ void check_status(const char *file, int line, const char *call, coll_status actu
     if (actual != expected)
         test_fail(file, line, call, "'%s' instead of '%s' (last error: %s)",
                   coll_status_string(actual), coll_status_string(expected), coll_last_error());
+}
+
+void check_cause(const char *cause)
+{
+    CHECK(strstr(coll_last_error(), cause), "'%s' does not say '%s'", coll_last_error(), cause);
 }
 
 void check_last_algorithm(const coll_comm *comm, const char *forced)
@@ -72,4 +79,28 @@ bool ranks_can_read_each_other(void)
         world_size == 1 || process_vm_readv((pid_t)next.process, &here, 1, &next.place, 1, 0) > 0;
     MPI_Allreduce(MPI_IN_PLACE, &can, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
     return can;
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool algorithm_applies(const char *forced, int nodes, int ranks, bool can_single_copy)
+{
+    if (starts_with(forced, "shm-"))
+        return nodes == 1 && (can_single_copy || !starts_with(forced, "shm-single-copy"));
+    if (starts_with(forced, "two-level") || starts_with(forced, "node-aware"))
+        return nodes > 1 && nodes < ranks;
+    if (starts_with(forced, "torus") || starts_with(forced, "box"))
+        return nodes > 1 && nodes == ranks;
+    return true;
+}
+
+void declare_torus(int nodes)
+{
+    char shape[32];
+    const int rows = nodes % 2 ? 1 : 2;
+    snprintf(shape, sizeof shape, "%dx%d", rows, nodes / rows);
+    setenv("COLL_TORUS", shape, 1);
 }

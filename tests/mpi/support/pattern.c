@@ -18,12 +18,17 @@ unsigned char *guarded_alloc(size_t bytes)
     return memory + GUARD_BYTES;
 }
 
-void guarded_free(unsigned char *data, size_t bytes)
+void guarded_check(const unsigned char *data, size_t bytes)
 {
     for (int i = 0; i < GUARD_BYTES; i++) {
         CHECK(data[-1 - i] == GUARD, "a write %d bytes before the buffer", i + 1);
         CHECK(data[bytes + i] == GUARD, "a write %d bytes past the buffer's %zu", i, bytes);
     }
+}
+
+void guarded_free(unsigned char *data, size_t bytes)
+{
+    guarded_check(data, bytes);
     free(data - GUARD_BYTES);
 }
 
@@ -54,4 +59,10 @@ void pattern_check(const unsigned char *data, size_t bytes, uint32_t seed)
     for (size_t i = 0; i < bytes; i++)
         CHECK(data[i] == pattern_byte(seed, i), "byte %zu of %zu is 0x%02x instead of 0x%02x", i,
               bytes, data[i], pattern_byte(seed, i));
+}
+
+uint32_t draw(uint64_t *random, uint32_t bound)
+{
+    *random = *random * 6364136223846793005ULL + 1442695040888963407ULL;
+    return (uint32_t)(*random >> 32) % bound;
 }

@@ -1,0 +1,17 @@
+/* What this process holds of the system's resources. */
+#ifndef COLL_TESTS_MPI_USAGE_H
+#define COLL_TESTS_MPI_USAGE_H
+
+struct usage {
+    long long heap_bytes, resident_bytes;
+    int descriptors, mappings;
+    int system_v_mappings; /* as coll's segments are */
+};
+
+struct usage usage_now(void);
+/* Fails if any has grown since `before`: memory and mappings beyond a slack, the rest at all. */
+void check_no_growth(struct usage before, long long slack_bytes, int slack_mappings);
+
+int count_entries(const char *directory);
+
+#endif
