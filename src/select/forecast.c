@@ -5,7 +5,9 @@
 enum {
     /* A short message for every rank calls for a route of few stages, which no traffic is very slow
      * on. */
-    UNKNOWN_BYTES = 256,
+    UNKNOWN_MESSAGE = 256,
+    /* Large blocks skip any route. Tiny ones gain most, so if they are not routed none would be. */
+    UNKNOWN_BLOCK = 8,
     /* An algorithm that carries no loads would stay for ever, so every so often the one for unknown
      * traffic runs instead. A prime does not keep step with a program's own cycle. */
     SAMPLING_PERIOD = 17
@@ -36,7 +38,8 @@ static int64_t coarse(int64_t value, int bits)
 
 const struct decision *decide_unknown(struct selector *selector, coll_op op)
 {
-    return selector_choose_sparse(selector, op, UNKNOWN_BYTES, spread_to_all(&selector->job));
+    const int64_t bytes = op == COLL_OP_EXCHANGE ? UNKNOWN_MESSAGE : UNKNOWN_BLOCK;
+    return selector_choose_sparse(selector, op, bytes, spread_to_all(&selector->job));
 }
 
 const struct decision *forecast_decide(struct forecast *forecast, struct selector *selector,

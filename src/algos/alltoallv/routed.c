@@ -1,28 +1,23 @@
 #include "algos/alltoallv/routed.h"
 
-/* What a further KiB adds to an eager message, while a node's ranks all send such. */
-static int64_t time_per_kib(const struct situation *call)
-{
-    const struct link *link = link_of(call);
-    return max64(2 * time_at_rate(KIB, link->eager_copy),
-                 time_at_rate(KIB * call->job.per_node, link->node_bandwidth));
-}
-
-/* The size at which copying a block and sending it in every stage costs as much as the overhead of
- * a message of its own. */
-static int64_t break_even(const struct situation *call, int stages)
+/* The size at which the detours and copies of a block cost as much as the overhead of a message of
+ * its own. It is copied into a record and out of one, and is packed, which a direct block is not.
+ */
+static int64_t break_even(const struct situation *call, int shape)
 {
     const int64_t copy = time_at_rate(KIB, call->machine->copy_bandwidth);
-    const int64_t extra = (stages - 1) * time_per_kib(call) + (stages + 2) * copy;
+    const int64_t detours =
+        max64(0, stages_time_per_kib(call, shape) - stages_time_per_kib(call, SHAPE_DIRECT));
     const struct link *link = link_of(call);
-    return min64(saturating_product(2 * link->overhead, KIB) / max64(1, extra), link->eager_limit);
+    return min64(saturating_product(2 * link->overhead, KIB) / max64(1, detours + 3 * copy),
+                 link->eager_limit);
 }
 
 struct routing routed_blocks(const struct situation *call, const struct knobs *knobs, int shape)
 {
     struct routing routing = stages_routing(call, knobs, shape);
-    routing.large_bytes = break_even(call, max_int(2, stages_crossed(call, shape)));
-    routing.unroutable_bytes = break_even(call, 2);
+    routing.large_bytes = break_even(call, shape);
+    routing.unroutable_bytes = max64(routing.large_bytes, break_even(call, 2));
     return routing;
 }
 

@@ -48,10 +48,21 @@ static int find_fans(const struct situation *call, int shape, struct fan *fans)
     return grid.dimensions;
 }
 
-int stages_crossed(const struct situation *call, int shape)
+/* Each stage copies the share that leaves, and sends it as fast as the ranks or the port allow. */
+int64_t stages_time_per_kib(const struct situation *call, int shape)
 {
     struct fan fans[GRID_MAX_DIMENSIONS];
-    return find_fans(call, shape, fans);
+    int64_t time = 0;
+    for (int stage = find_fans(call, shape, fans); stage-- > 0;) {
+        const struct fan fan = fans[stage];
+        const struct link *link = fan.far ? &call->machine->network : &call->machine->node;
+        const int64_t share = KIB * min_int(fan.near + fan.far, fan.links) / fan.links;
+        const int64_t through_port = fan.far ? KIB * fan.far / fan.links : share;
+        time += time_at_rate(share, call->machine->copy_bandwidth) +
+                max64(2 * time_at_rate(share, link->eager_copy),
+                      time_at_rate(through_port * call->job.per_node, link->node_bandwidth));
+    }
+    return time;
 }
 
 struct routing stages_routing(const struct situation *call, const struct knobs *knobs, int shape)

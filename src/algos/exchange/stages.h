@@ -18,8 +18,8 @@ struct routing stages_routing(const struct situation *call, const struct knobs *
 /* `call` has the traffic that is routed. */
 struct cost stages_cost(const struct situation *call, const struct routing *routing);
 
-/* How many stages take a record to another rank. */
-int stages_crossed(const struct situation *call, int shape);
+/* What each further KiB that every rank routes adds to the time, in eager messages. */
+int64_t stages_time_per_kib(const struct situation *call, int shape);
 
 /* Each rank sends `bytes` to `peers` ranks that lie anywhere, `window` at a time. */
 struct cost scattered_cost(const struct situation *call, int peers, int64_t bytes, int window);
