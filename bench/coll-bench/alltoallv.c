@@ -66,7 +66,7 @@ static bool result_is_right(const struct workload *work)
 const struct operation alltoallv_operation = {
     .name = "alltoallv",
     .title = "All-to-Allv",
-    .size_meaning = "the mean block, among the pairs of ranks that have one",
+    .size_meaning = "the mean block that one rank sends to one other",
     .op = COLL_OP_ALLTOALLV,
     .features = TAKES_DENSITY | TAKES_SIZE_SKEW | TAKES_SEED,
     .footprint = footprint,
