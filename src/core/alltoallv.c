@@ -12,8 +12,6 @@
 static coll_status check_side(const char *name, const void *buffer, const size_t *bytes,
                               const size_t *offsets, int ranks, int64_t *total)
 {
-    if (!bytes || !offsets)
-        return FAIL(COLL_ERR_ARGUMENT, "the %s sizes or offsets are null", name);
     *total = 0;
     for (int rank = 0; rank < ranks; rank++) {
         int64_t end = 0;
@@ -40,10 +38,15 @@ coll_status alltoallv_check(const coll_comm *comm, const struct blocks *blocks, 
 {
     if (!comm)
         return FAIL(COLL_ERR_ARGUMENT, "the communicator is null");
+    const bool in_place =
+        blocks->send == blocks->receive && !blocks->send_bytes && !blocks->send_offsets;
+    if (!blocks->receive_bytes || !blocks->receive_offsets)
+        return FAIL(COLL_ERR_ARGUMENT, "the receive sizes or offsets are null");
+    if (!in_place && (!blocks->send_bytes || !blocks->send_offsets))
+        return FAIL(COLL_ERR_ARGUMENT, "the send sizes or offsets are null");
     coll_status status = check_side("receive", blocks->receive, blocks->receive_bytes,
                                     blocks->receive_offsets, comm->size, bytes);
-    if (status != COLL_OK ||
-        (blocks->send == blocks->receive && !blocks->send_bytes && !blocks->send_offsets))
+    if (status != COLL_OK || in_place)
         return status;
     status = check_side("send", blocks->send, blocks->send_bytes, blocks->send_offsets, comm->size,
                         bytes);
@@ -71,12 +74,11 @@ coll_status comm_alltoallv(coll_comm *comm, const struct decision *decision,
                            const struct blocks *blocks)
 {
     const struct routing *routing = &decision->routing;
-    coll_status status =
-        comm->alltoallv ? COLL_OK : alltoallv_create(&comm->channel, comm->rank, &comm->alltoallv);
+    if (!comm->alltoallv && !(comm->alltoallv = alltoallv_create(&comm->channel, comm->rank)))
+        return OUT_OF_MEMORY("an alltoallv");
     if (routing->carrier == CARRIER_SHM && tasks_are_pending())
         progress_make_way((struct claim){&comm->channel, lane_tag(0), true});
-    if (status == COLL_OK)
-        status = alltoallv_start(comm->alltoallv, routing, lane_tag(0), blocks);
+    coll_status status = alltoallv_start(comm->alltoallv, routing, lane_tag(0), blocks);
     bool complete = false;
     for (unsigned polls = 0; status == COLL_OK; polls++) {
         status = alltoallv_advance(comm->alltoallv, wait_may_block(), &complete);

@@ -84,11 +84,9 @@ coll_status coll_alltoallv_init(const void *send, const size_t *send_bytes,
     if (status != COLL_OK || (status = alltoallv_check(comm, &blocks, &bytes)) != COLL_OK)
         return status;
     struct alltoallv_request *self = calloc(1, sizeof *self + 4 * sizeof(size_t) * comm->size);
-    if (!self)
-        return OUT_OF_MEMORY("a request");
-    if ((status = alltoallv_create(&comm->channel, comm->rank, &self->call)) != COLL_OK) {
+    if (!self || !(self->call = alltoallv_create(&comm->channel, comm->rank))) {
         free(self);
-        return status;
+        return OUT_OF_MEMORY("a request");
     }
     self->blocks = blocks;
     self->bytes = bytes;

@@ -7,13 +7,14 @@
 
 #define LONGEST_MESSAGE GIB /* MPI's counts are ints */
 
-coll_status alltoallv_create(const struct channel *channel, int rank, struct alltoallv **made)
+struct alltoallv *alltoallv_create(const struct channel *channel, int rank)
 {
-    if (!(*made = calloc(1, sizeof **made)))
-        return OUT_OF_MEMORY("an alltoallv");
-    (*made)->channel = channel;
-    (*made)->rank = rank;
-    return COLL_OK;
+    struct alltoallv *call = calloc(1, sizeof *call);
+    if (call) {
+        call->channel = channel;
+        call->rank = rank;
+    }
+    return call;
 }
 
 void alltoallv_free(struct alltoallv *call)

@@ -18,7 +18,8 @@ struct alltoallv {
     struct courier courier;
 };
 
-coll_status alltoallv_create(const struct channel *channel, int rank, struct alltoallv **made);
+/* Returns NULL if memory ran out. */
+struct alltoallv *alltoallv_create(const struct channel *channel, int rank);
 /* Accepts NULL. */
 void alltoallv_free(struct alltoallv *call);
 
