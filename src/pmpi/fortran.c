@@ -141,7 +141,8 @@ any_function *fortran_wrapper(const char *name)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, locate_sentinels);
     /* An Open MPI built for 8-byte INTEGERs keeps its Fortran calls. */
-    return sizeof(MPI_Fint) == sizeof(int) ? wrapper_in(wrappers, name) : NULL;
+    const bool has_ints = _Generic((MPI_Fint)0, int : true, default : false);
+    return has_ints ? wrapper_in(wrappers, name) : NULL;
 }
 
 #else
