@@ -126,12 +126,25 @@ static void inspect(MPI_Datatype handle, int *allowance, struct datatype *type)
         size == true_extent && (type->named || (recipe.types > 0 && is_in_order(&recipe, parts)));
 }
 
+/* Packing nothing checks the type, and unlike the queries it raises the error on `comm`. */
+static int check_type(MPI_Datatype handle, MPI_Comm comm)
+{
+#if defined(OPEN_MPI) || COLL_SIMULATED
+    char nothing[2] = "";
+    int position = 0;
+    return PMPI_Pack(nothing, 0, handle, nothing + 1, 1, &position, comm);
+#else
+    /* MPICH 5 returns success once the program's own error handler has returned. */
+    int size = -1;
+    const int error = PMPI_Pack_size(0, handle, comm, &size);
+    return error == MPI_SUCCESS && size < 0 ? MPI_ERR_TYPE : error;
+#endif
+}
+
 int datatype_describe(MPI_Datatype handle, MPI_Comm comm, struct datatype *type)
 {
-    /* Packing nothing checks the type, and unlike the queries it raises the error on `comm`. */
-    char nothing[2] = "";
-    int position = 0, allowance = MAX_CONSTRUCTORS;
-    const int error = PMPI_Pack(nothing, 0, handle, nothing + 1, 1, &position, comm);
+    int allowance = MAX_CONSTRUCTORS;
+    const int error = check_type(handle, comm);
     if (error == MPI_SUCCESS)
         inspect(handle, &allowance, type);
     return error;

@@ -50,7 +50,7 @@ coll_mpi_test(shared_memory RANKS 2 16)
 coll_mpi_test(shared_memory RANKS 3 CASES limit)
 # The MPIs must do without the cross-process copy too.
 set(no_single_copy UCX_TLS=self,posix,sysv OMPI_MCA_btl_vader_single_copy_mechanism=none
-                   OMPI_MCA_smsc=^cma)
+                   OMPI_MCA_smsc=^cma MPIR_CVAR_CH4_CMA_ENABLE=0)
 coll_mpi_test(denied_copy RANKS 4 LAYOUTS one ragged CASES read write ENVIRONMENT ${no_single_copy})
 
 add_test(NAME mpi.exports

@@ -9,7 +9,7 @@
 static MPI_Comm comm;
 static struct raised {
     int times, class;
-    bool on_comm;
+    bool on_comm, returned; /* MPICH 5 returns success after a handler of the program's */
 } raised;
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the signature is MPI's */
@@ -22,11 +22,11 @@ static void record_error(MPI_Comm *where, int *error, ...)
 
 static struct raised take_error(int returned)
 {
-    const struct raised taken = raised;
+    struct raised taken = raised;
     int class = MPI_SUCCESS;
     MPI_Error_class(returned, &class);
-    CHECK(class != MPI_SUCCESS, "the call succeeded");
-    CHECK_EQUAL(taken.class, class);
+    taken.returned = class != MPI_SUCCESS;
+    CHECK(!taken.returned || taken.class == class, "%d raised, %d returned", taken.class, class);
     CHECK_EQUAL(taken.times, 1);
     raised = (struct raised){0};
     return taken;
@@ -39,6 +39,7 @@ static struct raised take_error(int returned)
         test_context("MPI_" #function "(" #__VA_ARGS__ ")");                \
         const struct raised seen = take_error(MPI_##function(__VA_ARGS__)); \
         CHECK_EQUAL(seen.class, own.class);                                 \
+        CHECK(seen.returned || !own.returned, "the call succeeded");        \
         CHECK_EQUAL(seen.on_comm, own.on_comm);                             \
     } while (0)
 
@@ -54,7 +55,7 @@ static void test_bcast(MPI_Datatype uncommitted)
     CHECK_FAILS_ALIKE(Bcast, send, 1, MPI_INT, MPI_ROOT, comm);
     CHECK_FAILS_ALIKE(Bcast, send, 1, MPI_INT, MPI_PROC_NULL, comm);
     CHECK_FAILS_ALIKE(Bcast, send, 1, MPI_INT, 0, MPI_COMM_NULL);
-#ifdef MPICH
+#ifndef OPEN_MPI
     CHECK_FAILS_ALIKE(Bcast, NULL, 1, MPI_INT, 0, comm);
 #else
     CHECK_FAILS_ALIKE(Bcast, MPI_IN_PLACE, 1, MPI_INT, 0, comm);
@@ -74,7 +75,7 @@ static void test_alltoall(MPI_Datatype uncommitted)
     CHECK_FAILS_ALIKE(Alltoall, send, 2, MPI_INT, receive, 1, uncommitted, comm);
     CHECK_FAILS_ALIKE(Alltoall, send, 1, MPI_INT, MPI_IN_PLACE, 1, MPI_INT, comm);
     CHECK_FAILS_ALIKE(Alltoall, send, 1, MPI_INT, receive, 1, MPI_INT, MPI_COMM_NULL);
-#ifdef MPICH
+#ifndef OPEN_MPI
     CHECK_FAILS_ALIKE(Alltoall, NULL, 1, MPI_INT, receive, 1, MPI_INT, comm);
     CHECK_FAILS_ALIKE(Alltoall, send, 1, MPI_INT, NULL, 1, MPI_INT, comm);
     CHECK_FAILS_ALIKE(Alltoall, send, 1, MPI_INT, send, 1, MPI_INT, comm);
