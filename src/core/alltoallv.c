@@ -2,6 +2,7 @@
 #include <coll/alltoallv.h>
 
 #include "core/alltoallv.h"
+#include "core/consistency.h"
 #include "net/alltoallv.h"
 #include "net/mpi_util.h"
 #include "net/progress.h"
@@ -153,7 +154,9 @@ coll_status coll_alltoallv(const void *send, const size_t *send_bytes, const siz
     const struct blocks blocks = {send,    send_bytes,    send_offsets,
                                   receive, receive_bytes, receive_offsets};
     int64_t bytes = 0;
-    const coll_status status = alltoallv_check(comm, &blocks, &bytes);
+    coll_status status = alltoallv_check(comm, &blocks, &bytes);
+    if (status == COLL_OK && is_checking(comm))
+        status = compare_alltoallv(comm, &blocks);
     if (status != COLL_OK)
         return status;
     const struct decision *decision = comm_choose_alltoallv(comm, bytes);

@@ -33,6 +33,7 @@ static inline void comm_record(coll_comm *comm, coll_op op, const struct choice 
                                int64_t bytes)
 {
     comm->last_algorithm = choice->algorithm->name;
+    comm->channel.latest_op = op;
     if (comm->reporting)
         report_count(op, choice->index, bytes);
 }

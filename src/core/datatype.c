@@ -4,6 +4,8 @@
 
 #include "base/arith.h"
 
+#include <limits.h>
+
 /* A type with more constructors than this, or a constructor with more blocks, is not worth
  * decoding. That also bounds the stack, however deep the nesting. */
 enum { MAX_CONSTRUCTORS = 24, MAX_BLOCKS = 16, MAX_NUMBERS = 2 * MAX_BLOCKS + 2 };
@@ -148,4 +150,40 @@ int datatype_describe(MPI_Datatype handle, MPI_Comm comm, struct datatype *type)
     if (error == MPI_SUCCESS)
         inspect(handle, &allowance, type);
     return error;
+}
+
+/* One block of a vector, with the stride for its extent. */
+static bool create_row(const struct recipe *vector, const struct datatype *part, MPI_Datatype *row)
+{
+    const int64_t unit = vector->combiner == MPI_COMBINER_VECTOR ? part->extent : 1;
+    MPI_Datatype block = MPI_DATATYPE_NULL;
+    if (vector->number[1] > INT_MAX || vector->number[2] * unit <= 0 ||
+        PMPI_Type_contiguous((int)vector->number[1], part->handle, &block) != MPI_SUCCESS)
+        return false;
+    const int error = PMPI_Type_create_resized(block, 0, vector->number[2] * unit, row);
+    PMPI_Type_free(&block);
+    return error == MPI_SUCCESS && PMPI_Type_commit(row) == MPI_SUCCESS;
+}
+
+bool datatype_split(struct datatype *type, int64_t *count)
+{
+    int allowance = MAX_CONSTRUCTORS;
+    struct recipe recipe = {.types = 0};
+    read_recipe(type->handle, &allowance, &recipe);
+    const bool is_vector =
+        recipe.combiner == MPI_COMBINER_VECTOR || recipe.combiner == MPI_COMBINER_HVECTOR;
+    MPI_Datatype row = MPI_DATATYPE_NULL;
+    bool split = false;
+    for (int i = 0; i < recipe.types; i++) {
+        struct datatype part;
+        inspect(recipe.type[i], &allowance, &part);
+        split = is_vector && create_row(&recipe, &part, &row);
+        if (!part.named)
+            PMPI_Type_free(&recipe.type[i]);
+    }
+    if (split) {
+        *count = recipe.number[0];
+        inspect(row, &allowance, type);
+    }
+    return split;
 }

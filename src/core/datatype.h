@@ -29,6 +29,10 @@ static inline void *datatype_start(const struct datatype *type, const void *buff
     return (void *)((uintptr_t)buffer + type->true_lower_bound);
 }
 
+/* Turns one element of a vector type into *count of a new type, whose handle the caller frees.
+ * Returns false, and changes nothing, for any other type. */
+bool datatype_split(struct datatype *type, int64_t *count);
+
 /* `comm` must be private to coll. These return an MPI error code. */
 int datatype_pack(const struct datatype *type, const void *buffer, int64_t count, void *packed,
                   MPI_Comm comm);

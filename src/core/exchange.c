@@ -1,6 +1,7 @@
 /* The exchange: deposits go to a router, whose load chooses the next run's route. */
 #include <coll/exchange.h>
 
+#include "core/consistency.h"
 #include "core/request.h"
 #include "net/courier.h"
 #include "route/deposits.h"
@@ -145,6 +146,8 @@ static coll_status close_run(coll_exchange *exchange, coll_status status)
 coll_status coll_exchange_run(coll_exchange *exchange)
 {
     coll_status status = check_idle(exchange);
+    if (status == COLL_OK)
+        status = check_consistency(exchange->comm, &(struct call){.op = COLL_OP_EXCHANGE});
     if (status != COLL_OK)
         return status;
     if ((status = open_run(exchange)) == COLL_OK)

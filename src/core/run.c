@@ -1,6 +1,7 @@
 /* Blocking calls: choose an algorithm, and run it to its end. */
 #include "core/comm.h"
 
+#include "core/consistency.h"
 #include "core/group.h"
 #include "net/progress.h"
 
@@ -67,5 +68,7 @@ coll_status comm_run(coll_comm *comm, const struct choice *choice, const struct 
 
 coll_status call_run(coll_comm *comm, const struct call *call)
 {
-    return call->bytes ? comm_run(comm, comm_choose(comm, call), call) : COLL_OK;
+    const coll_status status = check_consistency(comm, call);
+    return status == COLL_OK && call->bytes ? comm_run(comm, comm_choose(comm, call), call)
+                                            : status;
 }

@@ -1,6 +1,8 @@
 #include "core/settings.h"
 
 #include "base/text.h"
+#include "core/spelling.h"
+#include "net/watchdog.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -43,8 +45,37 @@ static bool read_switch(const char *name, bool preset)
     return preset;
 }
 
+static void complain_of_spelling(const char *name, const char *nearest)
+{
+    error_describe("there is no such setting");
+    char advice[64] = "";
+    text_append(advice, sizeof advice, "did you mean %s?", nearest);
+    complain(name, advice);
+}
+
+/* A bare number is in seconds. */
+static void read_timeout(void)
+{
+    const char *value = variable("COLL_TIMEOUT");
+    char in_seconds[64] = "";
+    int64_t limit = 0;
+    if (!value)
+        return;
+    text_append(in_seconds, sizeof in_seconds, "%s s", value);
+    if (parse_quantity(in_seconds, QUANTITY_TIME, &limit) != COLL_OK &&
+        parse_quantity(value, QUANTITY_TIME, &limit) != COLL_OK)
+        complain("COLL_TIMEOUT", "it is ignored");
+    watchdog_limit = limit;
+}
+
 static void read_local(void)
 {
+    find_misspelt_settings(complain_of_spelling);
+    read_timeout();
+    process_policy.checks_calls = read_switch("COLL_CHECK", false);
+    local.forces_algorithm = process_policy.checks_calls || watchdog_is_on();
+    local.fingerprint = process_policy.checks_calls;
+
     const char *report = variable("COLL_REPORT"), *limit = variable("COLL_SHM_LIMIT");
     if (report && same_name(report, "all"))
         local.report = REPORT_EVERY_RANK;

@@ -20,8 +20,8 @@ struct complaints {
 struct local_settings {
     enum report_scope report;
     struct shm_limits shm;
-    bool forces_algorithm;
-    uint64_t fingerprint; /* of those that may not differ */
+    bool forces_algorithm; /* or checks or watches calls: set-up must not be deferred */
+    uint64_t fingerprint;  /* of those that may not differ */
 };
 
 const struct local_settings *local_settings(void);

@@ -105,8 +105,8 @@ static void open_shared_memory(coll_comm *comm, MPI_Comm node)
     struct channel *channel = &comm->channel;
     struct job *job = &comm->selector.job;
     const struct bootstrap ranks = {channel->nodes.slot_of[comm->rank],
-                                    node_size(&channel->nodes, channel->nodes.node_of[comm->rank]),
-                                    &node, node_allgather, node_all_agree};
+                                    node_size(&channel->nodes, channel->node), &node,
+                                    node_allgather, node_all_agree};
     channel->crowded = is_crowded(node, ranks.size);
     /* A rank alone on its node needs none, unless that node is the whole job. */
     const bool needed = ranks.size > 1 || job->nodes == 1;
@@ -129,8 +129,11 @@ static coll_status map_nodes(coll_comm *comm, int lowest_rank_here)
     if (error != MPI_SUCCESS)
         return from_mpi(error);
     node_map_index(map);
-    comm->selector.job = (struct job){
-        .ranks = comm->size, .nodes = map->nodes, .per_node = map->largest, .blocked = map->blocked};
+    comm->channel.node = map->node_of[comm->rank];
+    comm->selector.job = (struct job){.ranks = comm->size,
+                                      .nodes = map->nodes,
+                                      .per_node = map->largest,
+                                      .blocked = map->blocked};
     return COLL_OK;
 }
 

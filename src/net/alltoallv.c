@@ -129,7 +129,7 @@ static coll_status advance_messages(struct alltoallv *call, bool block, bool *co
 
 static coll_status advance_in_memory(const struct alltoallv *call, bool *complete)
 {
-    if (!(*complete = shm_advance(call->channel->shm)))
+    if (!(*complete = channel_advance_transfer(call->channel)))
         return COLL_OK;
     const struct mismatch wrong = shm_mismatch(call->channel->shm);
     return wrong.source < 0 ? COLL_OK

@@ -26,6 +26,8 @@ void channel_drive_mpi(const struct channel *channel)
 
 void channel_idle(const struct channel *channel, unsigned polls)
 {
+    if (watchdog_is_on())
+        watchdog_poll(polls, coll_op_name(channel->latest_op));
     if (tasks_are_pending())
         progress_poll();
     if (COLL_SIMULATED)

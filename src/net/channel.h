@@ -3,8 +3,11 @@
 #define COLL_NET_CHANNEL_H
 
 #include "net/tags.h"
+#include "net/watchdog.h"
 #include "shm/node.h"
 #include "topo/node_map.h"
+
+#include <coll/model.h>
 
 #include <mpi.h>
 
@@ -12,7 +15,9 @@ struct channel {
     MPI_Comm mpi;
     struct shm_node *shm; /* NULL if there is none */
     struct node_map nodes;
-    bool crowded; /* this node has more ranks than cores */
+    int node;          /* this rank's */
+    coll_op latest_op; /* for the watchdog */
+    bool crowded;      /* this node has more ranks than cores */
 };
 
 /* Call it after each fruitless poll of a wait, with `polls` counting them from 0. It spins at
@@ -22,10 +27,20 @@ struct channel {
 void channel_idle(const struct channel *channel, unsigned polls);
 void channel_drive_mpi(const struct channel *channel);
 
-/* Finishes the transfer that was started on channel->shm. */
+/* Advances the transfer that was started on channel->shm, and returns whether it is over. */
+static inline bool channel_advance_transfer(const struct channel *channel)
+{
+    if (shm_advance(channel->shm))
+        return true;
+    if (watchdog_is_on())
+        watchdog_remember(channel->mpi,
+                          node_member(&channel->nodes, channel->node, shm_awaited(channel->shm)));
+    return false;
+}
+
 static inline void channel_finish_transfer(const struct channel *channel)
 {
-    for (unsigned polls = 0; !shm_advance(channel->shm); polls++)
+    for (unsigned polls = 0; !channel_advance_transfer(channel); polls++)
         channel_idle(channel, polls);
 }
 

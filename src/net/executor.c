@@ -58,18 +58,17 @@ static struct flight *flight_of(struct executor *executor, int round)
     return &executor->flights[round % PLAN_MAX_WINDOW];
 }
 
-static MPI_Request *new_request(struct flight *flight)
+static struct posting *new_posting(struct flight *flight)
 {
     if (flight->posted == flight->capacity) {
         const int capacity = 2 * flight->capacity + 16;
-        MPI_Request *requests = realloc(flight->requests, capacity * sizeof(MPI_Request));
-        if (!requests)
+        struct posting *postings = realloc(flight->postings, capacity * sizeof *postings);
+        if (!postings)
             return NULL;
-        flight->requests = requests;
+        flight->postings = postings;
         flight->capacity = capacity;
     }
-    flight->requests[flight->posted] = MPI_REQUEST_NULL;
-    return &flight->requests[flight->posted++];
+    return &flight->postings[flight->posted++];
 }
 
 /* A barrier's plan is an allgather's, of which only the order of events matters. */
@@ -90,9 +89,11 @@ static coll_status post_message(struct executor *executor, struct flight *flight
         const int bytes = (int)bytes_to_move(executor, min64(region.bytes - done, MAX_MESSAGE), 0);
         const int tag = tag_for_size(venue->tag, bytes);
         unsigned char *data = address_of(executor, region) + done;
-        MPI_Request *request = new_request(flight);
-        if (!request)
+        struct posting *posting = new_posting(flight);
+        if (!posting)
             return OUT_OF_MEMORY("a round's requests");
+        *posting = (struct posting){MPI_REQUEST_NULL, peer, step->kind == STEP_RECEIVE};
+        MPI_Request *request = &posting->request;
         if (step->kind == STEP_RECEIVE)
             status = from_mpi(PMPI_Irecv(data, bytes, MPI_BYTE, peer, tag, comm, request));
         else if (needs_handshake(&executor->plan->problem))
@@ -150,7 +151,7 @@ static bool advance_node_step(struct executor *executor, const struct step *step
     const struct channel *channel = executor->venue.channel;
     if (!executor->node_step_started)
         start_node_step(executor, step);
-    executor->node_step_started = !shm_advance(channel->shm);
+    executor->node_step_started = !channel_advance_transfer(channel);
     return !executor->node_step_started;
 }
 
@@ -167,13 +168,15 @@ static void advance_node_steps(struct executor *executor)
     }
 }
 
-static coll_status advance_messages(struct flight *flight, bool block)
+static coll_status advance_messages(MPI_Comm comm, struct flight *flight, bool block)
 {
     for (bool over = false; flight->completed < flight->posted; flight->completed++) {
-        const coll_status status =
-            request_advance(&flight->requests[flight->completed], block, &over);
-        if (status != COLL_OK || !over)
+        struct posting *posting = &flight->postings[flight->completed];
+        const coll_status status = request_advance(&posting->request, block, &over);
+        if (status != COLL_OK || !over) {
+            watchdog_note(comm, posting->peer);
             return status;
+        }
     }
     return COLL_OK;
 }
@@ -181,17 +184,12 @@ static coll_status advance_messages(struct flight *flight, bool block)
 /* After a failure the buffers go back to the caller, so MPI must not write to them any more. */
 static void abandon(struct flight *flight)
 {
-    int index = 0;
-    for (int i = 0; i < flight->round.count; i++) {
-        const struct step *step = &flight->round.steps[i];
-        int64_t left = step->kind == STEP_SEND      ? step->from.bytes
-                       : step->kind == STEP_RECEIVE ? step->to.bytes
-                                                    : 0;
-        for (; left > 0 && index < flight->posted; left -= MAX_MESSAGE, index++)
-            if (step->kind == STEP_RECEIVE)
-                cancel_receive(&flight->requests[index]);
-            else if (flight->requests[index] != MPI_REQUEST_NULL)
-                PMPI_Request_free(&flight->requests[index]);
+    for (int i = flight->completed; i < flight->posted; i++) {
+        struct posting *posting = &flight->postings[i];
+        if (posting->is_receive)
+            cancel_receive(&posting->request);
+        else if (posting->request != MPI_REQUEST_NULL)
+            PMPI_Request_free(&posting->request);
     }
 }
 
@@ -207,7 +205,7 @@ coll_status executor_advance(struct executor *executor, bool block, bool *comple
             break;
         struct flight *flight = flight_of(executor, executor->oldest);
         advance_node_steps(executor);
-        status = advance_messages(flight, block);
+        status = advance_messages(executor->venue.channel->mpi, flight, block);
         if (flight->completed < flight->posted || executor->node_round <= executor->oldest)
             break;
     }
@@ -236,6 +234,6 @@ void executor_destroy(struct executor *executor)
 {
     for (int i = 0; i < PLAN_MAX_WINDOW; i++) {
         round_destroy(&executor->flights[i].round);
-        free(executor->flights[i].requests);
+        free(executor->flights[i].postings);
     }
 }

@@ -5,10 +5,16 @@
 #include "net/channel.h"
 #include "plan/plan.h"
 
+struct posting {
+    MPI_Request request;
+    int peer;
+    bool is_receive;
+};
+
 /* A round that has been posted. */
 struct flight {
     struct round round;
-    MPI_Request *requests;
+    struct posting *postings;
     int posted, completed, capacity;
 };
 

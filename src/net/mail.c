@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "net/mpi_util.h"
 #include "net/tags.h"
+#include "net/watchdog.h"
 #include "route/arena.h"
 
 #include <stdlib.h>
@@ -93,12 +94,13 @@ static bool complete_oldest(struct mail *mail, struct letters *letters, bool blo
 {
     if (mail->status != COLL_OK)
         return false;
-    MPI_Request *request = &letters->letter[letters->completed].request;
-    int over = 1;
-    const int error = block ? PMPI_Wait(request, MPI_STATUS_IGNORE)
-                            : PMPI_Test(request, &over, MPI_STATUS_IGNORE);
-    letters->completed += over || error != MPI_SUCCESS;
-    return mail_check(mail, from_mpi(error)) && over;
+    struct letter *oldest = &letters->letter[letters->completed];
+    bool over = false;
+    const coll_status status = request_advance(&oldest->request, block, &over);
+    letters->completed += over || status != COLL_OK;
+    if (!over)
+        watchdog_note(mail->mpi, oldest->peer);
+    return mail_check(mail, status) && over;
 }
 
 bool mail_has_sent(struct mail *mail, size_t count, bool block)

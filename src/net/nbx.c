@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "net/mpi_util.h"
+#include "net/watchdog.h"
 
 #include <limits.h>
 
@@ -96,6 +97,7 @@ static bool attend(struct courier *courier, bool block)
     struct mail *mail = &courier->mail;
     struct nbx *nbx = &courier->nbx;
     const size_t heads = courier->router.envelope_count;
+    watchdog_note(mail->mpi, MPI_ANY_SOURCE);
     if (mail->sends.completed >= heads || (!block && mail_has_sent(mail, heads, false)))
         send_tokens(courier);
     MPI_Status about = {0};

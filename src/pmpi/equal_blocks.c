@@ -13,12 +13,16 @@ int intercept_bcast(void *buffer, int64_t count, MPI_Datatype type, int root, MP
     if (root < 0 || root >= shadow->size)
         return PASS_THROUGH;
     /* Another rank may pass a count of 0, for which Open MPI sends nothing; for this it would. */
-    if (data.bytes == 0)
-        return PMPI_Bcast(buffer, 0, type, root, comm);
+    if (data.bytes == 0) {
+        error = shadow_check_empty(shadow, COLL_OP_BCAST, root);
+        return error == MPI_SUCCESS ? PMPI_Bcast(buffer, 0, type, root, comm) : error;
+    }
     struct call call = {.op = COLL_OP_BCAST, .bytes = data.bytes, .root = root};
-    const struct choice *choice = shadow_choose(shadow, &call, data.bytes);
-    if (!choice)
-        return PASS_THROUGH;
+    const struct choice *choice = NULL;
+    if ((error = shadow_choose(shadow, &call, data.bytes, &choice)) != MPI_SUCCESS)
+        return error;
+    if (bcast_is_sliced(shadow, &data))
+        return conclude(shadow, bcast_in_slices(shadow, &data, root));
 
     const bool is_root = shadow->comm->rank == root;
     error = operand_open(shadow, &data, is_root, &shadow->packed_output, &call.output);
@@ -34,12 +38,13 @@ static int run_with_all(struct shadow *shadow, coll_op op, const struct operand 
                         const struct operand *out)
 {
     struct call call = {.op = op, .bytes = out->block_bytes};
-    const struct choice *choice = shadow_choose(shadow, &call, out->bytes);
-    if (!choice)
-        return PASS_THROUGH;
+    const struct choice *choice = NULL;
+    int error = shadow_choose(shadow, &call, out->bytes, &choice);
+    if (error != MPI_SUCCESS)
+        return error;
 
     void *input = NULL;
-    int error = operand_open(shadow, out, !in, &shadow->packed_output, &call.output);
+    error = operand_open(shadow, out, !in, &shadow->packed_output, &call.output);
     if (error == MPI_SUCCESS && in)
         error = operand_open(shadow, in, true, &shadow->packed_input, &input);
     else if (error == MPI_SUCCESS)
@@ -67,6 +72,8 @@ static int intercept_with_all(coll_op op, struct typed send, struct typed receiv
         return error;
     if (!in_place && in.block_bytes != out.block_bytes)
         return PASS_THROUGH;
+    if (out.bytes == 0 && (error = shadow_check_empty(shadow, op, 0)) != MPI_SUCCESS)
+        return error;
     /* Another rank may pass counts of 0, for which MPICH sends nothing; for this it would wait. */
     if (out.bytes == 0)
         return (op == COLL_OP_ALLTOALL ? PMPI_Alltoall : PMPI_Allgather)(

@@ -1,5 +1,6 @@
 #include "pmpi/operand.h"
 
+#include "core/consistency.h"
 #include "core/report.h"
 
 int shadow_for_call(MPI_Comm comm, struct shadow **shadow)
@@ -28,8 +29,12 @@ int describe_type(struct shadow *shadow, MPI_Datatype handle, struct datatype *t
 int operand_describe(struct shadow *shadow, const void *buffer, int64_t count, MPI_Datatype type,
                      int blocks, struct operand *operand)
 {
-    if (count <= 0 || is_in_place(buffer))
+    if (count < 0 || is_in_place(buffer))
         return PASS_THROUGH;
+    if (count == 0) {
+        *operand = (struct operand){.buffer = buffer};
+        return MPI_SUCCESS;
+    }
     const int error = describe_type(shadow, type, &operand->type);
     if (error != MPI_SUCCESS)
         return error;
@@ -50,12 +55,25 @@ bool shadow_is_ready(struct shadow *shadow, coll_op op, int64_t bytes, int64_t a
     return shadow->comm != NULL;
 }
 
-const struct choice *shadow_choose(struct shadow *shadow, const struct call *call, int64_t bytes)
+int shadow_choose(struct shadow *shadow, const struct call *call, int64_t bytes,
+                  const struct choice **choice)
 {
     if (!shadow_is_ready(shadow, call->op, bytes, bytes))
-        return NULL;
-    const struct choice *choice = comm_choose(shadow->comm, call);
-    return is_native(choice) ? NULL : choice;
+        return PASS_THROUGH;
+    const int error = to_mpi(check_consistency(shadow->comm, call));
+    if (error != MPI_SUCCESS)
+        return raise_error(shadow->handle, error);
+    *choice = comm_choose(shadow->comm, call);
+    return is_native(*choice) ? PASS_THROUGH : MPI_SUCCESS;
+}
+
+int shadow_check_empty(struct shadow *shadow, coll_op op, int root)
+{
+    if (shadow->calls == 0 && !shadow->declined)
+        shadow_count_call(shadow, 0);
+    const struct call call = {.op = op, .root = root};
+    return shadow->comm ? conclude(shadow, to_mpi(check_consistency(shadow->comm, &call)))
+                        : MPI_SUCCESS;
 }
 
 int operand_open(const struct shadow *shadow, const struct operand *operand, bool filled,

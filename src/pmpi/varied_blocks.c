@@ -1,6 +1,7 @@
 /* The intercepted calls with a count and a displacement for each rank. A rank whose own blocks are
  * all empty still takes part, whatever its buffer and type are. */
 #include "core/alltoallv.h"
+#include "core/consistency.h"
 #include "pmpi/operand.h"
 
 struct side {
@@ -121,6 +122,9 @@ int intercept_alltoallv(struct varied send, struct varied receive, MPI_Comm comm
     const int64_t sent = in_place ? out.total : in.total;
     if (!shadow_is_ready(shadow, COLL_OP_ALLTOALLV, sent, 0))
         return PASS_THROUGH;
+    struct blocks blocks = {NULL, in.bytes, in.offsets, NULL, out.bytes, out.offsets};
+    if (is_checking(shadow->comm) && (error = to_mpi(compare_alltoallv(shadow->comm, &blocks))))
+        return raise_error(comm, error);
     const struct decision *decision = comm_choose_alltoallv(shadow->comm, sent);
     if (is_native(&decision->choice))
         return PASS_THROUGH;
@@ -130,8 +134,8 @@ int intercept_alltoallv(struct varied send, struct varied receive, MPI_Comm comm
     error = open_side(shadow, &in, &shadow->packed_input, 0, shadow->size);
     if (error == MPI_SUCCESS)
         error = open_side(shadow, &out, &shadow->packed_output, 0, in_place ? shadow->size : 0);
-    const struct blocks blocks = {
-        in_place ? out.base : in.base, in.bytes, in.offsets, out.base, out.bytes, out.offsets};
+    blocks.send = in_place ? out.base : in.base;
+    blocks.receive = out.base;
     if (error == MPI_SUCCESS)
         error = to_mpi(comm_alltoallv(shadow->comm, decision, &blocks));
     return conclude(shadow,
@@ -151,9 +155,9 @@ static int run_allgatherv(struct shadow *shadow, const struct operand *in, struc
         error = to_mpi(comm_lay_out_allgatherv(shadow->comm, out->bytes, out->offsets, &call));
     if (error != MPI_SUCCESS)
         return conclude(shadow, error);
-    const struct choice *choice = shadow_choose(shadow, &call, out->total);
-    if (!choice)
-        return PASS_THROUGH;
+    const struct choice *choice = NULL;
+    if ((error = shadow_choose(shadow, &call, out->total, &choice)) != MPI_SUCCESS)
+        return error;
 
     void *input = out->base + out->offsets[rank];
     if (in && in->bytes)
@@ -173,14 +177,14 @@ int intercept_allgatherv(struct typed send, struct varied receive, MPI_Comm comm
     struct side out;
     size_t *arrays = NULL;
     int error = begin(comm, &shadow, &arrays);
-    if (error == MPI_SUCCESS && !in_place && send.count != 0)
+    if (error == MPI_SUCCESS && !in_place)
         error = operand_describe(shadow, send.buffer, send.count, send.type, 1, &in);
     if (error == MPI_SUCCESS)
         error = describe(shadow, receive, arrays, &out);
     if (error != MPI_SUCCESS)
         return error;
     if (out.total == 0)
-        return in.bytes ? PASS_THROUGH : MPI_SUCCESS;
+        return in.bytes ? PASS_THROUGH : shadow_check_empty(shadow, COLL_OP_ALLGATHER, 0);
     if (!shadow_is_ready(shadow, COLL_OP_ALLGATHER, out.total, out.total))
         return PASS_THROUGH;
     return run_allgatherv(shadow, in_place ? NULL : &in, &out);

@@ -9,6 +9,7 @@
 /* The inputs that come from the user. Holds no pointers, so that it can be sent to other ranks. */
 struct policy {
     struct preference forced[OP_COUNT];
+    bool checks_calls;
     coll_profile profile;
 };
 

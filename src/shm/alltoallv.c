@@ -136,7 +136,7 @@ static bool read_block(struct shm_node *node)
          i++)
         __builtin_prefetch(line_of(node, area, first + i));
     if (!line_is_stamped(node, line, first))
-        return false;
+        return must_await(node, from);
 
     struct notice notice;
     memcpy(&notice, line->payload, sizeof notice);

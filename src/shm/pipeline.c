@@ -26,14 +26,14 @@ static void ring_write(struct shm_node *node, int64_t ahead, const unsigned char
 }
 
 /* Copies what the peer has written of `bytes`, and returns how much that was. */
-static int64_t ring_read(const struct shm_node *node, int peer, int64_t ahead, unsigned char *to,
+static int64_t ring_read(struct shm_node *node, int peer, int64_t ahead, unsigned char *to,
                          int64_t bytes)
 {
     const uint64_t written =
         atomic_load_explicit(&node->peers[peer].area->written, memory_order_acquire);
     bytes = min64(bytes, (int64_t)(written - node->position[BYTE_RING] - ahead));
     if (bytes <= 0)
-        return 0;
+        return must_await(node, peer);
     int64_t unbroken = 0;
     const unsigned char *from = ring_bytes(node, peer, ahead, &unbroken);
     copy_long(to, from, min64(bytes, unbroken));

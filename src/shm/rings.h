@@ -2,7 +2,8 @@
  *
  * Each rank owns an area that only it writes: a ring of cache lines, a ring of bytes, and counters.
  * Each kind of ring has one position for the whole node, which every rank advances by the same
- * amount in every transfer, whether it wrote, read or neither. Positions are 64-bit and never wrap.
+ * amount in every transfer, whether it wrote, read or neither. Positions are compared by
+ * difference, so they may wrap.
  *
  * Writer to reader: a line's stamp, or the `written` counter, is stored with release after the data
  * and loaded with acquire before it. Reader to writer: the `passed` counters are stored with
@@ -70,6 +71,7 @@ struct uneven {
 
 struct shm_node {
     int rank, size;
+    int awaited; /* the peer that the latest fruitless poll was for */
     uint64_t position[RING_COUNT];
     uint64_t writable[RING_COUNT]; /* this rank may write before these without looking again */
     uint64_t capacity[RING_COUNT]; /* powers of two */
@@ -83,13 +85,20 @@ struct shm_node {
     struct peer peers[];
 };
 
+/* Returns false, for a step that cannot go on yet. */
+static inline bool must_await(struct shm_node *node, int peer)
+{
+    node->awaited = peer;
+    return false;
+}
+
 bool ring_look_for_room(struct shm_node *node, enum ring ring, uint64_t end);
 
 /* Whether this rank may write `amount` from the position on. */
 static inline bool ring_has_room(struct shm_node *node, enum ring ring, int64_t amount)
 {
     const uint64_t end = node->position[ring] + amount;
-    return end <= node->writable[ring] || ring_look_for_room(node, ring, end);
+    return (int64_t)(node->writable[ring] - end) >= 0 || ring_look_for_room(node, ring, end);
 }
 
 static inline void ring_pass(struct shm_node *node, enum ring ring, int64_t amount)
@@ -124,12 +133,12 @@ static inline void line_write(struct shm_node *node, int64_t ahead, const void *
 }
 
 /* Returns false if the peer has not written that line yet. */
-static inline bool line_read(const struct shm_node *node, int peer, int64_t ahead, void *to,
+static inline bool line_read(struct shm_node *node, int peer, int64_t ahead, void *to,
                              int64_t bytes)
 {
     struct line *line = line_of(node, node->peers[peer].area, ahead);
     if (!line_is_stamped(node, line, ahead))
-        return false;
+        return must_await(node, peer);
     copy_short(to, line->payload, bytes);
     return true;
 }

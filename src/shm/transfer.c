@@ -3,14 +3,17 @@
 
 bool ring_look_for_room(struct shm_node *node, enum ring ring, uint64_t end)
 {
-    uint64_t slowest = node->position[ring];
+    int64_t greatest_lag = 0;
+    int slowest = node->rank;
     for (int peer = 0; peer < node->size; peer++) {
         const uint64_t passed =
             atomic_load_explicit(&node->peers[peer].area->passed[ring], memory_order_acquire);
-        slowest = passed < slowest ? passed : slowest;
+        const int64_t lag = (int64_t)(node->position[ring] - passed);
+        slowest = lag > greatest_lag ? peer : slowest;
+        greatest_lag = max64(greatest_lag, lag);
     }
-    node->writable[ring] = slowest + node->capacity[ring];
-    return end <= node->writable[ring];
+    node->writable[ring] = node->position[ring] - greatest_lag + node->capacity[ring];
+    return (int64_t)(node->writable[ring] - end) >= 0 || must_await(node, slowest);
 }
 
 void shm_start_bcast(struct shm_node *node, enum node_path path, void *buffer, int64_t bytes,
@@ -56,4 +59,9 @@ void shm_start_allgather(struct shm_node *node, enum node_path path, const void 
 bool shm_advance(struct shm_node *node)
 {
     return node->transfer.advance(node);
+}
+
+int shm_awaited(const struct shm_node *node)
+{
+    return node->awaited;
 }

@@ -58,3 +58,5 @@ add_test(NAME mpi.exports
           ${PROJECT_SOURCE_DIR}/include/coll
           $<TARGET_FILE:coll> $<TARGET_FILE:coll_static> $<TARGET_FILE:coll_pmpi>
           ${MPI_C_VERSION} $<BOOL:${COLL_MPI_IS_OPEN_MPI}>)
+
+include(diagnostics.cmake)

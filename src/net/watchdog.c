@@ -1,0 +1,73 @@
+#include "net/watchdog.h"
+
+#include "base/units.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+
+enum { POLLS_PER_LOOK = 16 };
+
+_Atomic int64_t watchdog_limit;
+
+static _Thread_local struct {
+    MPI_Comm comm;
+    int peer;
+    bool noted, reported;
+    double since;
+} stall;
+
+void watchdog_remember(MPI_Comm comm, int peer)
+{
+    stall.comm = comm;
+    stall.peer = peer;
+    stall.noted = true;
+}
+
+/* Users know their ranks by the world's numbers, if there is a world and it has them both. */
+static const char *number_as_users_do(MPI_Comm comm, int rank[2])
+{
+    int has_world = 0, in_world[2] = {MPI_UNDEFINED, MPI_UNDEFINED};
+    PMPI_Initialized(&has_world);
+    if (has_world) {
+        MPI_Group own, world;
+        PMPI_Comm_group(comm, &own);
+        PMPI_Comm_group(MPI_COMM_WORLD, &world);
+        PMPI_Group_translate_ranks(own, 2, rank, world, in_world);
+        PMPI_Group_free(&own);
+        PMPI_Group_free(&world);
+    }
+    if (in_world[0] == MPI_UNDEFINED || in_world[1] == MPI_UNDEFINED)
+        return "the communicator";
+    rank[0] = in_world[0];
+    rank[1] = in_world[1];
+    return "MPI_COMM_WORLD";
+}
+
+static void report(const char *operation)
+{
+    int rank[2] = {0, stall.peer};
+    PMPI_Comm_rank(stall.comm, &rank[0]);
+    if (stall.peer < 0)
+        rank[1] = rank[0];
+    const char *numbering = number_as_users_do(stall.comm, rank);
+    char peer[32] = "the other ranks";
+    if (stall.peer >= 0)
+        snprintf(peer, sizeof peer, "rank %d", rank[1]);
+    fprintf(
+        stderr, "coll: COLL_TIMEOUT: rank %d of %s has waited %s for %s; its latest call is %s\n",
+        rank[0], numbering, format_quantity(watchdog_limit, QUANTITY_TIME).text, peer, operation);
+}
+
+/* A note counts for one poll only, since its communicator may be freed once that wait is over. */
+void watchdog_poll(unsigned polls, const char *operation)
+{
+    if (polls == 0) {
+        stall.since = PMPI_Wtime();
+        stall.reported = false;
+    } else if (polls % POLLS_PER_LOOK == 0 && stall.noted && !stall.reported &&
+               (PMPI_Wtime() - stall.since) * 1e12 >= (double)watchdog_limit) {
+        stall.reported = true;
+        report(operation);
+    }
+    stall.noted = false;
+}
