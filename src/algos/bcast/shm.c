@@ -15,7 +15,10 @@ static struct estimate estimate_inline(const struct situation *call, const struc
 {
     (void)knobs;
     const struct shared_memory *shm = &call->machine->shm;
-    return shared_reads(call, shm->latency, time_at_rate(call->bytes, shm->inline_bandwidth));
+    struct situation with_stamps = *call;
+    with_stamps.bytes += call->bytes / 7;
+    return shared_reads(&with_stamps, shm->latency,
+                        time_at_rate(call->bytes, shm->inline_bandwidth));
 }
 
 static struct estimate estimate_pipeline(const struct situation *call, const struct knobs *knobs)
