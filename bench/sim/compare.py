@@ -52,6 +52,10 @@ def parse_job(text: str) -> tuple[Job, int]:
     return Job(platform, int(ranks), int(per_node or platforms.CORES_PER_SMP_NODE)), int(root or 0)
 
 
+def names_in(text: str) -> list[str]:
+    return [name for name in text.split(",") if name]
+
+
 def parse_timings(output: str, label: str = "") -> Timings:
     timings: Timings = defaultdict(list)
     for fields in (line.split("\t") for line in output.splitlines() if line.startswith("cell\t")):
@@ -100,7 +104,8 @@ def class_of(job: Job, cell: str) -> str:
 def against_peers(job: Job, root: int, options: argparse.Namespace) -> Iterator[tuple[str, float]]:
     selectors = {f"coll-selector:{name}": options.cells for name in options.selectors}
     forced = {f"{operation}:{name}": [cell for cell in options.cells if cell.startswith(operation)]
-              for operation, names in SMPI_ALGORITHMS.items() for name in names if options.forced}
+              for operation, names in SMPI_ALGORITHMS.items() for name in names
+              if name in options.forced or "all" in options.forced}
     with ThreadPoolExecutor(options.processes) as pool:
         ours = pool.submit(time_coll, job, root, options.cells, "auto")
         runs = {setting: pool.submit(time_peer, job, root, cells, setting, options.patience)
@@ -132,11 +137,11 @@ def against_itself(job: Job, root: int, options: argparse.Namespace) -> Iterator
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", type=parse_job, default=list(map(parse_job, USUAL_JOBS)))
-    parser.add_argument("--cells", type=lambda text: text.split(","), default=USUAL_CELLS,
+    parser.add_argument("--cells", type=names_in, default=USUAL_CELLS,
                         help="such as bcast/65536,alltoall/8")
-    parser.add_argument("--selectors", type=lambda text: text.split(","), default=SELECTORS)
-    parser.add_argument("--forced", action="store_true",
-                        help="also compare with the best of SimGrid's algorithms, forced")
+    parser.add_argument("--selectors", type=names_in, default=SELECTORS, help="such as ompi,impi")
+    parser.add_argument("--forced", type=names_in, nargs="?", const=["all"], default=[],
+                        help="also compare with the best of SimGrid's algorithms, or of these")
     parser.add_argument("--model", action="store_true",
                         help="compare with coll's own algorithms instead, each forced")
     parser.add_argument("--patience", type=int, default=600, help="seconds for a peer's simulation")

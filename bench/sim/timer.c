@@ -75,7 +75,8 @@ static void measure_mpi(const struct cell *cell)
 {
     /* Some selectors map the nodes in their first broadcast. */
     char warm_up = 0;
-    MPI_Bcast(&warm_up, 1, MPI_CHAR, 0, MPI_COMM_WORLD);
+    if (cell->op == COLL_OP_BCAST)
+        MPI_Bcast(&warm_up, 1, MPI_CHAR, 0, MPI_COMM_WORLD);
     const double microseconds = time_once(cell, true);
     if (cell->rank == 0)
         printf("cell\t%s\t%zu\tmpi\tmpi\t%.2f\t0\n", coll_op_name(cell->op), cell->bytes,

@@ -103,6 +103,7 @@ static void meet_peers(struct shm_node *node, const struct card *cards, struct s
     /* The first touch puts a page on this rank's NUMA node, so it must not be a reader's. */
     for (uint64_t i = 0; i < node->capacity[LINE_RING]; i++)
         atomic_store_explicit(&node->mine->lines[i].stamp, 0, memory_order_relaxed);
+    memset(node->peers[node->rank].bytes, 0, node->capacity[BYTE_RING]);
 }
 
 /* In another container, a process id may name another process: none is written to before it has

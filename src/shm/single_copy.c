@@ -153,15 +153,13 @@ bool single_copy_alltoall(struct shm_node *node)
     return confirm(node, pipeline_alltoall);
 }
 
+/* A rank copies its own block last, so as not to read it while its peers do. */
 bool single_copy_allgather(struct shm_node *node)
 {
     struct transfer *transfer = &node->transfer;
-    if (transfer->phase == ANNOUNCING) {
-        const struct remainder own = remainder_of(node, node->rank, INT64_MAX);
-        if (!announce(node, transfer->input, own.bytes))
-            return false;
-        copy_own_remainder(node, own);
-    }
+    const struct remainder own = remainder_of(node, node->rank, INT64_MAX);
+    if (transfer->phase == ANNOUNCING && !announce(node, transfer->input, own.bytes))
+        return false;
     for (; transfer->phase == COPYING && transfer->distance < node->size; transfer->distance++) {
         const int peer = ring_behind(node->rank, transfer->distance, node->size);
         const struct remainder block = remainder_of(node, peer, INT64_MAX);
@@ -171,5 +169,7 @@ bool single_copy_allgather(struct shm_node *node)
         transfer->failed = transfer->failed || !copy_from_process(node->peers[peer].process,
                                                                   address, block.data, block.bytes);
     }
+    if (transfer->phase == COPYING)
+        copy_own_remainder(node, own);
     return confirm(node, pipeline_allgather);
 }
