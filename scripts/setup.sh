@@ -10,7 +10,7 @@ CDPATH='' cd -- "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")/.."
 # shellcheck disable=SC2034
 {
     build_packages=(gcc make cmake pkg-config mpich libmpich-dev libhwloc-dev libinih-dev)
-    test_packages=(libcriterion-dev python3 gfortran scalapack-mpi-test)
+    test_packages=(libcriterion-dev python3 gfortran scalapack-mpi-test spin)
     open_mpi_packages=(libopenmpi-dev openmpi-bin)
     open_mpi_clients=(hpcc libfftw3-dev libfftw3-mpi-dev python3-mpi4py)
 }

@@ -20,7 +20,9 @@ struct message message_cost(const struct situation *call, const struct link *lin
     message.end.copies = message.eager ? time_at_rate(bytes, link->eager_copy) : 0;
     message.flight.latency = message.eager ? link->latency : link->rendezvous_latency;
     message.flight.bandwidth = time_at_rate(bytes, link->bandwidth);
-    message.port.bandwidth = time_at_rate(bytes, link->node_bandwidth);
+    message.port.bandwidth = link->node_bandwidth == link->bandwidth
+                                 ? message.flight.bandwidth
+                                 : time_at_rate(bytes, link->node_bandwidth);
     if (link == &call->machine->network && on_torus(call)) {
         /* A handshake crosses the links three times. */
         message.flight.latency += scaled_time(call->machine->torus_hop * (message.eager ? 1 : 3),

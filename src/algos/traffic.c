@@ -18,7 +18,7 @@ static struct traffic to_anywhere(const struct grid *torus, int64_t load)
 {
     int64_t hops = 0;
     for (int d = 0; d < torus->dimensions; d++)
-        hops += 100 * ((int64_t)torus->extent[d] * torus->extent[d] / 4) / torus->extent[d];
+        hops += 25 * (int64_t)torus->extent[d]; /* a quarter of the way round */
     return (struct traffic){(int)min64(max64(hops, 100), INT32_MAX), (int)min64(load, INT32_MAX)};
 }
 
@@ -37,7 +37,7 @@ struct traffic traffic_uniform(const struct situation *call)
 {
     const int64_t ring = max64(longest_ring(&call->machine->torus), 1), half = ring / 2;
     return to_anywhere(&call->machine->torus,
-                       50 * (half * (half + 1) / ring) + 50 * (half * (half + 1) % ring) / ring);
+                       25 * (half + 1) - (ring % 2 ? ceil_div(25 * (half + 1), ring) : 0));
 }
 
 /* Adds a message to the node `offset` ahead to each direction's load. Returns its hops. */

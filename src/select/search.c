@@ -120,8 +120,8 @@ static void build_ladder(const struct search *search, enum knob knob, struct kno
         add(ladder, max64(range.least, min64(level.job.ranks - 1, range.most)));
         break;
     case KNOB_SEGMENT:
-        /* A wider tree only pipelines worse, so from then on it is tried whole. */
-        if (search->vain_segmentations < 2)
+        /* A wider tree only pipelines worse, and a route's chunks do not change its cost. */
+        if (search->vain_segmentations < 2 && !search->best.algorithm->routing)
             add_segments(ladder, &level);
         else
             add(ladder, 0);
@@ -185,7 +185,8 @@ static void try_deeper_pipeline(struct search *search)
 {
     int64_t *knobs = search->trial.value;
     search->trial = search->best.knobs;
-    if (!knobs[KNOB_SEGMENT] || search->pinned->value[KNOB_WINDOW])
+    if (!knobs[KNOB_SEGMENT] || search->pinned->value[KNOB_WINDOW] ||
+        search->best.algorithm->routing)
         return;
     knobs[KNOB_WINDOW] = 2;
     evaluate(search);
