@@ -1,6 +1,8 @@
 /* When interception sets a communicator up, which ones it leaves to the MPI, and how they end. */
 #include "support/expect.h"
 #include "support/mpi_calls.h"
+#include "support/mpi_workload.h"
+#include "support/usage.h"
 
 #include <stdlib.h>
 
@@ -35,27 +37,41 @@ static void test_forced(void)
     expect_calls("bcast", "chain", world_rank == 0 ? 2 : 1);
 }
 
+/* Each rank sends one int to each rank of the other side. */
+static void exchange_across(MPI_Comm bridge, enum kind kind, int call)
+{
+    const int side = world_rank % 2, rank = world_rank / 2;
+    int remote = 0, send[MOST_RANKS], receive[MOST_RANKS];
+    MPI_Comm_remote_size(bridge, &remote);
+    struct argument in = {.buffer = send, .type = MPI_INT, .count = 1};
+    for (int peer = 0; peer < remote; peer++) {
+        send[peer] = 100 * world_rank + peer + call;
+        in.counts[peer] = 1;
+        in.displacements[peer] = peer;
+    }
+    struct argument out = in;
+    out.buffer = receive;
+    CHECK_EQUAL(mpi_call(kind, &in, &out, 0, bridge, call % 2), MPI_SUCCESS);
+    const int block = kind == ALLTOALL || kind == ALLTOALLV ? rank : 0;
+    for (int peer = 0; peer < remote; peer++)
+        CHECK_EQUAL(receive[peer], 100 * (2 * peer + 1 - side) + block + call);
+    expect_calls(operation_name(kind), BY_COLL, 0);
+}
+
 static void test_intercommunicator(void)
 {
     const int side = world_rank % 2, rank = world_rank / 2;
     MPI_Comm half = MPI_COMM_NULL, bridge = MPI_COMM_NULL;
     MPI_Comm_split(MPI_COMM_WORLD, side, 0, &half);
     MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, 1 - side, 0, &bridge);
-    int remote = 0, send[8], receive[LENGTH(send)];
-    MPI_Comm_remote_size(bridge, &remote);
-    CHECK(remote <= LENGTH(send), "too many ranks for this test");
     for (int call = 0; call <= MOST_DEFERRED_CALLS; call++) {
         const int root = side != call % 2 ? 0 : rank == 0 ? MPI_ROOT : MPI_PROC_NULL;
         int value = root == MPI_ROOT ? call : -1;
         MPI_Bcast(&value, 1, MPI_INT, root, bridge);
         CHECK_EQUAL(value, root == MPI_PROC_NULL ? -1 : call);
-        for (int peer = 0; peer < remote; peer++)
-            send[peer] = 100 * world_rank + peer + call;
-        MPI_Alltoall(send, 1, MPI_INT, receive, 1, MPI_INT, bridge);
-        for (int peer = 0; peer < remote; peer++)
-            CHECK_EQUAL(receive[peer], 100 * (2 * peer + 1 - side) + rank + call);
+        for (int kind = ALLTOALL; kind < INTERCEPTED_KINDS; kind++)
+            exchange_across(bridge, kind, call);
     }
-    expect_calls("alltoall", BY_COLL, 0);
     if (side == 0)
         use_until_set_up(half);
     MPI_Comm_free(&bridge);
@@ -95,6 +111,26 @@ static void test_many(void)
         if (comms[i] != MPI_COMM_NULL)
             MPI_Comm_free(&comms[i]);
     expect_calls_at_least("bcast", "knomial", 10);
+}
+
+/* Most communicators never get as far as set-up, and one in a hundred does. */
+static void test_cycles(void)
+{
+    struct usage early = {0};
+    for (int cycle = 0; cycle < 10000; cycle++) {
+        if (cycle == 1000)
+            early = usage_now();
+        MPI_Comm comm = duplicate_world();
+        checked_mpi_bcast(comm, 8, cycle % world_size);
+        const struct call call = {ALLTOALL + cycle / 100 % 4, 9000, .skew = EVEN, .seed = cycle};
+        if (cycle % 100 == 0) {
+            use_until_set_up(comm);
+            mpi_run_by_coll(comm, call);
+        }
+        MPI_Comm_free(&comm);
+    }
+    test_context("the end of the cycles");
+    check_no_growth(early, 256 * 1024, 4);
 }
 
 static int bcast_on_delete(MPI_Comm comm, int key, void *attribute, void *calls)
@@ -196,6 +232,8 @@ int main(void)
         test_intercommunicator();
     if (test_case_is("many"))
         test_many();
+    if (test_case_is("cycles"))
+        test_cycles();
     if (test_case_is("reused"))
         test_reused_handles();
     if (test_case_is("freed")) {

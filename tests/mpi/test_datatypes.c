@@ -2,6 +2,7 @@
  * must land is written out here, and not asked of the MPI. */
 #include "support/expect.h"
 #include "support/mpi_calls.h"
+#include "support/mpi_workload.h"
 #include "support/pattern.h"
 
 #include <stdlib.h>
@@ -308,6 +309,33 @@ static void test_empty_types(void)
     MPI_Type_free(&empty);
 }
 
+/* The same for the other calls. */
+static void test_empty_types_in(enum kind kind)
+{
+    MPI_Datatype empty;
+    MPI_Type_contiguous(0, MPI_INT, &empty);
+    MPI_Type_commit(&empty);
+    for (int odd_one = 0; odd_one < world_size; odd_one++) {
+        test_context("%s with an empty type on rank %d", kind_name(kind), odd_one);
+        const bool odd = world_rank == odd_one;
+        int send = 1, receive = world_rank;
+        struct argument in = {.buffer = &send, .type = odd ? empty : MPI_INT, .count = 5 * odd};
+        for (int peer = 0; peer < world_size; peer++)
+            in.counts[peer] = in.count;
+        struct argument out = in;
+        out.buffer = &receive;
+        CHECK_EQUAL(mpi_call(kind, &in, &out, 0, MPI_COMM_WORLD, odd_one % 2), MPI_SUCCESS);
+        expect_calls("alltoallv", BY_COLL, kind == ALLTOALLV);
+        CHECK_EQUAL(receive, world_rank);
+        mpi_run_by_coll(MPI_COMM_WORLD, (struct call){.kind = kind, .bytes = 10, .skew = EVEN});
+        int all[MOST_RANKS];
+        PMPI_Allgather(&world_rank, 1, MPI_INT, all, 1, MPI_INT, MPI_COMM_WORLD);
+        for (int peer = 0; peer < world_size; peer++)
+            CHECK_EQUAL(all[peer], peer);
+    }
+    MPI_Type_free(&empty);
+}
+
 int main(void)
 {
     test_begin(MPI_THREAD_SINGLE);
@@ -328,6 +356,8 @@ int main(void)
     test_many_live_types();
     test_deeply_nested_type();
     test_empty_types();
+    for (int kind = ALLTOALLV; kind < INTERCEPTED_KINDS; kind++)
+        test_empty_types_in(kind);
     for (int i = 0; i < shape_count; i++)
         MPI_Type_free(&shapes[i].type);
     return test_end();

@@ -1,5 +1,5 @@
 /* One rank may not copy between processes, as in a container, from the start or from later on. */
-#include "support/api_calls.h"
+#include "support/api_workload.h"
 
 #include <errno.h>
 #include <linux/filter.h>
@@ -30,14 +30,24 @@ static void run_large_calls(coll_comm *comm)
         checked_bcast(comm, LARGE, root);
     checked_alltoall(comm, LARGE / world_size, false);
     checked_alltoall(comm, LARGE / world_size, true);
+    for (int kind = ALLTOALLV; kind < INTERCEPTED_KINDS; kind++)
+        for (int in_place = 0; in_place < 2; in_place++)
+            api_run(comm, (struct call){kind, LARGE / world_size, .in_place = in_place},
+                    in_place ? NONBLOCKING : BLOCKING);
 }
 
 static coll_status force_single_copy(coll_comm *comm)
 {
-    if (test_node_count() > 1)
-        return coll_comm_force(comm, COLL_OP_BCAST, "two-level:within=shm-single-copy");
+    if (test_node_count() > 1) {
+        const char *forced = "two-level:within=shm-single-copy";
+        const coll_status status = coll_comm_force(comm, COLL_OP_BCAST, forced);
+        CHECK_STATUS(coll_comm_force(comm, COLL_OP_ALLGATHER, forced), status);
+        return status;
+    }
     const coll_status status = coll_comm_force(comm, COLL_OP_BCAST, "shm-single-copy");
     CHECK_STATUS(coll_comm_force(comm, COLL_OP_ALLTOALL, "shm-single-copy"), status);
+    CHECK_STATUS(coll_comm_force(comm, COLL_OP_ALLGATHER, "shm-single-copy"), status);
+    CHECK_OK(coll_comm_force(comm, COLL_OP_ALLTOALLV, "shm"));
     return status;
 }
 

@@ -1,24 +1,18 @@
 /* Intercepted calls neither hold up the program's own messages nor show among them. */
-#include "support/expect.h"
-#include "support/mpi_calls.h"
+#include "support/board.h"
+#include "support/mpi_workload.h"
 #include "support/pattern.h"
 
 enum { LARGE = 2 << 20 };
 
-static void bcast_from_last(int bytes)
+/* Every rank needs the last one for it. */
+static void collective(enum kind kind, int bytes)
 {
-    checked_mpi_bcast(MPI_COMM_WORLD, bytes, world_size - 1);
-    expect_calls("bcast", BY_COLL, 1);
-}
-
-static void alltoall(int bytes)
-{
-    checked_mpi_alltoall(MPI_COMM_WORLD, bytes, false);
-    expect_calls("alltoall", BY_COLL, 1);
+    mpi_run_by_coll(MPI_COMM_WORLD, (struct call){kind, bytes, world_size - 1, .skew = EVEN});
 }
 
 /* The last rank joins the call only once rank 0, which waits inside it, has taken its message. */
-static void test_waits_drive_mpi(MPI_Comm other, void (*collective)(int), int bytes)
+static void test_waits_drive_mpi(MPI_Comm other, enum kind kind, int bytes)
 {
     const int last = world_size - 1;
     const uint32_t seed = pattern_seed(bytes, last, 0);
@@ -33,7 +27,7 @@ static void test_waits_drive_mpi(MPI_Comm other, void (*collective)(int), int by
         pattern_fill(message, LARGE, seed);
         MPI_Ssend(message, LARGE, MPI_BYTE, 0, 0, other);
     }
-    collective(bytes);
+    collective(kind, bytes);
     MPI_Wait(&go, MPI_STATUS_IGNORE);
     MPI_Wait(&receipt, MPI_STATUS_IGNORE);
     if (world_rank == 0)
@@ -41,12 +35,12 @@ static void test_waits_drive_mpi(MPI_Comm other, void (*collective)(int), int by
     guarded_free(message, LARGE);
 }
 
-static void test_wildcard_receive(void (*collective)(int), int bytes)
+static void test_wildcard_receive(enum kind kind, int bytes)
 {
     int received = -1, matched = 0;
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Irecv(&received, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &request);
-    collective(bytes);
+    collective(kind, bytes);
     MPI_Test(&request, &matched, MPI_STATUS_IGNORE);
     CHECK(!matched, "a wildcard took a message that the program did not send");
     MPI_Send(&bytes, 1, MPI_INT, world_rank, 0, MPI_COMM_WORLD);
@@ -57,16 +51,18 @@ static void test_wildcard_receive(void (*collective)(int), int bytes)
 int main(void)
 {
     test_begin(MPI_THREAD_SINGLE);
+    board_open();
     MPI_Comm other = MPI_COMM_NULL;
     MPI_Comm_dup(MPI_COMM_WORLD, &other);
     /* The first call sets the world up, with the wildcard posted. */
-    for (int bytes = 8; bytes < LARGE / 2; bytes *= 40) {
-        test_context("calls of %d bytes", bytes);
-        test_wildcard_receive(bcast_from_last, bytes);
-        test_wildcard_receive(alltoall, bytes);
-        test_waits_drive_mpi(other, bcast_from_last, bytes);
-        test_waits_drive_mpi(other, alltoall, bytes);
-    }
+    for (int bytes = 8; bytes < LARGE / 2; bytes *= 40)
+        for (int kind = 0; kind < INTERCEPTED_KINDS; kind++) {
+            test_wildcard_receive(kind, bytes);
+            test_waits_drive_mpi(other, kind, bytes);
+            /* Nothing is left to do, so ranks may now wait for each other outside MPI. */
+            collective(kind, bytes);
+            board_meet();
+        }
     MPI_Comm_free(&other);
     return test_end();
 }

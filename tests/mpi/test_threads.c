@@ -1,6 +1,7 @@
 /* Threads race to make the process's first intercepted calls, each on its own communicators. */
 #include "support/expect.h"
 #include "support/mpi_calls.h"
+#include "support/mpi_workload.h"
 
 #include <pthread.h>
 
@@ -16,7 +17,8 @@ static void *work(void *own_comms)
         for (int call = 0; call < CALLS; call++) {
             test_context("cycle %d, call %d", cycle, call);
             checked_mpi_bcast(comms[cycle], 1 + 999 * call, call % world_size);
-            checked_mpi_alltoall(comms[cycle], 1 + 99 * call, call % 2);
+            mpi_run(comms[cycle], (struct call){ALLTOALL + call % 4, 1 + 99 * call,
+                                                .in_place = call % 3 == 0, .seed = call});
         }
         MPI_Comm_free(&comms[cycle]);
     }
@@ -36,5 +38,7 @@ int main(void)
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
     expect_calls_at_least("bcast", BY_COLL, THREADS * CYCLES * (CALLS - MOST_DEFERRED_CALLS / 2));
+    for (int kind = ALLTOALL; kind < INTERCEPTED_KINDS; kind++)
+        expect_calls_at_least(operation_name(kind), BY_COLL, THREADS * CYCLES);
     return test_end();
 }

@@ -57,13 +57,23 @@ static struct argument argument_of(const struct side *side, size_t count)
     return argument;
 }
 
-int mpi_call_workload(const struct workload *work, MPI_Comm comm)
+/* The seed picks the kind of count. */
+static int mpi_call_workload(const struct workload *work, MPI_Comm comm)
 {
     const struct call *call = &work->call;
     const struct argument send = argument_of(&work->send, work->send.bytes[0]);
     const struct argument receive = argument_of(&work->receive, call->bytes);
     return mpi_call(call->kind, call->in_place ? NULL : &send, &receive, call->root, comm,
                     call->seed / 8 % 2);
+}
+
+bool is_reported(const struct workload *work)
+{
+    /* No rank of an alltoallv can tell that it is empty everywhere. */
+    bool reported = work->call.kind == ALLTOALLV;
+    for (int peer = 0; peer < work->size; peer++)
+        reported |= work->receive.bytes[peer] > 0;
+    return reported;
 }
 
 bool mpi_run(MPI_Comm comm, struct call call)
@@ -77,11 +87,7 @@ bool mpi_run(MPI_Comm comm, struct call call)
     CHECK_EQUAL(mpi_call_workload(&work, comm), MPI_SUCCESS);
     workload_check(&work);
     workload_free(&work);
-    /* No rank of an alltoallv can tell that it is empty everywhere. */
-    bool counted = call.kind == ALLTOALLV;
-    for (int peer = 0; peer < size; peer++)
-        counted |= work.receive.bytes[peer] > 0;
-    return counted;
+    return is_reported(&work);
 }
 
 void mpi_run_by_coll(MPI_Comm comm, struct call call)

@@ -16,9 +16,9 @@ struct argument {
 int mpi_call(enum kind kind, const struct argument *send, const struct argument *receive, int root,
              MPI_Comm comm, bool large);
 
-/* Makes the call on a workload that has been filled. Its seed picks the kind of count. */
-int mpi_call_workload(const struct workload *work, MPI_Comm comm);
-/* From creation to the last check. Returns whether the report counts it, as it moves data. */
+/* The report leaves out calls that move no data. */
+bool is_reported(const struct workload *work);
+/* From creation to the last check. Returns whether it is reported. */
 bool mpi_run(MPI_Comm comm, struct call call);
 /* The same, and expects coll to have run it. */
 void mpi_run_by_coll(MPI_Comm comm, struct call call);
