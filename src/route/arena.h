@@ -1,5 +1,4 @@
-/* Memory that grows with a call's traffic and is kept, so that a repeated call allocates nothing.
- */
+/* Memory that grows with the traffic and is kept, so that a repeated call allocates nothing. */
 #ifndef COLL_ROUTE_ARENA_H
 #define COLL_ROUTE_ARENA_H
 

@@ -1,5 +1,4 @@
-/* Seeded random traffic on every algorithm of the exchange and of alltoallv. Also runs simulated.
- */
+/* Seeded random traffic on every algorithm of the exchange and alltoallv, real or simulated. */
 #include "support/routed_calls.h"
 
 #include <unistd.h>

@@ -194,7 +194,7 @@ bool scripted_blocks_create(struct scripted_blocks *made, struct script script, 
 void scripted_blocks_fill(const struct scripted_blocks *scripted)
 {
     const struct blocks *blocks = &scripted->blocks;
-    const bool in_place = scripted->in_place;
+    const bool in_place = !blocks->send_bytes;
     const size_t *bytes = in_place ? blocks->receive_bytes : blocks->send_bytes;
     const size_t *offsets = in_place ? blocks->receive_offsets : blocks->send_offsets;
     memset(blocks->receive, GAP_BYTE, scripted->receive_extent);

@@ -1,8 +1,7 @@
 #include "algos/alltoallv/routed.h"
 
-/* The size at which the detours and copies of a block cost as much as the overhead of a message of
- * its own. It is copied into a record and out of one, and is packed, which a direct block is not.
- */
+/* The size at which the detours of a block cost as much as the overhead of a message of its own.
+ * They include three copies that a direct block is spared: into a record, an envelope, and out. */
 static int64_t break_even(const struct situation *call, int shape)
 {
     const int64_t copy = time_at_rate(KIB, call->machine->copy_bandwidth);
