@@ -189,8 +189,9 @@ static void measure(struct cell *cell, const char *name)
                        coll_comm_force(cell->comm, op, cell->who) == COLL_OK &&
                        coll_exchange_create(cell->comm, &cell->exchange) == COLL_OK),
             coll_last_error());
-    cell->out = lay_out(cell, true);
-    cell->in = lay_out(cell, false);
+    const struct side out = lay_out(cell, true), in = lay_out(cell, false);
+    cell->out = out;
+    cell->in = in;
     char line[256] = "";
     for (int call = 0, length = 0; call < (by_mpi ? 1 : 2); call++) {
         clock_start();
