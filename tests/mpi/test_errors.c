@@ -95,8 +95,8 @@ static void test_allgather(MPI_Datatype uncommitted)
     CHECK_FAILS_ALIKE(Allgather, send, 1, MPI_INT, receive, 1, MPI_DATATYPE_NULL, comm);
     CHECK_FAILS_ALIKE(Allgather, send, 1, uncommitted, receive, 2, MPI_INT, comm);
     CHECK_FAILS_ALIKE(Allgather, send, 1, MPI_INT, MPI_IN_PLACE, 1, MPI_INT, comm);
+#ifndef OPEN_MPI
     CHECK_FAILS_ALIKE(Allgather, send, 1, MPI_INT, receive, 1, MPI_INT, MPI_COMM_NULL);
-#ifdef MPICH
     CHECK_FAILS_ALIKE(Allgather, send, 2, MPI_INT, receive, 1, uncommitted, comm);
     CHECK_FAILS_ALIKE(Allgather, NULL, 1, MPI_INT, receive, 1, MPI_INT, comm);
     CHECK_FAILS_ALIKE(Allgather, send, 1, MPI_INT, NULL, 1, MPI_INT, comm);
@@ -115,8 +115,8 @@ static void test_allgatherv(MPI_Datatype uncommitted)
     CHECK_FAILS_ALIKE(Allgatherv, send, 1, MPI_INT, receive, ones, places, MPI_DATATYPE_NULL, comm);
     CHECK_FAILS_ALIKE(Allgatherv, send, 1, uncommitted, receive, twos, places, MPI_INT, comm);
     CHECK_FAILS_ALIKE(Allgatherv, send, 1, MPI_INT, MPI_IN_PLACE, ones, places, MPI_INT, comm);
+#ifndef OPEN_MPI
     CHECK_FAILS_ALIKE(Allgatherv, send, 1, MPI_INT, receive, ones, places, MPI_INT, MPI_COMM_NULL);
-#ifdef MPICH
     CHECK_FAILS_ALIKE(Allgatherv, send, 1, MPI_INT, receive, negative, places, MPI_INT, comm);
     CHECK_FAILS_ALIKE(Allgatherv, send, 2, MPI_INT, receive, ones, places, uncommitted, comm);
     CHECK_FAILS_ALIKE(Allgatherv, NULL, 1, MPI_INT, receive, ones, places, MPI_INT, comm);
@@ -143,7 +143,7 @@ static void test_alltoallv(MPI_Datatype uncommitted)
     ALLTOALLV_FAILS(send, twos, MPI_INT, receive, ones, uncommitted, comm);
     ALLTOALLV_FAILS(send, ones, MPI_INT, MPI_IN_PLACE, ones, MPI_INT, comm);
     ALLTOALLV_FAILS(send, ones, MPI_INT, receive, ones, MPI_INT, MPI_COMM_NULL);
-#ifdef MPICH
+#ifndef OPEN_MPI
     ALLTOALLV_FAILS(NULL, ones, MPI_INT, receive, ones, MPI_INT, comm);
     ALLTOALLV_FAILS(send, ones, MPI_INT, NULL, ones, MPI_INT, comm);
 #else
