@@ -120,6 +120,9 @@ run_tests() {
         shift
     fi
     relax_open_mpi
+    # Open MPI otherwise spins on fixed cores, and searches for networks at every start.
+    export OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1
+    export OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
     ctest --test-dir "$folder" --output-on-failure --no-tests=error "$selection" '^slow$' "$@"
 }
 
