@@ -5,6 +5,7 @@ import sys
 import unittest
 
 PRELOAD = sys.argv[1:]
+RUNTIMES = ("libdl", "libubsan", "libstdc++")  # for an old glibc, and a build with sanitizers
 LIST_MAPPINGS = 'while read -r line; do echo "$line"; done </proc/self/maps'
 
 
@@ -28,7 +29,7 @@ class NoMpi(unittest.TestCase):
 
     def test_no_other_library_is_loaded(self):
         added = libraries_in_shell(PRELOAD) - libraries_in_shell(PRELOAD[:-1])
-        self.assertEqual({name for name in added if not name.startswith(("libdl", "libubsan"))},
+        self.assertEqual({name for name in added if not name.startswith(RUNTIMES)},
                          {os.path.basename(PRELOAD[-1])})
 
     def test_a_call_fails_with_a_message(self):
