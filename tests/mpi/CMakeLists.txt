@@ -22,8 +22,9 @@ coll_mpi_test(proxy RANKS 4 LAYOUTS ragged)
 coll_mpi_test(backlog RANKS 3 WAYS linked)
 coll_mpi_test(backlog RANKS 4 WAYS linked LAYOUTS ragged)
 coll_mpi_test(backlog RANKS 2 WAYS linked LAYOUTS one separate CASES million SLOW)
-coll_mpi_test(mismatch RANKS 3)
-coll_mpi_test(mismatch RANKS 4 LAYOUTS ragged)
+# A communicator whose call never ends cannot be freed.
+coll_mpi_test(mismatch RANKS 3 ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+coll_mpi_test(mismatch RANKS 4 LAYOUTS ragged ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 
 coll_mpi_test(datatypes RANKS 3 WAYS preload linked)
 coll_mpi_test(datatypes RANKS 5 WAYS preload LAYOUTS ragged)
