@@ -70,7 +70,7 @@ static void test_million_intercepted_calls(void)
     for (int64_t call = 0; call < 1000000; call++) {
         if (call == 1000)
             before = usage_now();
-        for (int poll = 0; poll < 20 && world_rank == world_size - 1; poll++)
+        for (int poll = 0; poll < 500 && call % 1000 == 0 && world_rank == world_size - 1; poll++)
             drive_mpi();
         int64_t value = world_rank == ROOT ? call : -1;
         MPI_Bcast(&value, 1, MPI_INT64_T, ROOT, MPI_COMM_WORLD);
