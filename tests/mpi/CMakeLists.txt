@@ -23,7 +23,9 @@ coll_mpi_test(backlog RANKS 3 WAYS linked)
 coll_mpi_test(backlog RANKS 4 WAYS linked LAYOUTS ragged)
 coll_mpi_test(backlog RANKS 2 WAYS linked LAYOUTS one separate CASES million SLOW)
 # A communicator whose call never ends cannot be freed.
-coll_mpi_test(mismatch RANKS 3 ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+# Open MPI's own cross-process copy overruns a receive buffer that is too short.
+coll_mpi_test(mismatch RANKS 3 ENVIRONMENT ASAN_OPTIONS=detect_leaks=0
+              OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_smsc=^cma)
 coll_mpi_test(mismatch RANKS 4 LAYOUTS ragged ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 
 coll_mpi_test(datatypes RANKS 3 WAYS preload linked)
