@@ -159,10 +159,7 @@ static coll_status prepare(coll_request *request)
 {
     coll_exchange *exchange = ((struct exchange_request *)request)->exchange;
     coll_status status = check_idle(exchange);
-    /* Other ranks need not make the same mistake, so a refused start gives its lane back. */
-    if (status != COLL_OK)
-        request->comm->latest_lane = request->lane - 1;
-    else if ((status = open_run(exchange)) != COLL_OK)
+    if (status == COLL_OK && (status = open_run(exchange)) != COLL_OK)
         close_run(exchange, status);
     return status;
 }

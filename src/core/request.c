@@ -31,13 +31,17 @@ coll_status coll_start(coll_request *request)
     coll_comm *comm = request->comm;
     request->task.claim.channel = &comm->channel;
     if (!request->has_own_tag) {
-        request->lane = comm->latest_lane = comm->latest_lane % (LANES - 1) + 1;
+        request->lane = comm->latest_lane % (LANES - 1) + 1;
         request->task.claim.tag = lane_tag(request->lane);
     }
     const coll_status status = request->prepare ? request->prepare(request) : COLL_OK;
-    if (status == COLL_OK)
-        task_start(&request->task);
-    return status;
+    /* Other ranks need not make the same mistake, so a refused start takes no lane. */
+    if (status != COLL_OK)
+        return status;
+    if (!request->has_own_tag)
+        comm->latest_lane = request->lane;
+    task_start(&request->task);
+    return COLL_OK;
 }
 
 coll_status coll_test(coll_request *request, int *complete)
