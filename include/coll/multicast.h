@@ -1,8 +1,8 @@
 /* Broadcast to any set of ranks. No communicator is made, and no other rank takes part.
  *
  * Only the members call, the root among them, each with the same size, root, tag and set of ranks,
- * in any order. All ranks are the communicator's. Ranks that share several multicasts must call
- * those of one tag in the same order, and then these run one after another. Multicasts of different
+ * in any order. All ranks are the communicator's. Multicasts of one tag run one after another,
+ * so all ranks must call theirs as if from one common list. Multicasts of different
  * tags are independent, and may overlap with each other and with collective calls, but not with
  * coll_comm_force.
  *

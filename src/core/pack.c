@@ -6,12 +6,12 @@
 #include "net/channel.h"
 #include "net/mpi_util.h"
 
-/* Returns false for what MPI_Pack does not take: MPI_BOTTOM, and an element over 2 GiB. Also, with
- * hundreds of types alive, MPICH 4.0 stops short on gapless ones and still reports success. */
+/* Returns false for what MPI_Pack does not take: an element over 2 GiB. Also, with hundreds of
+ * types alive, MPICH 4.0 stops short on gapless ones and still reports success. */
 static bool convert_directly(bool packing, void *buffer, int count, const struct datatype *type,
                              void *packed, MPI_Comm comm)
 {
-    if (!buffer || type->size > GIB)
+    if (type->size > GIB)
         return false;
     const int bytes = (int)(count * type->size);
     int position = 0;
@@ -19,6 +19,22 @@ static bool convert_directly(bool packing, void *buffer, int count, const struct
         packing ? PMPI_Pack(buffer, count, type->handle, packed, bytes, &position, comm)
                 : PMPI_Unpack(packed, bytes, &position, buffer, count, type->handle, comm);
     return error == MPI_SUCCESS && position == bytes;
+}
+
+/* MPICH's MPI_Pack rejects MPI_BOTTOM, so the addresses are counted from elsewhere. */
+static bool convert_from_bottom(bool packing, int count, const struct datatype *type, void *packed,
+                                MPI_Comm comm)
+{
+    static char anchor;
+    const MPI_Aint back = -(MPI_Aint)&anchor;
+    struct datatype moved = {.size = count * type->size};
+    if (PMPI_Type_create_hindexed_block(1, count, &back, type->handle, &moved.handle) !=
+        MPI_SUCCESS)
+        return false;
+    const bool done = PMPI_Type_commit(&moved.handle) == MPI_SUCCESS &&
+                      convert_directly(packing, &anchor, 1, &moved, packed, comm);
+    PMPI_Type_free(&moved.handle);
+    return done;
 }
 
 /* A message to oneself takes any buffer. */
@@ -48,7 +64,8 @@ static int convert(bool packing, const struct datatype *type, uintptr_t buffer, 
         void *elements = (void *)(buffer + done * type->extent);
         char *bytes = packed + done * type->size;
         const int now = (int)min64(batch, count - done);
-        if (!convert_directly(packing, elements, now, type, bytes, comm))
+        if (!(elements ? convert_directly(packing, elements, now, type, bytes, comm)
+                       : convert_from_bottom(packing, now, type, bytes, comm)))
             error = convert_by_message(packing, elements, now, type, bytes, comm);
     }
     return error;

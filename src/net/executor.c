@@ -12,10 +12,7 @@
 /* Both ends cut longer messages alike, to fit MPI's int counts. */
 #define MAX_MESSAGE GIB
 
-/* A rank that only sends could run ahead without end, while the MPI piles up its messages at a slow
- * receiver. So every so many calls, sends wait to be matched. A prime does not keep step with a
- * program's own cycle, and a count that threads spoil now and then still serves. */
-enum { CALLS_PER_HANDSHAKE = 251 };
+/* A count that threads spoil now and then still serves. */
 static atomic_uint one_way_calls;
 
 static bool may_be_one_way(const struct problem *problem)

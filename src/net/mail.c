@@ -11,6 +11,7 @@
 void mail_begin(struct mail *mail, MPI_Comm mpi, int window)
 {
     mail->mpi = mpi;
+    mail->calls++;
     mail->window = window;
     mail->sends.count = mail->sends.posted = mail->sends.completed = 0;
     mail->receives.count = mail->receives.posted = mail->receives.completed = 0;
@@ -76,6 +77,7 @@ void mail_send_chunks(struct mail *mail, int peer, int first_tag, const void *da
         const int part = (int)min64(bytes - done, chunk);
         mail_send(mail, (struct letter){.data = (const unsigned char *)data + done,
                                         .bytes = part,
+                                        .synchronous = mail->calls % CALLS_PER_HANDSHAKE == 0,
                                         .peer = peer,
                                         .tag = tag_for_size(first_tag, part)});
     }

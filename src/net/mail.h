@@ -11,6 +11,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* A rank that only sends could run ahead without end, while the MPI piles up its messages at a slow
+ * receiver. So every so many calls, sends wait to be matched. A prime does not keep step with a
+ * program's own cycle. */
+enum { CALLS_PER_HANDSHAKE = 251 };
+
 struct letter {
     const void *data;
     int bytes, peer, tag;
@@ -28,6 +33,7 @@ struct letters {
 struct mail {
     MPI_Comm mpi;
     size_t window;
+    unsigned calls;
     struct letters sends, receives;
     coll_status status;
 };

@@ -36,7 +36,9 @@ static void *shifted(const void *buffer, int64_t bytes)
 /* `arrays` has room for two entries for each rank. */
 static int describe(struct shadow *shadow, struct varied given, size_t *arrays, struct side *side)
 {
-    *side = (struct side){.given = given, .bytes = arrays, .offsets = arrays + shadow->size};
+    *side = (struct side){.given = given};
+    side->bytes = arrays;
+    side->offsets = arrays + shadow->size;
     if (!given.counts || !given.displacements || is_in_place(given.buffer))
         return PASS_THROUGH;
     int64_t largest = 0, lowest = INT64_MAX;

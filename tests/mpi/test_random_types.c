@@ -6,13 +6,11 @@
 
 enum { UNITS_PER_GROUP = 12, CALLS = 1000 };
 
-static struct typing draw_typing(uint64_t *own, const struct unit *unit, size_t groups)
+static struct typing draw_typing(uint64_t *own, const struct unit *unit)
 {
     static const int divisors[] = {1, 2, 3, 4, 6, UNITS_PER_GROUP};
     const int units = divisors[draw(own, LENGTH(divisors))];
-    /* coll moves such data by a message to itself, and MPICH 4.0 fails on long ones of mixed types.
-     */
-    const bool from_bottom = draw(own, 6) == 0 && (unit->count == 1 || groups <= 8);
+    const bool from_bottom = draw(own, 6) == 0;
     return (struct typing){type_draw(own, unit, units), UNITS_PER_GROUP / units, from_bottom};
 }
 
@@ -25,8 +23,8 @@ int main(void)
             call_draw(&common, i % INTERCEPTED_KINDS, world_size, i % 49 ? 3 : 10);
         const struct unit unit = unit_draw(&common);
         call_set_context(&call, "in groups of random types");
-        struct typing send = draw_typing(&own, &unit, call.bytes);
-        struct typing receive = draw_typing(&own, &unit, call.bytes);
+        struct typing send = draw_typing(&own, &unit);
+        struct typing receive = draw_typing(&own, &unit);
         typed_run(call, send, receive);
         MPI_Type_free(&send.type);
         MPI_Type_free(&receive.type);
