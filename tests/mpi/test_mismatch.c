@@ -56,7 +56,12 @@ static void test_mismatch(enum kind kind, const char *name, size_t first, size_t
             poll_trial(trial);
             MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
         }
+#ifdef OPEN_MPI
+        /* A failed call waits for receives that have matched, so their senders must stay in MPI. */
+        MPI_Barrier(MPI_COMM_WORLD);
+#else
         board_meet();
+#endif
     }
     check_trial(trial);
 }
