@@ -114,7 +114,7 @@ static void emit(const struct plan *plan, int index, struct round *round)
 const struct algorithm bcast_split = {
     .name = "split",
     .summary = "a tree for each of k pieces, then an exchange within groups of k",
-    .knobs = {[KNOB_RADIX] = {2, 64}, [KNOB_PIECES] = {2, 32}},
+    .knobs = {[KNOB_RADIX] = {2, 16}, [KNOB_PIECES] = {2, 32}},
     .roles = ROLE_BETWEEN_NODES,
     .estimate = estimate,
     .prepare = prepare,
