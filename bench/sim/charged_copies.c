@@ -17,7 +17,8 @@ void settle_copies(void)
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
 void *__real_memmove(void *to, const void *from, size_t bytes);
 void *__wrap_memmove(void *to, const void *from, size_t bytes);
-void *__wrap_memcpy(void *to, const void *from, size_t bytes) __attribute__((alias("__wrap_memmove")));
+void *__wrap_memcpy(void *to, const void *from, size_t bytes)
+    __attribute__((alias("__wrap_memmove")));
 
 void *__wrap_memmove(void *to, const void *from, size_t bytes)
 {

@@ -67,7 +67,8 @@ def parse_timings(output: str, label: str = "") -> Timings:
 def time_coll(job: Job, root: int, cells: Sequence[str], who: str) -> Timings:
     # These serve coll's set-up and its `native` algorithm. A selector would first spend P^2
     # messages on mapping the nodes.
-    settings = [f"--cfg=smpi/{name}" for name in ("allgather:bruck", "allreduce:rdb", "alltoall:ompi")]
+    helpers = ("allgather:bruck", "allreduce:rdb", "alltoall:ompi")
+    settings = [f"--cfg=smpi/{name}" for name in helpers]
     result = platforms.simulate(
         job, [*settings, str(TIMER), str(root), *(f"{cell}/{who}" for cell in cells)])
     if "finished" not in result.stdout:
@@ -79,7 +80,8 @@ def time_peer(job: Job, root: int, cells: Sequence[str], setting: str, patience:
     """Leaves out the cells from the first that the peer fails or takes too long to simulate.
     Simulations are exact and peers do not change, so their output is kept."""
     command = [f"--cfg=smpi/{setting}", str(TIMER), str(root), *(f"{cell}/mpi" for cell in cells)]
-    key = repr((job, platforms.platform_text(job), platforms.SIMGRID_SETTINGS, setting, root, cells))
+    machine = (job, platforms.platform_text(job), platforms.SIMGRID_SETTINGS)
+    key = repr((*machine, setting, root, cells))
     kept = BUILD / "peers" / hashlib.sha256(key.encode()).hexdigest()
     if not kept.exists():
         output = platforms.simulate(job, command, timeout=patience).stdout
@@ -89,8 +91,8 @@ def time_peer(job: Job, root: int, cells: Sequence[str], setting: str, patience:
 
 
 def fastest(runs: Sequence[Timings], cell: str) -> Timing | None:
-    return min((timing for run in runs for timing in run.get(cell, [])),
-               key=lambda timing: timing.microseconds, default=None)
+    timings = [timing for run in runs for timing in run.get(cell, [])]
+    return min(timings, key=lambda timing: timing.microseconds) if timings else None
 
 
 def class_of(job: Job, cell: str) -> str:

@@ -3,7 +3,7 @@
  * usage: coll-sim-timer ROOT OPERATION/BYTES/WHO ...
  * WHO is mpi, auto, an algorithm as in COLL_BCAST, or each (every algorithm that the model puts
  * within a factor of 3 of its choice).
- * prints, with tabs: cell, operation, bytes, who, algorithm, microseconds, predicted microseconds */
+ * prints, with tabs: cell, operation, bytes, who, algorithm, and measured and predicted us */
 #include "clock.h"
 
 #include <coll/coll.h>
@@ -61,8 +61,8 @@ static double time_once(const struct cell *cell, bool native)
     const double microseconds = clock_stop_microseconds();
 
     for (size_t i = 0; checked && i < total; i++)
-        require(output[i] == (is_bcast ? byte_of(cell->root, 0, i)
-                                       : byte_of(i / bytes, rank, i % bytes)),
+        require(output[i] ==
+                    (is_bcast ? byte_of(cell->root, 0, i) : byte_of(i / bytes, rank, i % bytes)),
                 "every byte arrives");
     if (checked)
         free(memory);
