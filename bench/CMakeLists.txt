@@ -5,10 +5,12 @@ add_library(coll_bench_objects OBJECT
   coll-bench/allgather.c
   coll-bench/alltoall.c
   coll-bench/alltoallv.c
+  coll-bench/bare.c
   coll-bench/bcast.c
   coll-bench/blocks.c
   coll-bench/calls.c
   coll-bench/exchange.c
+  coll-bench/floor.c
   coll-bench/help.c
   coll-bench/main.c
   coll-bench/multicast.c
@@ -16,6 +18,7 @@ add_library(coll_bench_objects OBJECT
   coll-bench/options.c
   coll-bench/output.c
   coll-bench/random.c
+  coll-bench/statistics.c
   coll-bench/timing.c
   coll-bench/traffic.c
   coll-bench/workload.c

@@ -17,6 +17,11 @@ int64_t now_ns(void)
     return (int64_t)time.tv_sec * NS_PER_SECOND + time.tv_nsec;
 }
 
+double to_seconds(int64_t nanoseconds)
+{
+    return 1e-9 * (double)nanoseconds;
+}
+
 int64_t over_ranks(int64_t value, MPI_Op combine)
 {
     PMPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, combine, MPI_COMM_WORLD);
@@ -25,7 +30,7 @@ int64_t over_ranks(int64_t value, MPI_Op combine)
 
 /* Ranks leave a barrier further apart than a small call takes, and the early ones would count the
  * gap as latency. On one node they share a clock, so they can wait for the same instant. */
-static void line_up(const struct workload *work)
+void line_up(const struct workload *work)
 {
     if (COLL_SIMULATED || coll_comm_node_count(work->comm) > 1) {
         PMPI_Barrier(MPI_COMM_WORLD);
@@ -117,7 +122,10 @@ struct totals time_calls(const struct options *options, struct workload *work, s
         }
         totals.own_ns += elapsed;
         /* This also keeps a fast rank from rewriting while a slow one is still on the clock. */
-        totals.slowest_ns += over_ranks(elapsed, MPI_MAX);
+        const int64_t slowest_ns = over_ranks(elapsed, MPI_MAX);
+        totals.slowest_ns += slowest_ns;
+        if (batch.samples)
+            batch.samples[number] = to_seconds(slowest_ns);
     }
     return totals;
 }

@@ -12,6 +12,7 @@ struct batch {
     enum side side;
     int64_t first, end;
     int64_t sleep_ns; /* between start and wait, under --overlap */
+    double *samples;  /* NULL, or by number, for the seconds of each call's slowest rank */
 };
 
 /* Sums over a batch. */
@@ -21,9 +22,11 @@ struct totals {
 };
 
 int64_t now_ns(void);
+double to_seconds(int64_t nanoseconds);
 
 /* The rest are collective, and abort the job if a call fails. */
 int64_t over_ranks(int64_t value, MPI_Op combine);
+void line_up(const struct workload *work);
 struct totals time_calls(const struct options *options, struct workload *work, struct batch batch);
 bool any_result_is_wrong(const struct options *options, struct workload *work, int64_t calls);
 

@@ -58,6 +58,27 @@ static const char help_on_traffic[] =
     "  allgather  MPI_Allgather, or with --size-skew, allgatherv on both sides\n"
     "  otherwise  MPI's function of the same name, or with --overlap, MPI_Ibcast\n";
 
+static const char help_on_floor[] =
+    "\n"
+    "The floor:\n"
+    "  `floor` runs on two ranks of one node; bind each to a core. For bcast and\n"
+    "  alltoall it times coll beside bare code that does no more than the hardware must:\n"
+    "  Line    one cache line goes from the root, which holds it beforehand, to the\n"
+    "          other rank; for alltoall, one goes each way at once\n"
+    "  Memcpy  memcpy between buffers that both ranks map, with no synchronisation. For\n"
+    "          bcast it is the better of the receiver copying all and each rank half;\n"
+    "          for alltoall each rank copies its own block and the other's. Its GB/s\n"
+    "          are the size over this time\n"
+    "  Kernel  the same between ordinary buffers, by process_vm_readv and _writev\n"
+    "  Floor   the larger of Line and Memcpy\n"
+    "  Rows marked one-by-one are timed as under --compare, on data just written, less\n"
+    "  the time of an empty call. Rows marked back-to-back time an unbroken run of\n"
+    "  8-byte calls in which the root alternates, so that each call pays a crossing.\n"
+    "  There Line is, for bcast, the usual core-to-core time: half of a ping-pong.\n"
+    "  A round gives each method a turn: the mean of the middle half of 16 calls, or a\n"
+    "  run of 256. Every figure, ratios too, is formed within a round, and the median\n"
+    "  over the rounds is printed. -i and -x ask for one round for every 16 calls.\n";
+
 static const char help_on_method[] =
     "\n"
     "Method:\n"
@@ -75,7 +96,8 @@ static const char help_on_method[] =
     "Example:\n"
     "  mpiexec -n 2 coll-bench bcast --compare -m 8:4M\n"
     "  mpiexec -n 16 coll-bench exchange --compare -c --density 0.25 --size-skew 1\n"
-    "  mpiexec -n 2 coll-bench bcast --overlap --proxy -m 1M:16M\n";
+    "  mpiexec -n 2 coll-bench bcast --overlap --proxy -m 1M:16M\n"
+    "  mpiexec -n 2 -bind-to core coll-bench floor -m 8:2M --factor 8\n";
 
 void print_help(void)
 {
@@ -86,7 +108,9 @@ void print_help(void)
     for (int i = 0; operation_at(i); i++)
         printf("  %-10s a size is that of %s\n", operation_at(i)->name,
                operation_at(i)->size_meaning);
+    puts("  floor      bcast and alltoall, as multiples of what the hardware needs");
     fputs(help_on_options, stdout);
     fputs(help_on_traffic, stdout);
+    fputs(help_on_floor, stdout);
     fputs(help_on_method, stdout);
 }

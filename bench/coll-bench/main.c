@@ -1,5 +1,6 @@
 /* coll-bench: the latency of coll's collectives, alone or beside the MPI's. */
 #include "calls.h"
+#include "floor.h"
 #include "help.h"
 #include "options.h"
 #include "output.h"
@@ -32,6 +33,10 @@ __attribute__((format(printf, 3, 4))) static int complain(int rank, int exit_sta
 
 static int measure_every_size(const struct options *options, struct workload *work)
 {
+    if (options->floor) {
+        measure_floors(options, work);
+        return EXIT_SUCCESS;
+    }
     if (work->rank == 0)
         print_header(options, work);
     int wrong_sizes = 0;
@@ -46,14 +51,6 @@ static int measure_every_size(const struct options *options, struct workload *wo
     if (ferror(stdout))
         return complain(work->rank, EXIT_FAILURE, "cannot write the results");
     return EXIT_SUCCESS;
-}
-
-static int64_t last_size(const struct options *options)
-{
-    int64_t bytes = options->min_bytes;
-    while (next_size(options, bytes) >= 0)
-        bytes = next_size(options, bytes);
-    return bytes;
 }
 
 static bool exceeds_mpi_counts(struct footprint footprint)
@@ -87,6 +84,9 @@ static int run_on_communicator(const struct options *options, coll_comm *comm)
                             .rank = coll_comm_rank(comm),
                             .ranks = coll_comm_size(comm),
                             .shape = options->shape};
+    if (options->floor &&
+        (COLL_SIMULATED || work.ranks != FLOOR_RANKS || coll_comm_node_count(comm) != FLOOR_NODES))
+        return complain(work.rank, EXIT_USAGE, "floor needs two ranks on one real node");
     if (work.shape.group_size == AUTOMATIC)
         work.shape.group_size = min_int(max_int(work.ranks / 2, 2), work.ranks);
     if (work.shape.group_size > work.ranks)

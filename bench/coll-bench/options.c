@@ -137,13 +137,15 @@ static void list_operations_in_error(void)
     for (int i = 0; operation_at(i); i++)
         text_append(error_text, sizeof error_text, "%s %s", i ? "," : "; choose from",
                     operation_at(i)->name);
+    text_append(error_text, sizeof error_text, ", floor");
 }
 
 static bool parse_operand(const char *word, struct options *options)
 {
     if (options->operation)
         return FAIL(false, "unexpected argument '%s'", word);
-    options->operation = operation_named(word);
+    options->floor = same_name(word, "floor");
+    options->operation = options->floor ? &alltoall_operation : operation_named(word);
     if (!options->operation) {
         error_describe("unknown operation '%s'", word);
         list_operations_in_error();
@@ -231,9 +233,17 @@ static const char *name_of(int code)
     return option->name;
 }
 
+static bool applies_to_floor(int code)
+{
+    return code == OPERAND || code == 'm' || code == 'i' || code == 'x' || code == OPTION_FACTOR;
+}
+
 /* `given` tells for each code whether the command line had it. */
 static bool options_fit_together(const struct options *options, const bool *given)
 {
+    for (int code = 0; options->floor && code < OPTION_CODES; code++)
+        if (given[code] && !applies_to_floor(code))
+            return FAIL(false, "--%s does not apply to floor", name_of(code));
     for (int i = 0; i < COUNT_OF(restrictions); i++)
         if (given[restrictions[i].code] &&
             !(options->operation->features & restrictions[i].feature))
@@ -283,4 +293,12 @@ int64_t next_size(const struct options *options, int64_t bytes)
     if (bytes == 0)
         return options->max_bytes > 0 ? 1 : -1;
     return bytes <= options->max_bytes / options->size_factor ? bytes * options->size_factor : -1;
+}
+
+int64_t last_size(const struct options *options)
+{
+    int64_t bytes = options->min_bytes;
+    while (next_size(options, bytes) >= 0)
+        bytes = next_size(options, bytes);
+    return bytes;
 }

@@ -13,6 +13,7 @@ struct options {
     int64_t iterations, warmup; /* or AUTOMATIC */
     const char *algorithm;      /* or NULL */
     struct shape shape;         /* its group size may be AUTOMATIC */
+    bool floor;                 /* the operation is then the all-to-all, whose buffers serve both */
     bool full, validate, compare, rewrite, rotate_root, overlap, proxy;
 };
 
@@ -24,5 +25,6 @@ const char *usage_error(void);
 
 /* The message size that follows `bytes`, or -1 after the last. */
 int64_t next_size(const struct options *options, int64_t bytes);
+int64_t last_size(const struct options *options);
 
 #endif

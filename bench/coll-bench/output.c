@@ -9,7 +9,7 @@
 enum { FIRST_WIDTH = 10, FIELD_WIDTH = 20, NARROW_WIDTH = 12 };
 
 /* The first line of the MPI's description, which may run to pages. */
-static void print_mpi_name(void)
+void print_mpi_name(void)
 {
     char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
     int length = 0;

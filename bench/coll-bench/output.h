@@ -4,6 +4,7 @@
 
 #include "timing.h"
 
+void print_mpi_name(void);
 void print_header(const struct options *options, const struct workload *work);
 void print_row(const struct options *options, const struct measurement *measurement);
 

@@ -1,6 +1,7 @@
 #include "timing.h"
 
 #include "calls.h"
+#include "statistics.h"
 
 #include "base/arith.h"
 
@@ -9,11 +10,6 @@
 
 enum { BATCHES = 10, CALLS_PER_WARMUP_CALL = 10, LEAST_AUTOMATIC_CALLS = 4 };
 #define SECONDS_PER_SIZE 0.2
-
-static double to_seconds(int64_t nanoseconds)
-{
-    return 1e-9 * (double)nanoseconds;
-}
 
 /* OSU's numbers. A simulation has no noise to average out, and each call is slow to simulate. */
 static int64_t usual_calls(size_t bytes)
@@ -33,9 +29,9 @@ static int64_t warm_up(const struct options *options, struct workload *work)
     double spent = 0, quickest = SECONDS_PER_SIZE / (double)usual;
     for (int64_t number = 0; number < calls; number++) {
         const int64_t start = now_ns();
-        time_calls(options, work, (struct batch){SIDE_COLL, number, number + 1, 0});
+        time_calls(options, work, (struct batch){SIDE_COLL, number, number + 1, 0, NULL});
         if (options->compare)
-            time_calls(options, work, (struct batch){SIDE_MPI, number, number + 1, 0});
+            time_calls(options, work, (struct batch){SIDE_MPI, number, number + 1, 0, NULL});
         const double seconds = to_seconds(over_ranks(now_ns() - start, MPI_MAX));
         if (number == 0 || seconds < quickest)
             quickest = seconds;
@@ -89,18 +85,10 @@ static struct overlap time_overlap(const struct options *options, struct workloa
     return result;
 }
 
-static int ascending(const void *a, const void *b)
-{
-    const double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
 static struct latency median_and_range(double *seconds, int count)
 {
-    qsort(seconds, count, sizeof *seconds, ascending);
-    return (struct latency){.typical = (seconds[(count - 1) / 2] + seconds[count / 2]) / 2,
-                            .min = seconds[0],
-                            .max = seconds[count - 1]};
+    const double typical = median(seconds, count);
+    return (struct latency){.typical = typical, .min = seconds[0], .max = seconds[count - 1]};
 }
 
 /* A machine's speed drifts, so the sides take turns, and alternate in going first. */
@@ -115,7 +103,7 @@ static void time_both_sides(const struct options *options, struct workload *work
         for (int turn = 0; turn < SIDES; turn++) {
             const enum side side = (batch + turn) % SIDES;
             const struct totals totals =
-                time_calls(options, work, (struct batch){side, first, end, 0});
+                time_calls(options, work, (struct batch){side, first, end, 0, NULL});
             seconds[side][batch] = to_seconds(totals.slowest_ns) / (double)(end - first);
         }
     }

@@ -119,7 +119,7 @@ bool block_is_right(const struct workload *work, const unsigned char *block, siz
     return memcmp(block, &tail, left) == 0;
 }
 
-static _Noreturn void end_job(const char *what, const char *cause)
+_Noreturn void end_job(const char *what, const char *cause)
 {
     int rank = 0;
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank);

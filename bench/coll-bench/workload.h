@@ -53,6 +53,7 @@ bool block_is_right(const struct workload *work, const unsigned char *block, siz
 
 /* These end the job on a failure: other ranks may be waiting in a call, so it cannot be agreed on.
  */
+_Noreturn void end_job(const char *what, const char *cause);
 void require_ok(coll_status status, const char *what);
 void *allocate_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 

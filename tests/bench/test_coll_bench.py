@@ -205,6 +205,24 @@ class Overlap(BenchTest):
                 self.assertEqual(run.spied_calls(), calls)
 
 
+class Floor(BenchTest):
+    def test_the_multiple_follows_from_the_times_of_a_round(self):
+        run = self.succeed("floor -m 3:300k --factor 300 -i 1 -x 0")
+        sizes = [("back-to-back", "8"), *(("one-by-one", x) for x in ("3", "900", "270000"))]
+        self.assertEqual([tuple(row[:3]) for row in run.rows],
+                         [(name, *size) for name in ("bcast", "alltoall") for size in sizes])
+        for row in run.rows:
+            line, memcpy, _, floor, coll, multiple = (float(x.replace("-", "0")) for x in row[3:9])
+            self.assertEqual(floor, max(line, memcpy))
+            if floor:
+                self.assertAlmostEqual(multiple * floor, coll,
+                                       delta=0.006 * floor + 0.001 * (multiple + 1))
+
+    def test_needs_two_ranks_and_takes_few_options(self):
+        self.assert_one_complaint(Run("floor", ranks=3), 2, "two ranks")
+        self.assert_one_complaint(Run("floor --compare", ranks=None), 2, "not apply to floor")
+
+
 class Validation(BenchTest):
     def test_passes_at_any_rank_count(self):
         for operation in OPERATIONS:
