@@ -10,7 +10,7 @@ endfunction()
 
 set(system_libraries PkgConfig::hwloc PkgConfig::inih Threads::Threads)
 
-coll_layer(coll_portable base topo plan algos algos/bcast algos/allgather algos/alltoall algos/alltoallv
+coll_layer(coll_portable base observe topo plan algos algos/bcast algos/allgather algos/alltoall algos/alltoallv
            algos/exchange route select shm)
 target_link_libraries(coll_portable PUBLIC ${system_libraries})
 coll_layer(coll_checker plan/check)
