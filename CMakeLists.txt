@@ -11,6 +11,7 @@ option(COLL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer
 
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Gpu.cmake)
 
 add_subdirectory(src)
 add_subdirectory(tools)

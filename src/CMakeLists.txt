@@ -8,11 +8,11 @@ function(coll_layer name)
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 endfunction()
 
-set(system_libraries PkgConfig::hwloc PkgConfig::inih Threads::Threads)
+set(system_libraries PkgConfig::hwloc PkgConfig::inih Threads::Threads ${CMAKE_DL_LIBS})
 
 coll_layer(coll_portable base observe topo plan algos algos/bcast algos/allgather algos/alltoall algos/alltoallv
-           algos/exchange route select shm)
-target_link_libraries(coll_portable PUBLIC ${system_libraries})
+           algos/exchange route select shm gpu)
+target_link_libraries(coll_portable PUBLIC ${system_libraries} PRIVATE coll_gpu_headers)
 coll_layer(coll_checker plan/check)
 coll_layer(coll_runtime net core)
 target_link_libraries(coll_runtime PUBLIC coll_mpi)

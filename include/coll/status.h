@@ -7,11 +7,12 @@
 /* Later versions may add codes: treat anything but COLL_OK as a failure. */
 typedef enum coll_status {
     COLL_OK = 0,
-    COLL_ERR_ARGUMENT = 1,   /* an argument is invalid; nothing was done */
-    COLL_ERR_MEMORY = 2,     /* an allocation failed */
-    COLL_ERR_MPI = 3,        /* an MPI call failed */
-    COLL_ERR_FILE = 4,       /* a file cannot be read, written or understood */
-    COLL_ERR_UNSUPPORTED = 5 /* the request is valid, but cannot be met here */
+    COLL_ERR_ARGUMENT = 1,    /* an argument is invalid; nothing was done */
+    COLL_ERR_MEMORY = 2,      /* an allocation failed */
+    COLL_ERR_MPI = 3,         /* an MPI call failed */
+    COLL_ERR_FILE = 4,        /* a file cannot be read, written or understood */
+    COLL_ERR_UNSUPPORTED = 5, /* the request is valid, but cannot be met here */
+    COLL_ERR_GPU = 6          /* CUDA or NCCL failed */
 } coll_status;
 
 /* A fixed description of the code. */

@@ -25,6 +25,8 @@ const char *coll_status_string(coll_status status)
         return "bad or inaccessible file";
     case COLL_ERR_UNSUPPORTED:
         return "not supported here";
+    case COLL_ERR_GPU:
+        return "CUDA or NCCL failed";
     }
     return "unknown status";
 }

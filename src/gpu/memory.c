@@ -1,0 +1,103 @@
+#include "gpu/memory.h"
+
+#include "base/arith.h"
+
+#include <link.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+/* Linux maps nothing by itself within 128 MiB of the top of the main stack. */
+#define STACK_BYTES (64 * MIB)
+
+struct host_range host_ranges[HOST_RANGES] = {{UINTPTR_MAX, 0}, {UINTPTR_MAX, 0}, {UINTPTR_MAX, 0}};
+
+static const struct gpu_driver *_Atomic loaded_driver;
+static _Atomic unsigned long long loads_searched;
+
+static int count_loads(struct dl_phdr_info *library, size_t size, void *loads)
+{
+    (void)size;
+    *(unsigned long long *)loads = library->dlpi_adds;
+    return 1;
+}
+
+static int is_driver(struct dl_phdr_info *library, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    return strstr(library->dlpi_name, "libcuda.so") != NULL;
+}
+
+const struct gpu_driver *gpu_driver(void)
+{
+    const struct gpu_driver *driver = loaded_driver;
+    if (driver || !COLL_HAS_CUDA)
+        return driver;
+    unsigned long long loads = 0;
+    dl_iterate_phdr(count_loads, &loads);
+    if (loads != loads_searched) {
+        if (dl_iterate_phdr(is_driver, NULL) && (driver = gpu_driver_open(false)))
+            loaded_driver = driver;
+        loads_searched = loads;
+    }
+    return loaded_driver;
+}
+
+/* The second file is that of Windows' subsystem for Linux. */
+bool gpu_driver_is_installed(void)
+{
+    return COLL_HAS_CUDA &&
+           (gpu_driver() || access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0);
+}
+
+/* The program comes first. Its last segment holds its variables. */
+static int note_program(struct dl_phdr_info *program, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    const ElfW(Phdr) *data = NULL;
+    for (int i = 0; i < program->dlpi_phnum; i++)
+        if (program->dlpi_phdr[i].p_type == PT_LOAD)
+            data = &program->dlpi_phdr[i];
+    if (data) {
+        host_ranges[HOST_PROGRAM].start = program->dlpi_addr + data->p_vaddr;
+        host_ranges[HOST_PROGRAM].end = program->dlpi_addr + data->p_vaddr + data->p_memsz;
+    }
+    return 1;
+}
+
+static void note_heap(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    char line[512];
+    while (maps && fgets(line, sizeof line, maps))
+        if (strstr(line, " [heap]\n")) {
+            host_ranges[HOST_HEAP].start = strtoull(line, NULL, 16);
+            break;
+        }
+    if (maps)
+        fclose(maps);
+}
+
+static void note_host_ranges(void)
+{
+    const uintptr_t top_of_stack = getauxval(AT_RANDOM);
+    host_ranges[HOST_STACK].start = top_of_stack - STACK_BYTES;
+    host_ranges[HOST_STACK].end = top_of_stack;
+    dl_iterate_phdr(note_program, NULL);
+    note_heap();
+}
+
+bool gpu_may_hold_elsewhere(uintptr_t address)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, note_host_ranges);
+    const uintptr_t end_of_heap = (uintptr_t)sbrk(0);
+    if (address < end_of_heap && address >= host_ranges[HOST_HEAP].start) {
+        host_ranges[HOST_HEAP].end = end_of_heap;
+        return false;
+    }
+    return gpu_driver() != NULL;
+}

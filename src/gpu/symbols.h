@@ -1,0 +1,26 @@
+/* Fills a table of a library's functions, from a list of the form X(name) X(name) ... */
+#ifndef COLL_GPU_SYMBOLS_H
+#define COLL_GPU_SYMBOLS_H
+
+#include "base/error.h"
+
+#include <dlfcn.h>
+#include <stdbool.h>
+
+/* The argument has been expanded by now, so a header's choice of version (cuMemAlloc_v2) holds. */
+#define SYMBOL_TEXT(name) #name
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `name` is a member's */
+#define SYMBOL_MEMBER(name) __typeof__(name) *name;
+#define SYMBOL_FIND(table, library, name) \
+    ((table).name = __extension__(__typeof__(name) *) dlsym(library, SYMBOL_TEXT(name)))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Returns false. */
+static inline bool symbol_is_missing(const char *library, const char *name)
+{
+    error_describe("%s has no %s", library, name);
+    return false;
+}
+
+#endif
