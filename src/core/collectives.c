@@ -2,6 +2,7 @@
 #include <coll/collectives.h>
 
 #include "core/request.h"
+#include "core/shortcut.h"
 
 coll_status check_comm(const coll_comm *comm)
 {
@@ -26,8 +27,20 @@ coll_status check_buffer(const char *name, const void *buffer, size_t bytes, int
     return COLL_OK;
 }
 
-static coll_status describe_bcast(void *buffer, size_t bytes, int root, const coll_comm *comm,
-                                  struct call *call)
+static inline coll_status run_directly_or_in_full(coll_comm *comm, const struct call *call)
+{
+    const bool is_plain = call->input != call->output && !gpu_may_hold(call->output) &&
+                          (!call->input || !gpu_may_hold(call->input));
+    const struct algorithm *algorithm =
+        is_plain ? shortcut_choose(comm, call->op, call->bytes) : NULL;
+    if (!algorithm || !algorithm->path)
+        return call_run(comm, call);
+    run_in_node(comm, algorithm->path, call);
+    return COLL_OK;
+}
+
+static inline coll_status describe_bcast(void *buffer, size_t bytes, int root,
+                                         const coll_comm *comm, struct call *call)
 {
     *call =
         (struct call){.op = COLL_OP_BCAST, .output = buffer, .bytes = (int64_t)bytes, .root = root};
@@ -39,7 +52,7 @@ coll_status coll_bcast(void *buffer, size_t bytes, int root, coll_comm *comm)
 {
     struct call call;
     const coll_status status = describe_bcast(buffer, bytes, root, comm, &call);
-    return status == COLL_OK ? call_run(comm, &call) : status;
+    return status == COLL_OK ? run_directly_or_in_full(comm, &call) : status;
 }
 
 coll_status coll_bcast_init(void *buffer, size_t bytes, int root, coll_comm *comm,
@@ -58,8 +71,8 @@ coll_status coll_ibcast(void *buffer, size_t bytes, int root, coll_comm *comm,
     return request_start_new(coll_bcast_init(buffer, bytes, root, comm, request), request);
 }
 
-static coll_status describe_alltoall(const void *send, void *receive, size_t block_bytes,
-                                     const coll_comm *comm, struct call *call)
+static inline coll_status describe_alltoall(const void *send, void *receive, size_t block_bytes,
+                                            const coll_comm *comm, struct call *call)
 {
     *call = (struct call){
         .op = COLL_OP_ALLTOALL, .input = send, .output = receive, .bytes = (int64_t)block_bytes};
@@ -78,7 +91,7 @@ coll_status coll_alltoall(const void *send, void *receive, size_t block_bytes, c
 {
     struct call call;
     const coll_status status = describe_alltoall(send, receive, block_bytes, comm, &call);
-    return status == COLL_OK ? call_run(comm, &call) : status;
+    return status == COLL_OK ? run_directly_or_in_full(comm, &call) : status;
 }
 
 coll_status coll_alltoall_init(const void *send, void *receive, size_t block_bytes, coll_comm *comm,

@@ -3,7 +3,7 @@
 
 #include "core/consistency.h"
 #include "core/group.h"
-#include "net/progress.h"
+#include "core/shortcut.h"
 
 static int64_t reported_bytes(const coll_comm *comm, const struct call *call)
 {
@@ -34,20 +34,13 @@ static coll_status run_plan(coll_comm *comm, const struct choice *choice, const 
     return executor_finish(&runner->executor);
 }
 
-/* A plan that is a single step through shared memory takes less time than the executor would. */
-static void run_in_node(coll_comm *comm, enum node_path path, const struct call *call)
+static void run_staged_in_node(coll_comm *comm, enum node_path path, struct call call)
 {
-    const struct runner *runner = &comm->runner;
-    struct shm_node *node = comm->channel.shm;
     if (tasks_are_pending())
         progress_make_way((struct claim){&comm->channel, lane_tag(0), true});
-    if (call->op == COLL_OP_BCAST)
-        shm_start_bcast(node, path, runner->output, call->bytes, call->root);
-    else if (call->op == COLL_OP_ALLTOALL)
-        shm_start_alltoall(node, path, runner->input, runner->output, call->bytes);
-    else
-        shm_start_allgather(node, path, runner->input, runner->output, call->bytes, call->starts);
-    channel_finish_transfer(&comm->channel);
+    call.input = comm->runner.input;
+    call.output = comm->runner.output;
+    run_in_node(comm, path, &call);
 }
 
 coll_status comm_run(coll_comm *comm, const struct choice *choice, const struct call *call)
@@ -56,7 +49,7 @@ coll_status comm_run(coll_comm *comm, const struct choice *choice, const struct 
     if (status != COLL_OK)
         return status;
     if (choice->algorithm->path)
-        run_in_node(comm, choice->algorithm->path, call);
+        run_staged_in_node(comm, choice->algorithm->path, *call);
     else if (is_native(choice))
         status = runner_native(&comm->runner, comm, call, NULL);
     else

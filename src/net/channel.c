@@ -1,5 +1,6 @@
 #include "net/channel.h"
 
+#include "base/cpu.h"
 #include "net/progress.h"
 
 #include <sched.h>
@@ -9,15 +10,6 @@
 enum { POLLS_PER_PROGRESS = 64, POLLS_BEFORE_YIELD = 1024 };
 /* A poll of a network can take a hundred times as long. */
 enum { NETWORK_POLLS_PER_YIELD = 16 };
-
-static void relax(void)
-{
-#if defined(__x86_64__) || defined(__i386__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("yield");
-#endif
-}
 
 /* MPICH makes no progress for a probe that matches, or for one on MPI_COMM_SELF. */
 void channel_drive_mpi(const struct channel *channel)
@@ -41,5 +33,5 @@ void channel_idle(const struct channel *channel, unsigned polls)
     if (yielding)
         sched_yield();
     else
-        relax();
+        cpu_relax();
 }

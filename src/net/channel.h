@@ -40,6 +40,8 @@ static inline bool channel_advance_transfer(const struct channel *channel)
 
 static inline void channel_finish_transfer(const struct channel *channel)
 {
+    if (!channel->crowded && shm_advance_patiently(channel->shm))
+        return;
     for (unsigned polls = 0; !channel_advance_transfer(channel); polls++)
         channel_idle(channel, polls);
 }

@@ -43,6 +43,8 @@ static inline int to_mpi(coll_status status)
                                          : MPI_ERR_OTHER;
 }
 
+#define LEAST_SLICED_BYTES (2 * MIB)
+
 /* Collective. */
 bool bcast_is_sliced(const struct shadow *shadow, const struct operand *data);
 int bcast_in_slices(struct shadow *shadow, const struct operand *data, int root);

@@ -2,9 +2,9 @@
 
 #include "core/report.h"
 #include "core/settings.h"
-#include "pmpi/bypass.h"
 #include "pmpi/disable.h"
 #include "pmpi/intercept.h"
+#include "pmpi/known.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -18,7 +18,7 @@ enum { CALLS_BEFORE_SETUP = 15, MAX_SET_UP = 32 };
 static int keyval = MPI_KEYVAL_INVALID;
 static atomic_int set_up_count;
 
-/* Only the world's handle is never reused, so only its shadow can be found without asking MPI. */
+/* It outlives its attribute, for the callbacks that MPI_Finalize runs. */
 static struct shadow *world_shadow;
 
 /* Every shadow, by its handle. Those of communicators that are never freed last until exit: tearing
@@ -27,7 +27,7 @@ enum { BUCKETS = 1021 };
 static struct shadow *living[BUCKETS];
 static pthread_mutex_t living_lock = PTHREAD_MUTEX_INITIALIZER;
 
-_Atomic uintptr_t bypassed_handles[1 << BYPASS_SLOT_BITS];
+struct known known_comms[1 << KNOWN_SLOT_BITS];
 
 static enum disable_setting disable_setting;
 
@@ -45,7 +45,7 @@ static struct shadow *exchange_shadow(MPI_Comm handle, struct shadow *shadow)
         shadow->next = *link;
         *link = shadow;
     }
-    bypass_forget(handle);
+    known_forget(handle);
     if (handle == MPI_COMM_WORLD)
         world_shadow = shadow;
     pthread_mutex_unlock(&living_lock);
@@ -167,21 +167,25 @@ static int find_or_create(MPI_Comm handle, struct shadow **shadow)
 
 /* Nothing forgets the handle of a shadow that was made while MPI freed its communicator, so one
  * must outlast a delete callback's few calls to be remembered. */
-static int bypass(struct shadow *shadow)
+static void count_search(struct shadow *shadow)
 {
-    enum { CALLS_BEFORE_REMEMBERED = 64 };
-    if (shadow->calls < CALLS_BEFORE_REMEMBERED)
-        shadow->calls++;
+    enum { SEARCHES_BEFORE_KNOWN = 64 };
+    if (shadow->searches < SEARCHES_BEFORE_KNOWN && shadow->handle != MPI_COMM_WORLD)
+        shadow->searches++;
     else if (!farewell_of(shadow->handle))
-        bypass_remember(shadow->handle);
-    return PASS_THROUGH;
+        known_remember(shadow->handle, shadow);
 }
 
 int shadow_find(MPI_Comm handle, struct shadow **shadow)
 {
-    const bool is_known = handle == MPI_COMM_WORLD && (*shadow = world_shadow);
-    const int error = is_known ? MPI_SUCCESS : find_or_create(handle, shadow);
-    return error == MPI_SUCCESS && (*shadow)->bypassed ? bypass(*shadow) : error;
+    if (!(*shadow = known_shadow(handle))) {
+        const bool is_world = handle == MPI_COMM_WORLD && (*shadow = world_shadow);
+        const int error = is_world ? MPI_SUCCESS : find_or_create(handle, shadow);
+        if (error != MPI_SUCCESS)
+            return error;
+        count_search(*shadow);
+    }
+    return (*shadow)->bypassed ? PASS_THROUGH : MPI_SUCCESS;
 }
 
 int intercept_comm_free(int (*mpi_function)(MPI_Comm *), MPI_Comm *comm)

@@ -14,7 +14,8 @@ struct shadow {
     bool is_inter, reporting;
     bool declined; /* every call goes to the MPI */
     bool bypassed; /* and goes untouched and uncounted, on every rank */
-    int calls;     /* before set-up, or while bypassed */
+    int calls;     /* before set-up */
+    int searches;  /* for it, before it is known */
     int64_t bytes;
     struct datatype named[NAMED_TYPES]; /* the latest predefined types */
     int named_seen;

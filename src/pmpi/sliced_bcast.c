@@ -12,7 +12,7 @@ enum { FEWEST_SLICES = 8 };
 /* Within a node a slice stays in the cache; between nodes it must fill a pipeline. */
 static int64_t slice_bytes(const coll_comm *comm)
 {
-    return comm->selector.job.nodes == 1 ? 256 * KIB : 4 * MIB;
+    return comm->selector.job.nodes == 1 ? LEAST_SLICED_BYTES / FEWEST_SLICES : 4 * MIB;
 }
 
 bool bcast_is_sliced(const struct shadow *shadow, const struct operand *data)

@@ -1,8 +1,7 @@
 /* The C functions that coll replaces; the collectives once for ints and once for large counts. */
 #include "pmpi/wrappers.h"
 
-#include "pmpi/bypass.h"
-#include "pmpi/intercept.h"
+#include "pmpi/shortcut.h"
 
 #define UNLESS_BYPASSED(comm, interception) (is_bypassed(comm) ? PASS_THROUGH : (interception))
 

@@ -56,6 +56,8 @@ void shm_start_allgather(struct shm_node *node, enum node_path path, const void 
                          void *output, int64_t block_bytes, const int64_t *starts);
 /* Does what can be done without waiting. Returns true once this rank's part is over. */
 bool shm_advance(struct shm_node *node);
+/* The same, but it spins for up to a microsecond or so where it would stop. */
+bool shm_advance_patiently(struct shm_node *node);
 /* The rank that shm_advance last stopped for. */
 int shm_awaited(const struct shm_node *node);
 

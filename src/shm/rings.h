@@ -12,6 +12,7 @@
 #define COLL_SHM_RINGS_H
 
 #include "base/arith.h"
+#include "base/cpu.h"
 #include "shm/copy.h"
 #include "shm/node.h"
 #include "topo/hierarchy.h"
@@ -71,6 +72,7 @@ struct uneven {
 
 struct shm_node {
     int rank, size;
+    int spins;   /* that this step may still spend on waiting */
     int awaited; /* the peer that the latest fruitless poll was for */
     uint64_t position[RING_COUNT];
     uint64_t writable[RING_COUNT]; /* this rank may write before these without looking again */
@@ -90,6 +92,16 @@ static inline bool must_await(struct shm_node *node, int peer)
 {
     node->awaited = peer;
     return false;
+}
+
+/* Whether to poll again at once. That sees a peer's store sooner than a caller's loop would. */
+static inline bool may_spin(struct shm_node *node)
+{
+    if (node->spins == 0)
+        return false;
+    node->spins--;
+    cpu_relax();
+    return true;
 }
 
 bool ring_look_for_room(struct shm_node *node, enum ring ring, uint64_t end);
@@ -137,8 +149,9 @@ static inline bool line_read(struct shm_node *node, int peer, int64_t ahead, voi
                              int64_t bytes)
 {
     struct line *line = line_of(node, node->peers[peer].area, ahead);
-    if (!line_is_stamped(node, line, ahead))
-        return must_await(node, peer);
+    while (!line_is_stamped(node, line, ahead))
+        if (!may_spin(node))
+            return must_await(node, peer);
     copy_short(to, line->payload, bytes);
     return true;
 }

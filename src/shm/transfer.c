@@ -56,8 +56,16 @@ void shm_start_allgather(struct shm_node *node, enum node_path path, const void 
         transfer->advance = pipeline_allgather;
 }
 
+bool shm_advance_patiently(struct shm_node *node)
+{
+    enum { SPINS = 32 };
+    node->spins = SPINS;
+    return node->transfer.advance(node);
+}
+
 bool shm_advance(struct shm_node *node)
 {
+    node->spins = 0;
     return node->transfer.advance(node);
 }
 
