@@ -32,3 +32,14 @@ target_compile_definitions(gpu_rank_setup PRIVATE
   HOLLOW_NCCL="$<TARGET_FILE:nccl_hollow>" OLD_NCCL="$<TARGET_FILE:nccl_old>")
 target_link_libraries(gpu_rank_setup PRIVATE ${CMAKE_DL_LIBS})
 add_dependencies(gpu_rank_setup nccl_hollow nccl_old)
+
+if(NOT COLL_GPU_HARDWARE)
+  add_executable(gpu.planted planted/main.c planted/cuda_bugs.c planted/nccl_bugs.c)
+  set_target_properties(gpu.planted PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_include_directories(gpu.planted PRIVATE .)
+  target_link_libraries(gpu.planted PRIVATE nccl_double Threads::Threads)
+  add_dependencies(gpu_tests gpu.planted)
+  add_test(NAME gpu.planted COMMAND gpu.planted)
+  set_tests_properties(gpu.planted PROPERTIES LABELS gpu TIMEOUT 120
+    ENVIRONMENT LD_LIBRARY_PATH=${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+endif()
