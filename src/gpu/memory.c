@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -17,6 +18,7 @@ struct host_range host_ranges[HOST_RANGES] = {{UINTPTR_MAX, 0}, {UINTPTR_MAX, 0}
 
 static const struct gpu_driver *_Atomic loaded_driver;
 static _Atomic unsigned long long loads_searched;
+static bool installed;
 
 static int count_loads(struct dl_phdr_info *library, size_t size, void *loads)
 {
@@ -46,11 +48,13 @@ const struct gpu_driver *gpu_driver(void)
     return loaded_driver;
 }
 
-/* The second file is that of Windows' subsystem for Linux. */
-bool gpu_driver_is_installed(void)
+/* Asked not to load a library that it can find, glibc fails without an error. The second device is
+ * that of Windows' subsystem for Linux. */
+static bool find_installed_driver(void)
 {
-    return COLL_HAS_CUDA &&
-           (gpu_driver() || access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0);
+    if (gpu_driver() || access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0)
+        return true;
+    return dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) || !dlerror();
 }
 
 /* The program comes first. Its last segment holds its variables. */
@@ -83,6 +87,11 @@ static void note_heap(void)
 
 static void note_host_ranges(void)
 {
+    if (!(installed = find_installed_driver())) {
+        host_ranges[HOST_HEAP].start = 0;
+        host_ranges[HOST_HEAP].end = UINTPTR_MAX;
+        return;
+    }
     const uintptr_t top_of_stack = getauxval(AT_RANDOM);
     host_ranges[HOST_STACK].start = top_of_stack - STACK_BYTES;
     host_ranges[HOST_STACK].end = top_of_stack;
@@ -90,10 +99,16 @@ static void note_host_ranges(void)
     note_heap();
 }
 
-bool gpu_may_hold_elsewhere(uintptr_t address)
+bool gpu_driver_is_installed(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, note_host_ranges);
+    return COLL_HAS_CUDA && pthread_once(&once, note_host_ranges) == 0 && installed;
+}
+
+bool gpu_may_hold_elsewhere(uintptr_t address)
+{
+    if (!gpu_driver_is_installed())
+        return false;
     const uintptr_t end_of_heap = (uintptr_t)sbrk(0);
     if (address < end_of_heap && address >= host_ranges[HOST_HEAP].start) {
         host_ranges[HOST_HEAP].end = end_of_heap;

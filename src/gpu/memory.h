@@ -9,7 +9,8 @@
 
 enum { HOST_HEAP, HOST_STACK, HOST_PROGRAM, HOST_RANGES };
 
-/* Addresses that no GPU's memory can have. A range is empty until both of its ends are known. */
+/* Addresses that no GPU's memory can have. A range is empty until both of its ends are known. On a
+ * machine with no driver, the first is everything. */
 extern struct host_range {
     _Atomic uintptr_t start, end;
 } host_ranges[HOST_RANGES] __attribute__((visibility("hidden")));
@@ -25,7 +26,7 @@ bool gpu_may_hold_elsewhere(uintptr_t address);
 static inline bool gpu_may_hold(const void *pointer)
 {
     const uintptr_t address = (uintptr_t)pointer;
-    for (int i = 0; i < HOST_RANGES; i++)
+    for (int i = 0; COLL_HAS_CUDA && i < HOST_RANGES; i++)
         if (address < atomic_load_explicit(&host_ranges[i].end, memory_order_relaxed) &&
             address >= atomic_load_explicit(&host_ranges[i].start, memory_order_relaxed))
             return false;
