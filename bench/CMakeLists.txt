@@ -1,5 +1,5 @@
 # coll-bench reaches the library through its public API alone. It compiles its own copy of the
-# parser of sizes, whose error_describe is in options.c.
+# parser of sizes, whose error_describe is in values.c.
 set(base ${PROJECT_SOURCE_DIR}/src/base)
 add_library(coll_bench_objects OBJECT
   coll-bench/allgather.c
@@ -17,10 +17,15 @@ add_library(coll_bench_objects OBJECT
   coll-bench/operations.c
   coll-bench/options.c
   coll-bench/output.c
+  coll-bench/progress.c
   coll-bench/random.c
+  coll-bench/record.c
   coll-bench/statistics.c
+  coll-bench/sweep.c
+  coll-bench/table.c
   coll-bench/timing.c
   coll-bench/traffic.c
+  coll-bench/values.c
   coll-bench/workload.c
   ${base}/text.c
   ${base}/units.c)

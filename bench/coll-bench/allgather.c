@@ -36,7 +36,8 @@ static struct footprint footprint(const struct workload *work, int64_t bytes)
 {
     const struct blocks *blocks = work->state;
     const double total = blocks_total(blocks, bytes);
-    return (struct footprint){.send = block_size(blocks, work->rank, bytes),
+    return (struct footprint){.send =
+                                  work->shape.in_place ? 0 : block_size(blocks, work->rank, bytes),
                               .receive = total,
                               .largest_mpi_count = is_skewed(work) ? total : 0};
 }
@@ -46,30 +47,36 @@ static void lay_out(const struct workload *work)
     blocks_lay_out(work->state, (int64_t)work->bytes);
 }
 
+static unsigned char *own_block(const struct workload *work)
+{
+    const struct blocks *blocks = work->state;
+    return work->send + (work->shape.in_place ? blocks->offsets[work->rank] : 0);
+}
+
 static void write_input(const struct workload *work)
 {
     const struct blocks *blocks = work->state;
-    write_block(work, work->send, blocks->bytes[work->rank], work->rank, EVERYONE);
+    write_block(work, own_block(work), blocks->bytes[work->rank], work->rank, EVERYONE);
 }
 
 static coll_status call_coll(const struct workload *work)
 {
     const struct blocks *blocks = work->state;
     if (is_skewed(work))
-        return coll_allgatherv(work->send, work->receive, blocks->bytes, blocks->offsets,
+        return coll_allgatherv(own_block(work), work->receive, blocks->bytes, blocks->offsets,
                                work->comm);
-    return coll_allgather(work->send, work->receive, work->bytes, work->comm);
+    return coll_allgather(own_block(work), work->receive, work->bytes, work->comm);
 }
 
 static void call_mpi(const struct workload *work)
 {
     const struct blocks *blocks = work->state;
     if (is_skewed(work))
-        PMPI_Allgatherv(work->send, blocks->counts[work->rank], MPI_BYTE, work->receive,
+        PMPI_Allgatherv(mpi_send_buffer(work), blocks->counts[work->rank], MPI_BYTE, work->receive,
                         blocks->counts, blocks->displacements, MPI_BYTE, MPI_COMM_WORLD);
     else
-        PMPI_Allgather(work->send, work->mpi_count, work->mpi_type, work->receive, work->mpi_count,
-                       work->mpi_type, MPI_COMM_WORLD);
+        PMPI_Allgather(mpi_send_buffer(work), work->mpi_count, work->mpi_type, work->receive,
+                       work->mpi_count, work->mpi_type, MPI_COMM_WORLD);
 }
 
 static const char *mpi_calls(const struct workload *work)
@@ -84,7 +91,7 @@ static bool result_is_right(const struct workload *work)
         if (!block_is_right(work, work->receive + blocks->offsets[from], blocks->bytes[from], from,
                             EVERYONE))
             return false;
-    return block_is_right(work, work->send, blocks->bytes[work->rank], work->rank, EVERYONE);
+    return block_is_right(work, own_block(work), blocks->bytes[work->rank], work->rank, EVERYONE);
 }
 
 const struct operation allgather_operation = {
@@ -92,7 +99,7 @@ const struct operation allgather_operation = {
     .title = "Allgather",
     .size_meaning = "the mean block that one rank contributes",
     .op = COLL_OP_ALLGATHER,
-    .features = TAKES_SIZE_SKEW | TAKES_SEED,
+    .features = TAKES_SIZE_SKEW | TAKES_SEED | TAKES_IN_PLACE,
     .footprint = footprint,
     .write_input = write_input,
     .call_coll = call_coll,

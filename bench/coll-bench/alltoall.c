@@ -3,7 +3,7 @@
 static struct footprint footprint(const struct workload *work, int64_t bytes)
 {
     const double total = (double)bytes * work->ranks;
-    return (struct footprint){.send = total, .receive = total};
+    return (struct footprint){.send = work->shape.in_place ? 0 : total, .receive = total};
 }
 
 static void write_input(const struct workload *work)
@@ -19,8 +19,8 @@ static coll_status call_coll(const struct workload *work)
 
 static void call_mpi(const struct workload *work)
 {
-    PMPI_Alltoall(work->send, work->mpi_count, work->mpi_type, work->receive, work->mpi_count,
-                  work->mpi_type, MPI_COMM_WORLD);
+    PMPI_Alltoall(mpi_send_buffer(work), work->mpi_count, work->mpi_type, work->receive,
+                  work->mpi_count, work->mpi_type, MPI_COMM_WORLD);
 }
 
 static const char *mpi_calls(const struct workload *work)
@@ -34,7 +34,8 @@ static bool result_is_right(const struct workload *work)
     const size_t bytes = work->bytes;
     for (int peer = 0; peer < work->ranks; peer++)
         if (!block_is_right(work, work->receive + peer * bytes, bytes, peer, work->rank) ||
-            !block_is_right(work, work->send + peer * bytes, bytes, work->rank, peer))
+            (!work->shape.in_place &&
+             !block_is_right(work, work->send + peer * bytes, bytes, work->rank, peer)))
             return false;
     return true;
 }
@@ -44,6 +45,7 @@ const struct operation alltoall_operation = {
     .title = "All-to-All",
     .size_meaning = "the block that one rank sends to one other",
     .op = COLL_OP_ALLTOALL,
+    .features = TAKES_IN_PLACE,
     .footprint = footprint,
     .write_input = write_input,
     .call_coll = call_coll,

@@ -18,7 +18,10 @@ static void close_state(struct workload *work)
 
 static struct footprint footprint(const struct workload *work, int64_t bytes)
 {
-    return traffic_footprint(work->state, bytes);
+    struct footprint needed = traffic_footprint(work->state, bytes);
+    if (work->shape.in_place)
+        needed.send = 0;
+    return needed;
 }
 
 static void lay_out(const struct workload *work)
@@ -34,14 +37,15 @@ static void write_input(const struct workload *work)
 static coll_status call_coll(const struct workload *work)
 {
     const struct traffic *traffic = work->state;
-    return coll_alltoallv(work->send, traffic->out.bytes, traffic->out.offsets, work->receive,
-                          traffic->in.bytes, traffic->in.offsets, work->comm);
+    const struct blocks *out = work->shape.in_place ? &(struct blocks){0} : &traffic->out;
+    return coll_alltoallv(work->send, out->bytes, out->offsets, work->receive, traffic->in.bytes,
+                          traffic->in.offsets, work->comm);
 }
 
 static void call_mpi(const struct workload *work)
 {
     const struct traffic *traffic = work->state;
-    PMPI_Alltoallv(work->send, traffic->out.counts, traffic->out.displacements, MPI_BYTE,
+    PMPI_Alltoallv(mpi_send_buffer(work), traffic->out.counts, traffic->out.displacements, MPI_BYTE,
                    work->receive, traffic->in.counts, traffic->in.displacements, MPI_BYTE,
                    MPI_COMM_WORLD);
 }
@@ -60,7 +64,7 @@ static bool result_is_right(const struct workload *work)
         if (!block_is_right(work, work->receive + in->offsets[from], in->bytes[from], from,
                             work->rank))
             return false;
-    return traffic_input_is_intact(traffic, work);
+    return work->shape.in_place || traffic_input_is_intact(traffic, work);
 }
 
 const struct operation alltoallv_operation = {
@@ -68,7 +72,7 @@ const struct operation alltoallv_operation = {
     .title = "All-to-Allv",
     .size_meaning = "the mean block that one rank sends to one other",
     .op = COLL_OP_ALLTOALLV,
-    .features = TAKES_DENSITY | TAKES_SIZE_SKEW | TAKES_SEED,
+    .features = TAKES_DENSITY | TAKES_SIZE_SKEW | TAKES_SEED | TAKES_IN_PLACE,
     .footprint = footprint,
     .write_input = write_input,
     .call_coll = call_coll,

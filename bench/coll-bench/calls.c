@@ -1,5 +1,7 @@
 #include "calls.h"
 
+#include "random.h"
+
 #include "base/arith.h"
 
 #include <errno.h>
@@ -105,24 +107,62 @@ static int64_t call(const struct options *options, const struct workload *work, 
     return 0;
 }
 
+/* Keeps the core busy, as a program's own work would. Returns how long it really took. */
+static int64_t arrive_late(const struct options *options, const struct workload *work,
+                           int64_t number)
+{
+    const int64_t start = now_ns();
+    struct random random = random_stream(~work->shape.seed, number * work->ranks + work->rank);
+    const int64_t delay = (int64_t)(draw_uniform(&random) * (double)options->arrival_skew_ns);
+    if (COLL_SIMULATED)
+        return sleep_for(delay);
+    while (now_ns() < start + delay)
+        continue;
+    return now_ns() - start;
+}
+
+static void read_output(const struct operation *operation, const struct workload *work,
+                        enum side side)
+{
+    if (side == SIDE_COLL && operation->read_coll_output)
+        operation->read_coll_output(work);
+    else
+        read_bytes(work->receive, work->receive_bytes);
+}
+
+/* Returns how long this rank took. */
+static int64_t time_call(const struct options *options, struct workload *work, struct batch batch,
+                         struct totals *totals)
+{
+    const int64_t start = now_ns();
+    if (options->touch)
+        options->operation->write_input(work);
+    totals->slept_ns += call(options, work, batch);
+    if (options->touch)
+        read_output(options->operation, work, batch.side);
+    const int64_t elapsed = now_ns() - start;
+    totals->own_ns += elapsed;
+    totals->own_calls++;
+    return elapsed;
+}
+
 struct totals time_calls(const struct options *options, struct workload *work, struct batch batch)
 {
+    const bool is_skewed = options->arrival_skew_ns > 0;
     struct totals totals = {0};
     for (int64_t number = batch.first; number < batch.end; number++) {
         cast_roles(options->operation, work, number, options->rotate_root);
-        if (options->rewrite)
+        if (options->touch)
+            work->generation++;
+        else if (options->rewrite)
             write_input(options->operation, work);
         line_up(work);
-        int64_t elapsed = 0;
-        if (!work->sits_out) {
-            const int64_t start = now_ns();
-            totals.slept_ns += call(options, work, batch);
-            elapsed = now_ns() - start;
-            totals.own_calls++;
-        }
-        totals.own_ns += elapsed;
+        const int64_t arrival =
+            is_skewed && !work->sits_out ? arrive_late(options, work, number) : 0;
+        const int64_t elapsed = work->sits_out ? 0 : time_call(options, work, batch, &totals);
         /* This also keeps a fast rank from rewriting while a slow one is still on the clock. */
-        const int64_t slowest_ns = over_ranks(elapsed, MPI_MAX);
+        const int64_t last_departure = over_ranks(arrival + elapsed, MPI_MAX);
+        const int64_t slowest_ns = last_departure - (is_skewed ? over_ranks(arrival, MPI_MAX) : 0);
         totals.slowest_ns += slowest_ns;
         if (batch.samples)
             batch.samples[number] = to_seconds(slowest_ns);

@@ -12,13 +12,13 @@ struct batch {
     enum side side;
     int64_t first, end;
     int64_t sleep_ns; /* between start and wait, under --overlap */
-    double *samples;  /* NULL, or by number, for the seconds of each call's slowest rank */
+    double *samples;  /* NULL, or by number, for each call's part of slowest_ns, in seconds */
 };
 
 /* Sums over a batch. */
 struct totals {
     int64_t own_calls, own_ns, slept_ns; /* of the calls that this rank had a part in */
-    int64_t slowest_ns;                  /* of each call's slowest rank */
+    int64_t slowest_ns;                  /* from the last rank's arrival to the last's departure */
 };
 
 int64_t now_ns(void);

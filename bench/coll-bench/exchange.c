@@ -32,7 +32,7 @@ static struct footprint footprint(const struct workload *work, int64_t bytes)
 {
     const struct state *state = work->state;
     struct footprint needed = traffic_footprint(&state->traffic, bytes);
-    needed.inside_coll = needed.send + needed.receive;
+    needed.elsewhere = needed.send + needed.receive;
     return needed;
 }
 
@@ -93,6 +93,13 @@ static bool result_is_right(const struct workload *work)
     return !coll_exchange_next(state->exchange) && traffic_input_is_intact(&state->traffic, work);
 }
 
+static void read_coll_output(const struct workload *work)
+{
+    const struct state *state = work->state;
+    for (const coll_message *message; (message = coll_exchange_next(state->exchange));)
+        read_bytes(message->data, message->bytes);
+}
+
 const struct operation exchange_operation = {
     .name = "exchange",
     .title = "Exchange",
@@ -109,4 +116,5 @@ const struct operation exchange_operation = {
     .close = close_state,
     .print_shape = traffic_print_shape,
     .lay_out = lay_out,
+    .read_coll_output = read_coll_output,
 };

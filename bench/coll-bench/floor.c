@@ -3,11 +3,11 @@
 #include "bare.h"
 #include "calls.h"
 #include "output.h"
+#include "progress.h"
 #include "statistics.h"
 
 #include "base/arith.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,6 +23,7 @@ struct rig {
     const struct operation *model;
     struct workload *work, mapped;
     struct bare *bare;
+    struct document document;
 };
 
 static struct operation operation_of(const struct rig *rig, int method)
@@ -119,6 +120,21 @@ static void print_floor_row(const struct rig *rig, const char *calls, const doub
     fflush(stdout);
 }
 
+static void print_floor_record(struct rig *rig, const char *calls, const double *figures)
+{
+    static const char *const names[FIGURES] = {"line_us", "memcpy_us",  "kernel_us",  "floor_us",
+                                               "coll_us", "over_floor", "over_kernel"};
+    struct record record = {0};
+    add_text(&record, "operation", rig->model->name);
+    add_text(&record, "calls", calls);
+    add_number(&record, "bytes", (double)rig->work->bytes);
+    add_text(&record, "algorithm", coll_comm_last_algorithm(rig->work->comm));
+    for (int figure = 0; figure < FIGURES; figure++)
+        (figure < OVER_FLOOR ? add_microseconds : add_number)(&record, names[figure],
+                                                              figures[figure]);
+    document_print_result(&rig->document, &record);
+}
+
 static void measure_size(struct rig *rig, timer *time_turn, const char *calls, int64_t bytes)
 {
     workload_set_size(rig->work, bytes);
@@ -135,14 +151,15 @@ static void measure_size(struct rig *rig, timer *time_turn, const char *calls, i
     for (int figure = 0; figure < FIGURES; figure++)
         figures[figure] = isnan(figures[figure]) ? NAN : median(samples + figure * rounds, rounds);
     free(samples);
-    if (rig->work->rank == 0)
+    if (rig->work->rank == 0 && rig->options->format == FORMAT_TABLE)
         print_floor_row(rig, calls, figures);
+    else if (rig->work->rank == 0)
+        print_floor_record(rig, calls, figures);
 }
 
 static void print_floor_header(const struct rig *rig)
 {
-    printf("# coll Floor Test v%s\n", coll_version());
-    print_mpi_name();
+    printf("# coll Floor Test v%s\n# MPI: %s\n", coll_version(), mpi_name());
     if (!bare_kernel_copies(rig->bare))
         puts("# The kernel refuses copies between the ranks");
     printf("%-11s%-13s%-10s%13s%13s%13s%13s%13s%13s%13s%13s  %s\n", "# Op", "Calls", "Size",
@@ -150,18 +167,25 @@ static void print_floor_header(const struct rig *rig)
            "coll/Kernel", "Memcpy GB/s", "Algorithm");
 }
 
-void measure_floors(const struct options *options, struct workload *work)
+int measure_floors(const struct options *options, struct workload *work)
 {
     static const struct operation *const models[] = {&bcast_operation, &alltoall_operation};
-    struct rig rig = {.options = options, .work = work};
+    struct rig rig = {.options = options, .work = work, .document = describe_job(options, work)};
+    struct progress progress = progress_create(options, work->rank, COUNT_OF(models));
     rig.bare = bare_open(work, &rig.mapped, FLOOR_RANKS * max64(last_size(options), CHAIN_BYTES));
-    if (work->rank == 0)
+    if (work->rank == 0 && options->format == FORMAT_TABLE)
         print_floor_header(&rig);
     for (int i = 0; i < COUNT_OF(models); i++) {
         rig.model = models[i];
         measure_size(&rig, time_back_to_back, "back-to-back", CHAIN_BYTES);
-        for (int64_t bytes = options->min_bytes; bytes >= 0; bytes = next_size(options, bytes))
+        for (int64_t bytes = options->min_bytes; bytes >= 0; bytes = next_size(options, bytes)) {
+            progress_step(&progress, rig.model->name, bytes, NULL);
             measure_size(&rig, time_one_by_one, "one-by-one", bytes);
+        }
     }
+    progress_erase(&progress);
+    if (work->rank == 0)
+        document_finish(&rig.document);
     bare_close(rig.bare);
+    return EXIT_SUCCESS;
 }

@@ -7,7 +7,8 @@
 /* The ranks, and the nodes that they must be on. */
 enum { FLOOR_RANKS = 2, FLOOR_NODES = 1 };
 
-/* Collective. `work` has the buffers of an all-to-all of the largest size. */
-void measure_floors(const struct options *options, struct workload *work);
+/* Collective. `work` has the buffers of an all-to-all of the largest size. Returns the exit status.
+ */
+int measure_floors(const struct options *options, struct workload *work);
 
 #endif

@@ -13,6 +13,11 @@ static const char help_on_options[] =
     "  -x, --warmup N                untimed calls before those (default: a tenth)\n"
     "  -f, --full                    add the minimum, the maximum and the iterations\n"
     "  -c, --validation              check every byte of as many more calls, untimed\n"
+    "  -z, --tail-lat                add the 50th, 90th and 99th percentile of the\n"
+    "                                calls' times, each that of its slowest rank\n"
+    "  -l, --in-place                alltoall, alltoallv, allgather: use one buffer\n"
+    "  -M, --mem-limit SIZE          leave out the sizes at which a rank's buffers would\n"
+    "                                exceed SIZE (default: no limit)\n"
     "  -h, --help                    print this text\n"
     "  -v, --version                 print the version\n"
     "\n"
@@ -20,11 +25,35 @@ static const char help_on_options[] =
     "  --compare                     time the MPI too; add its latency, the speed-up\n"
     "                                and the algorithm that coll chose\n"
     "  --algorithm NAME              force an algorithm; `coll list` names them\n"
+    "  --algorithm all               at each size, time the model's choice and then\n"
+    "                                each algorithm that applies. Where one cannot take\n"
+    "                                a size, the Algorithm column says what ran instead\n"
     "  --factor N                    make each size N times the last (default 2)\n"
     "  --[no-]rewrite                write the send buffer anew before each call\n"
     "  --[no-]rotate-root            move the root to the next rank after each call\n"
     "The last two are on under --compare: unchanged buffers stay in the readers'\n"
     "caches, which flatters shared memory.\n";
+
+static const char help_on_programs[] =
+    "\n"
+    "As in real programs:\n"
+    "  --touch                       write the data right before each call and read the\n"
+    "                                result right after it, both on the clock\n"
+    "  --arrival-skew TIME           before each call, keep each rank busy for a random\n"
+    "                                time up to TIME, such as 20us. The delays follow\n"
+    "                                --seed and are the same for coll and the MPI. Under\n"
+    "                                --compare and -z, a call then lasts from the last\n"
+    "                                rank's arrival until the last rank leaves\n";
+
+static const char help_on_output[] =
+    "\n"
+    "Output:\n"
+    "  --format table|csv|json       default: table. scripts/plot draws the other two\n"
+    "  --[no-]progress               show the current step on standard error (default:\n"
+    "                                if that is a terminal and the results go elsewhere)\n"
+    "JSON has the conditions of the run and a list `results`; CSV has both on each line.\n"
+    "Names that end in _us are microseconds; speed_up is mpi_us / coll_us. Later\n"
+    "versions may add fields, and raise format_version if one goes or changes meaning.\n";
 
 static const char help_on_traffic[] =
     "\n"
@@ -96,6 +125,7 @@ static const char help_on_method[] =
     "Example:\n"
     "  mpiexec -n 2 coll-bench bcast --compare -m 8:4M\n"
     "  mpiexec -n 16 coll-bench exchange --compare -c --density 0.25 --size-skew 1\n"
+    "  mpiexec -n 8 coll-bench alltoall --algorithm all --format json >alltoall.json\n"
     "  mpiexec -n 2 coll-bench bcast --overlap --proxy -m 1M:16M\n"
     "  mpiexec -n 2 -bind-to core coll-bench floor -m 8:2M --factor 8\n";
 
@@ -110,6 +140,8 @@ void print_help(void)
                operation_at(i)->size_meaning);
     puts("  floor      bcast and alltoall, as multiples of what the hardware needs");
     fputs(help_on_options, stdout);
+    fputs(help_on_programs, stdout);
+    fputs(help_on_output, stdout);
     fputs(help_on_traffic, stdout);
     fputs(help_on_floor, stdout);
     fputs(help_on_method, stdout);

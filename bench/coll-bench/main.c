@@ -4,73 +4,68 @@
 #include "help.h"
 #include "options.h"
 #include "output.h"
-#include "timing.h"
+#include "sweep.h"
 
 #include "base/arith.h"
 #include "base/units.h"
 
 #include <limits.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-enum { EXIT_USAGE = 2 };
-
-/* For a cause that all ranks know: one of them says it. Returns `exit_status`. */
-__attribute__((format(printf, 3, 4))) static int complain(int rank, int exit_status,
-                                                          const char *format, ...)
-{
-    if (rank == 0) {
-        char text[1024];
-        va_list arguments;
-        va_start(arguments, format);
-        vsnprintf(text, sizeof text, format, arguments);
-        va_end(arguments);
-        fprintf(stderr, "coll-bench: %s\n", text);
-    }
-    return exit_status;
-}
-
-static int measure_every_size(const struct options *options, struct workload *work)
-{
-    if (options->floor) {
-        measure_floors(options, work);
-        return EXIT_SUCCESS;
-    }
-    if (work->rank == 0)
-        print_header(options, work);
-    int wrong_sizes = 0;
-    for (int64_t bytes = options->min_bytes; bytes >= 0; bytes = next_size(options, bytes)) {
-        const struct measurement measurement = measure(options, work, bytes);
-        wrong_sizes += measurement.wrong;
-        if (work->rank == 0)
-            print_row(options, &measurement);
-    }
-    if (wrong_sizes)
-        return complain(work->rank, EXIT_FAILURE, "wrong results at %d of the sizes", wrong_sizes);
-    if (ferror(stdout))
-        return complain(work->rank, EXIT_FAILURE, "cannot write the results");
-    return EXIT_SUCCESS;
-}
 
 static bool exceeds_mpi_counts(struct footprint footprint)
 {
     return over_ranks(footprint.largest_mpi_count > INT_MAX, MPI_MAX);
 }
 
-static int allocate_and_measure(const struct options *options, struct workload *work)
+static struct footprint footprint_of(const struct options *options, const struct workload *work,
+                                     int64_t bytes)
 {
-    const char *name = options->operation->name;
-    const int64_t bytes = last_size(options);
+    struct footprint footprint = options->operation->footprint(work, bytes);
+    if (options->floor)
+        footprint.elsewhere += footprint.send + footprint.receive;
+    return footprint;
+}
+
+/* The last size within the limit on every rank, or -1. */
+static int64_t last_size_within_limit(const struct options *options, const struct workload *work)
+{
+    int64_t last = -1;
+    for (int64_t bytes = options->min_bytes; bytes >= 0; bytes = next_size(options, bytes))
+        if (options->memory_limit == INT64_MAX ||
+            footprint_total(footprint_of(options, work, bytes)) <= (double)options->memory_limit)
+            last = bytes;
+    return over_ranks(last, MPI_MIN);
+}
+
+static int measure_and_print(const struct options *options, struct workload *work)
+{
+    const int exit_status = options->floor ? measure_floors(options, work) : sweep(options, work);
+    if (exit_status == EXIT_SUCCESS && ferror(stdout))
+        return complain(work->rank, EXIT_FAILURE, "cannot write the results");
+    return exit_status;
+}
+
+static int allocate_and_measure(struct options options, struct workload *work)
+{
+    const char *name = options.floor ? "floor" : options.operation->name;
+    const int64_t bytes = last_size_within_limit(&options, work);
+    if (bytes < 0)
+        return complain(work->rank, EXIT_USAGE, "--mem-limit: too low for %s of %s", name,
+                        format_quantity(options.min_bytes, QUANTITY_BYTES).text);
     const struct quantity_text size = format_quantity(bytes, QUANTITY_BYTES);
-    const struct footprint footprint = options->operation->footprint(work, bytes);
-    if (options->compare && exceeds_mpi_counts(footprint))
+    if (bytes < last_size(&options))
+        complain(work->rank, EXIT_SUCCESS, "--mem-limit: the sizes end at %s", size.text);
+    options.max_bytes = bytes;
+
+    const struct footprint footprint = footprint_of(&options, work, bytes);
+    if (options.compare && exceeds_mpi_counts(footprint))
         return complain(work->rank, EXIT_USAGE,
                         "--compare: %s of %s needs displacements beyond MPI's int; lower -m", name,
                         size.text);
     const int exit_status =
         workload_allocate(work, footprint)
-            ? measure_every_size(options, work)
+            ? measure_and_print(&options, work)
             : complain(work->rank, EXIT_FAILURE, "not enough memory for %s of %s; lower -m", name,
                        size.text);
     workload_release(work);
@@ -103,7 +98,7 @@ static int run_on_communicator(const struct options *options, coll_comm *comm)
 
     if (operation->open)
         operation->open(&work);
-    const int exit_status = allocate_and_measure(options, &work);
+    const int exit_status = allocate_and_measure(*options, &work);
     if (operation->close)
         operation->close(&work);
     return exit_status;

@@ -10,7 +10,8 @@ enum feature {
     TAKES_DENSITY = 1 << 1,
     TAKES_SIZE_SKEW = 1 << 2,
     TAKES_SEED = 1 << 3,
-    TAKES_OVERLAP = 1 << 4
+    TAKES_OVERLAP = 1 << 4,
+    TAKES_IN_PLACE = 1 << 5
 };
 
 /* The MPI's side calls PMPI_, which no preloaded library replaces. */
@@ -41,6 +42,8 @@ struct operation {
     /* Sets the root and who sits out, for call `number` and after `root_moves` moves of the root.
      */
     void (*cast_roles)(struct workload *work, int64_t number, int64_t root_moves);
+    /* Reads what coll's call delivered, where that is not in the receive buffer. */
+    void (*read_coll_output)(const struct workload *work);
     /* The nonblocking forms, for TAKES_OVERLAP. */
     coll_status (*start_coll)(const struct workload *work, coll_request **request);
     void (*start_mpi)(const struct workload *work, MPI_Request *request);

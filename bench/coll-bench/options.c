@@ -7,9 +7,6 @@
 
 #include <getopt.h>
 #include <limits.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { UNSET = -1, MAX_SIZE_SKEW = 100 };
@@ -30,16 +27,24 @@ enum {
     OPTION_SEED,
     OPTION_OVERLAP,
     OPTION_PROXY,
+    OPTION_FORMAT,
+    OPTION_TOUCH,
+    OPTION_ARRIVAL_SKEW,
+    OPTION_PROGRESS,
+    OPTION_NO_PROGRESS,
     OPTION_CODES
 };
 
-static const char short_options[] = "-:m:i:x:fchv";
+static const char short_options[] = "-:m:i:x:M:fczlhv";
 static const struct option long_options[] = {
     {"message-size", required_argument, NULL, 'm'},
     {"iterations", required_argument, NULL, 'i'},
     {"warmup", required_argument, NULL, 'x'},
     {"full", no_argument, NULL, 'f'},
     {"validation", no_argument, NULL, 'c'},
+    {"tail-lat", no_argument, NULL, 'z'},
+    {"in-place", no_argument, NULL, 'l'},
+    {"mem-limit", required_argument, NULL, 'M'},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, 'v'},
     {"algorithm", required_argument, NULL, OPTION_ALGORITHM},
@@ -56,6 +61,11 @@ static const struct option long_options[] = {
     {"seed", required_argument, NULL, OPTION_SEED},
     {"overlap", no_argument, NULL, OPTION_OVERLAP},
     {"proxy", no_argument, NULL, OPTION_PROXY},
+    {"format", required_argument, NULL, OPTION_FORMAT},
+    {"touch", no_argument, NULL, OPTION_TOUCH},
+    {"arrival-skew", required_argument, NULL, OPTION_ARRIVAL_SKEW},
+    {"progress", no_argument, NULL, OPTION_PROGRESS},
+    {"no-progress", no_argument, NULL, OPTION_NO_PROGRESS},
     {0},
 };
 
@@ -67,58 +77,20 @@ static const struct {
     {OPTION_GROUP_SIZE, TAKES_GROUP}, {OPTION_REUSE_GROUP, TAKES_GROUP},
     {OPTION_DENSITY, TAKES_DENSITY},  {OPTION_SIZE_SKEW, TAKES_SIZE_SKEW},
     {OPTION_SEED, TAKES_SEED},        {OPTION_OVERLAP, TAKES_OVERLAP},
-    {OPTION_PROXY, TAKES_OVERLAP},
+    {OPTION_PROXY, TAKES_OVERLAP},    {'l', TAKES_IN_PLACE},
 };
 
-static char error_text[ERROR_TEXT_SIZE];
+/* The pairs of options that exclude each other. */
+static const int conflicts[][2] = {
+    {OPTION_OVERLAP, 'z'},
+    {OPTION_OVERLAP, OPTION_TOUCH},
+    {OPTION_OVERLAP, OPTION_ARRIVAL_SKEW},
+    {OPTION_TOUCH, OPTION_NO_REWRITE},
+    {'l', OPTION_DENSITY},
+};
 
-/* base/units.c reports through this too. The library's own is private to the library. */
-void error_describe(const char *format, ...)
-{
-    char text[sizeof error_text];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    memcpy(error_text, text, strlen(text) + 1);
-}
-
-const char *usage_error(void)
-{
-    return error_text;
-}
-
-static bool parse_count(const char *option, const char *text, int64_t least, int64_t *count)
-{
-    return parse_bounded(text, QUANTITY_COUNT, least, INT_MAX, count) == COLL_OK ||
-           FAIL(false, "%s: %s", option, error_text);
-}
-
-static bool parse_real(const char *option, const char *text, double most, double *value)
-{
-    char *rest = NULL;
-    *value = strtod(text, &rest);
-    return (rest != text && !*rest && *value >= 0 && *value <= most) ||
-           FAIL(false, "%s: '%s' is not a number from 0 to %g", option, text, most);
-}
-
-static bool parse_size(const char *text, int64_t *bytes)
-{
-    return parse_quantity(text, QUANTITY_BYTES, bytes) == COLL_OK ||
-           FAIL(false, "--message-size: %s", error_text);
-}
-
-/* MAX, MIN:MAX, MIN: or :MAX. */
-static bool parse_size_range(const char *text, struct options *options)
-{
-    const char *colon = strchr(text, ':');
-    if (!colon)
-        return parse_size(text, &options->max_bytes);
-    char min_text[ERROR_TEXT_SIZE];
-    snprintf(min_text, sizeof min_text, "%.*s", (int)(colon - text), text);
-    return (!min_text[0] || parse_size(min_text, &options->min_bytes)) &&
-           (!colon[1] || parse_size(colon + 1, &options->max_bytes));
-}
+static const int options_of_floor[] = {
+    OPERAND, 'm', 'i', 'x', 'M', OPTION_FACTOR, OPTION_FORMAT, OPTION_PROGRESS, OPTION_NO_PROGRESS};
 
 static bool settle_size_range(struct options *options)
 {
@@ -134,10 +106,20 @@ static bool settle_size_range(struct options *options)
 
 static void list_operations_in_error(void)
 {
+    error_describe("%s; choose from", usage_error());
     for (int i = 0; operation_at(i); i++)
-        text_append(error_text, sizeof error_text, "%s %s", i ? "," : "; choose from",
-                    operation_at(i)->name);
-    text_append(error_text, sizeof error_text, ", floor");
+        error_describe("%s %s,", usage_error(), operation_at(i)->name);
+    error_describe("%s floor", usage_error());
+}
+
+static bool parse_format(const char *text, struct options *options)
+{
+    static const char *const names[] = {
+        [FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json", NULL};
+    int index = 0;
+    const bool known = parse_choice("--format", text, names, &index);
+    options->format = index;
+    return known;
 }
 
 static bool parse_operand(const char *word, struct options *options)
@@ -176,7 +158,9 @@ static bool parse_option(int code, const char *word, struct options *options,
     case OPERAND:
         return parse_operand(optarg, options);
     case 'm':
-        return parse_size_range(optarg, options);
+        return parse_size_range("--message-size", optarg, &options->min_bytes, &options->max_bytes);
+    case 'M':
+        return parse_size("--mem-limit", optarg, &options->memory_limit);
     case 'i':
         return parse_count("--iterations", optarg, 1, &options->iterations);
     case 'x':
@@ -189,8 +173,26 @@ static bool parse_option(int code, const char *word, struct options *options,
     case 'c':
         options->validate = true;
         return true;
+    case 'z':
+        options->percentiles = true;
+        return true;
+    case 'l':
+        options->shape.in_place = true;
+        return true;
+    case OPTION_FORMAT:
+        return parse_format(optarg, options);
+    case OPTION_TOUCH:
+        options->touch = true;
+        return true;
+    case OPTION_ARRIVAL_SKEW:
+        return parse_nanoseconds("--arrival-skew", optarg, &options->arrival_skew_ns);
+    case OPTION_PROGRESS:
+    case OPTION_NO_PROGRESS:
+        options->progress = code == OPTION_PROGRESS;
+        return true;
     case OPTION_ALGORITHM:
-        options->algorithm = optarg;
+        options->all_algorithms = same_name(optarg, "all");
+        options->algorithm = options->all_algorithms ? NULL : optarg;
         return true;
     case OPTION_COMPARE:
         options->compare = true;
@@ -235,7 +237,10 @@ static const char *name_of(int code)
 
 static bool applies_to_floor(int code)
 {
-    return code == OPERAND || code == 'm' || code == 'i' || code == 'x' || code == OPTION_FACTOR;
+    for (int i = 0; i < COUNT_OF(options_of_floor); i++)
+        if (code == options_of_floor[i])
+            return true;
+    return false;
 }
 
 /* `given` tells for each code whether the command line had it. */
@@ -244,11 +249,16 @@ static bool options_fit_together(const struct options *options, const bool *give
     for (int code = 0; options->floor && code < OPTION_CODES; code++)
         if (given[code] && !applies_to_floor(code))
             return FAIL(false, "--%s does not apply to floor", name_of(code));
+    const unsigned features =
+        options->operation->features | (given[OPTION_ARRIVAL_SKEW] ? TAKES_SEED : 0);
     for (int i = 0; i < COUNT_OF(restrictions); i++)
-        if (given[restrictions[i].code] &&
-            !(options->operation->features & restrictions[i].feature))
+        if (given[restrictions[i].code] && !(features & restrictions[i].feature))
             return FAIL(false, "--%s does not apply to %s", name_of(restrictions[i].code),
                         options->operation->name);
+    for (int i = 0; i < COUNT_OF(conflicts); i++)
+        if (given[conflicts[i][0]] && given[conflicts[i][1]])
+            return FAIL(false, "--%s does not go with --%s", name_of(conflicts[i][0]),
+                        name_of(conflicts[i][1]));
     return !options->proxy || options->overlap || FAIL(false, "--proxy needs --overlap");
 }
 
@@ -259,6 +269,8 @@ enum request parse_options(int argc, char **argv, struct options *options)
                                 .size_factor = 2,
                                 .iterations = AUTOMATIC,
                                 .warmup = AUTOMATIC,
+                                .memory_limit = INT64_MAX,
+                                .progress = AUTOMATIC,
                                 .shape = {.group_size = AUTOMATIC, .seed = 1, .density = 1}};
     bool given[OPTION_CODES] = {false};
     struct switches switches = {.rewrite = UNSET, .rotate_root = UNSET};
@@ -282,7 +294,8 @@ enum request parse_options(int argc, char **argv, struct options *options)
         list_operations_in_error();
         return REQUEST_INVALID;
     }
-    options->rewrite = switches.rewrite == UNSET ? options->compare : switches.rewrite;
+    options->rewrite =
+        options->touch || (switches.rewrite == UNSET ? options->compare : switches.rewrite);
     options->rotate_root = switches.rotate_root == UNSET ? options->compare : switches.rotate_root;
     return options_fit_together(options, given) && settle_size_range(options) ? REQUEST_RUN
                                                                               : REQUEST_INVALID;

@@ -3,6 +3,8 @@
 #define COLL_BENCH_OPTIONS_H
 
 #include "operations.h"
+#include "record.h"
+#include "values.h"
 
 /* A number that the user has left to the program. */
 enum { AUTOMATIC = -1 };
@@ -11,17 +13,20 @@ struct options {
     const struct operation *operation;
     int64_t min_bytes, max_bytes, size_factor;
     int64_t iterations, warmup; /* or AUTOMATIC */
-    const char *algorithm;      /* or NULL */
-    struct shape shape;         /* its group size may be AUTOMATIC */
-    bool floor;                 /* the operation is then the all-to-all, whose buffers serve both */
-    bool full, validate, compare, rewrite, rotate_root, overlap, proxy;
+    int64_t memory_limit, arrival_skew_ns;
+    enum format format;
+    int progress;          /* true, false or AUTOMATIC */
+    const char *algorithm; /* or NULL */
+    struct shape shape;    /* its group size may be AUTOMATIC */
+    bool floor;            /* the operation is then the all-to-all, whose buffers serve both */
+    bool all_algorithms, full, percentiles, validate, compare, rewrite, touch, rotate_root, overlap,
+        proxy;
 };
 
 enum request { REQUEST_RUN, REQUEST_HELP, REQUEST_VERSION, REQUEST_INVALID };
 
+/* After REQUEST_INVALID, usage_error gives the cause. */
 enum request parse_options(int argc, char **argv, struct options *options);
-/* The cause of REQUEST_INVALID. */
-const char *usage_error(void);
 
 /* The message size that follows `bytes`, or -1 after the last. */
 int64_t next_size(const struct options *options, int64_t bytes);

@@ -1,126 +1,144 @@
-/* The columns of the OSU benchmarks come first, in their order and widths, so that scripts written
- * for those read this table too. */
 #include "output.h"
 
+#include "table.h"
+
 #include <ctype.h>
-#include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 
-enum { FIRST_WIDTH = 10, FIELD_WIDTH = 20, NARROW_WIDTH = 12 };
-
-/* The first line of the MPI's description, which may run to pages. */
-void print_mpi_name(void)
+const char *mpi_name(void)
 {
-    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    static char name[MPI_MAX_LIBRARY_VERSION_STRING];
     int length = 0;
-    PMPI_Get_library_version(version, &length);
-    fputs("# MPI: ", stdout);
-    for (const char *c = version; *c && *c != '\n' && *c != ','; c++)
+    PMPI_Get_library_version(name, &length);
+    char *end = name;
+    for (const char *c = name; *c && *c != '\n' && *c != ','; c++)
         if (!isblank((unsigned char)c[0]))
-            putchar(*c);
+            *end++ = *c;
         else if (!isblank((unsigned char)c[1]))
-            putchar(' ');
-    putchar('\n');
+            *end++ = ' ';
+    *end = '\0';
+    return name;
 }
 
-static void print_conditions(const struct options *options, const struct workload *work)
+struct document describe_job(const struct options *options, const struct workload *work)
 {
-    printf("# Ranks: %d, nodes: %d, buffers: %s", work->ranks, coll_comm_node_count(work->comm),
-           options->rewrite ? "rewritten" : "unchanged");
-    if (options->operation->has_root)
-        printf(", root: %s", options->rotate_root ? "rotating" : "0");
-    if (options->algorithm)
-        printf(", algorithm: %s", options->algorithm);
-    if (options->overlap)
-        printf(", proxy thread: %s", options->proxy ? "on" : "off");
-    putchar('\n');
-    if (options->operation->print_shape)
-        options->operation->print_shape(work);
-    if (options->compare)
-        printf("# MPI side: %s\n", options->overlap ? "the nonblocking call + MPI_Wait"
-                                                    : options->operation->mpi_calls(work));
-    if (options->overlap)
-        puts("# Overall = start + sleep + wait; Compute is the sleep");
-    else if (options->compare)
-        puts("# Latency: each call's slowest rank, median of interleaved batches");
+    struct document document = document_create(options->format);
+    struct record *record = &document.conditions;
+    add_text(record, "benchmark",
+             options->floor     ? "floor"
+             : options->overlap ? "overlap"
+                                : "latency");
+    add_text(record, "coll_version", coll_version());
+    add_text(record, "mpi", mpi_name());
+    add_flag(record, "simulated", COLL_SIMULATED);
+    add_number(record, "ranks", work->ranks);
+    add_number(record, "nodes", coll_comm_node_count(work->comm));
+    return document;
 }
 
-static void print_headings(const struct options *options)
+static void add_shape(struct record *record, unsigned features, const struct shape *shape)
 {
-    printf("%-*s", FIRST_WIDTH, "# Size");
-    if (options->overlap)
-        printf("%*s%*s%*s%*s", FIELD_WIDTH, "Overall(us)", FIELD_WIDTH, "Compute(us)", FIELD_WIDTH,
-               "Pure Comm.(us)", FIELD_WIDTH, "Overlap(%)");
-    else
-        printf("%*s", FIELD_WIDTH, "Avg Latency(us)");
-    if (options->full)
-        printf("%*s%*s%*s", FIELD_WIDTH, options->overlap ? "Min Overall(us)" : "Min Latency(us)",
-               FIELD_WIDTH, options->overlap ? "Max Overall(us)" : "Max Latency(us)", NARROW_WIDTH,
-               "Iterations");
-    if (options->validate)
-        printf("%*s", FIELD_WIDTH, "Validation");
-    if (options->compare && options->overlap)
-        printf("%*s%*s", FIELD_WIDTH, "MPI Pure Comm.(us)", FIELD_WIDTH, "MPI Overlap(%)");
-    else if (options->compare)
-        printf("%*s%*s", FIELD_WIDTH, "MPI Latency(us)", NARROW_WIDTH, "Speed-up");
-    puts(options->compare ? "  Algorithm" : "");
-}
-
-void print_header(const struct options *options, const struct workload *work)
-{
-    printf("# coll %s %s Test v%s\n", options->operation->title,
-           options->overlap ? "Overlap" : "Latency", coll_version());
-    print_mpi_name();
-    print_conditions(options, work);
-    print_headings(options);
-    fflush(stdout);
-}
-
-static void print_microseconds(double seconds)
-{
-    printf("%*.2f", FIELD_WIDTH, 1e6 * seconds);
-}
-
-static void print_overlap(const struct overlap *overlap)
-{
-    print_microseconds(overlap->pure);
-    printf("%*.2f", FIELD_WIDTH, 100 * overlap->hidden_share);
-}
-
-static void print_speed_up(const struct measurement *measurement)
-{
-    const double coll = measurement->coll.typical, mpi = measurement->mpi.typical;
-    print_microseconds(mpi);
-    if (coll > 0)
-        printf("%*.2f", NARROW_WIDTH, mpi / coll);
-    else
-        printf("%*s", NARROW_WIDTH, "-");
-}
-
-void print_row(const struct options *options, const struct measurement *measurement)
-{
-    const struct latency *coll =
-        options->overlap ? &measurement->coll_overlap.overall : &measurement->coll;
-    printf("%-*" PRId64, FIRST_WIDTH, measurement->bytes);
-    print_microseconds(coll->typical);
-    if (options->overlap) {
-        print_microseconds(measurement->coll_overlap.slept);
-        print_overlap(&measurement->coll_overlap);
+    if (features & TAKES_GROUP) {
+        add_number(record, "group_size", (double)shape->group_size);
+        add_flag(record, "reuse_group", shape->reuse_group);
     }
-    if (options->full) {
-        print_microseconds(coll->min);
-        print_microseconds(coll->max);
-        printf("%*" PRId64, NARROW_WIDTH, measurement->iterations);
+    if (features & TAKES_DENSITY)
+        add_number(record, "density", shape->density);
+    if (features & TAKES_SIZE_SKEW)
+        add_number(record, "size_skew", shape->size_skew);
+    add_number(record, "seed", (double)shape->seed);
+}
+
+struct output output_open(const struct options *options, const struct workload *work)
+{
+    struct output output = {options, describe_job(options, work)};
+    struct record *record = &output.document.conditions;
+    add_flag(record, "rewrite", options->rewrite);
+    add_flag(record, "touch", options->touch);
+    add_flag(record, "rotate_root", options->rotate_root);
+    add_flag(record, "in_place", work->shape.in_place);
+    add_number(record, "arrival_skew_us", 1e-3 * (double)options->arrival_skew_ns);
+    add_shape(record, options->operation->features, &work->shape);
+    if (options->overlap)
+        add_flag(record, "proxy", options->proxy);
+    if (options->format == FORMAT_TABLE)
+        print_header(options, work, mpi_name());
+    return output;
+}
+
+enum { LATENCY_NAMES = 3 + PERCENTILES };
+#define NAMES_OF(side)                                                                             \
+    {                                                                                              \
+        side "_us", side "_min_us", side "_max_us", side "_p50_us", side "_p90_us", side "_p99_us" \
     }
-    if (options->validate)
-        printf("%*s", FIELD_WIDTH, measurement->wrong ? "Fail" : "Pass");
+
+static void add_latency(struct record *record, const struct options *options, enum side side,
+                        const struct latency *latency)
+{
+    static const char *const names[SIDES][LATENCY_NAMES] = {NAMES_OF("coll"), NAMES_OF("mpi")};
+    const char *const *name = names[side];
+    add_microseconds(record, *name++, latency->typical);
+    add_microseconds(record, *name++, latency->min);
+    add_microseconds(record, *name++, latency->max);
+    for (int i = 0; options->percentiles && i < PERCENTILES; i++)
+        add_microseconds(record, *name++, latency->percentiles[i]);
+}
+
+static void add_latencies(struct record *record, const struct options *options,
+                          const struct latency *latencies)
+{
+    add_latency(record, options, SIDE_COLL, &latencies[SIDE_COLL]);
     if (options->compare) {
-        if (options->overlap)
-            print_overlap(&measurement->mpi_overlap);
-        else
-            print_speed_up(measurement);
-        printf("  %s", measurement->algorithm[0] ? measurement->algorithm : "-");
+        add_latency(record, options, SIDE_MPI, &latencies[SIDE_MPI]);
+        add_number(record, "speed_up", latencies[SIDE_MPI].typical / latencies[SIDE_COLL].typical);
     }
-    putchar('\n');
-    fflush(stdout);
+}
+
+static void add_overlaps(struct record *record, const struct options *options,
+                         const struct overlap *overlaps)
+{
+    add_microseconds(record, "coll_us", overlaps[SIDE_COLL].pure);
+    add_microseconds(record, "overall_us", overlaps[SIDE_COLL].overall.typical);
+    add_microseconds(record, "compute_us", overlaps[SIDE_COLL].slept);
+    add_number(record, "overlap", overlaps[SIDE_COLL].hidden_share);
+    if (options->compare) {
+        add_microseconds(record, "mpi_us", overlaps[SIDE_MPI].pure);
+        add_number(record, "mpi_overlap", overlaps[SIDE_MPI].hidden_share);
+    }
+}
+
+void output_measurement(struct output *output, const struct measurement *measurement)
+{
+    const struct options *options = output->options;
+    if (options->format == FORMAT_TABLE) {
+        print_row(options, measurement);
+        return;
+    }
+    struct record record = {0};
+    add_text(&record, "operation", options->operation->name);
+    add_number(&record, "bytes", (double)measurement->bytes);
+    add_text(&record, "forced", measurement->forced ? measurement->forced : "auto");
+    add_text(&record, "algorithm", measurement->algorithm);
+    add_number(&record, "iterations", (double)measurement->iterations);
+    if (options->overlap)
+        add_overlaps(&record, options, measurement->overlaps);
+    else
+        add_latencies(&record, options, measurement->latencies);
+    if (options->validate)
+        add_flag(&record, "valid", !measurement->wrong);
+    document_print_result(&output->document, &record);
+}
+
+int complain(int rank, int exit_status, const char *format, ...)
+{
+    if (rank == 0) {
+        char text[1024];
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(text, sizeof text, format, arguments);
+        va_end(arguments);
+        fprintf(stderr, "coll-bench: %s\n", text);
+    }
+    return exit_status;
 }

@@ -26,8 +26,12 @@ void draw_other_ranks(struct random *random, int ranks, int excluded, int count,
         }
 }
 
+double draw_uniform(struct random *random)
+{
+    return (double)(next(random) >> 11) * 0x1p-53;
+}
+
 double draw_size_factor(struct random *random, double skew)
 {
-    const double uniform = (double)(next(random) >> 11) * 0x1p-53;
-    return (1 + skew) * pow(uniform, skew);
+    return (1 + skew) * pow(draw_uniform(random), skew);
 }

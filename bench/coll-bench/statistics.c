@@ -1,5 +1,7 @@
 #include "statistics.h"
 
+#include "base/arith.h"
+
 #include <stdlib.h>
 
 static int ascending(const void *a, const void *b)
@@ -12,6 +14,12 @@ double median(double *samples, int64_t count)
 {
     qsort(samples, count, sizeof *samples, ascending);
     return (samples[(count - 1) / 2] + samples[count / 2]) / 2;
+}
+
+double percentile(double *samples, int64_t count, int percent)
+{
+    qsort(samples, count, sizeof *samples, ascending);
+    return samples[ceil_div(count * percent, 100) - 1];
 }
 
 double midmean(double *samples, int64_t count)

@@ -1,6 +1,5 @@
 #include "timing.h"
 
-#include "calls.h"
 #include "statistics.h"
 
 #include "base/arith.h"
@@ -11,12 +10,19 @@
 enum { BATCHES = 10, CALLS_PER_WARMUP_CALL = 10, LEAST_AUTOMATIC_CALLS = 4 };
 #define SECONDS_PER_SIZE 0.2
 
+const int percents[PERCENTILES] = {50, 90, 99};
+
 /* OSU's numbers. A simulation has no noise to average out, and each call is slow to simulate. */
 static int64_t usual_calls(size_t bytes)
 {
     if (COLL_SIMULATED)
         return BATCHES;
     return bytes <= 8 * KIB ? 1000 : 100;
+}
+
+static int side_count(const struct options *options)
+{
+    return options->compare ? SIDES : 1;
 }
 
 /* Returns how many calls of each side to time. The quickest warm-up call sets the pace, since the
@@ -29,9 +35,8 @@ static int64_t warm_up(const struct options *options, struct workload *work)
     double spent = 0, quickest = SECONDS_PER_SIZE / (double)usual;
     for (int64_t number = 0; number < calls; number++) {
         const int64_t start = now_ns();
-        time_calls(options, work, (struct batch){SIDE_COLL, number, number + 1, 0, NULL});
-        if (options->compare)
-            time_calls(options, work, (struct batch){SIDE_MPI, number, number + 1, 0, NULL});
+        for (int side = 0; side < side_count(options); side++)
+            time_calls(options, work, (struct batch){side, number, number + 1, 0, NULL});
         const double seconds = to_seconds(over_ranks(now_ns() - start, MPI_MAX));
         if (number == 0 || seconds < quickest)
             quickest = seconds;
@@ -65,18 +70,18 @@ static struct latency spread_over_ranks(int64_t own_ns, int64_t own_calls)
 }
 
 static struct latency time_like_osu(const struct options *options, struct workload *work,
-                                    enum side side, int64_t calls)
+                                    struct batch batch)
 {
-    const struct totals totals =
-        time_calls(options, work, (struct batch){.side = side, .end = calls});
+    const struct totals totals = time_calls(options, work, batch);
     return spread_over_ranks(totals.own_ns, totals.own_calls);
 }
 
 static struct overlap time_overlap(const struct options *options, struct workload *work,
                                    enum side side, int64_t calls)
 {
-    struct overlap result = {.pure = time_like_osu(options, work, side, calls).typical};
-    const struct batch batch = {.side = side, .end = calls, .sleep_ns = llround(1e9 * result.pure)};
+    struct batch batch = {.side = side, .end = calls};
+    struct overlap result = {.pure = time_like_osu(options, work, batch).typical};
+    batch.sleep_ns = llround(1e9 * result.pure);
     const struct totals totals = time_calls(options, work, batch);
     result.overall = spread_over_ranks(totals.own_ns, totals.own_calls);
     result.slept = spread_over_ranks(totals.slept_ns, totals.own_calls).typical;
@@ -92,40 +97,57 @@ static struct latency median_and_range(double *seconds, int count)
 }
 
 /* A machine's speed drifts, so the sides take turns, and alternate in going first. */
-static void time_both_sides(const struct options *options, struct workload *work,
-                            struct measurement *result)
+static void time_sides_in_turn(const struct options *options, struct workload *work,
+                               double *const *samples, struct measurement *result)
 {
-    const int batches = (int)min64(result->iterations, BATCHES);
+    const int batches = (int)min64(result->iterations, BATCHES), sides = side_count(options);
     double seconds[SIDES][BATCHES] = {{0}};
     for (int batch = 0; batch < batches; batch++) {
         const int64_t first = part_start(result->iterations, batches, batch);
         const int64_t end = part_start(result->iterations, batches, batch + 1);
-        for (int turn = 0; turn < SIDES; turn++) {
-            const enum side side = (batch + turn) % SIDES;
+        for (int turn = 0; turn < sides; turn++) {
+            const enum side side = (batch + turn) % sides;
             const struct totals totals =
-                time_calls(options, work, (struct batch){side, first, end, 0, NULL});
+                time_calls(options, work, (struct batch){side, first, end, 0, samples[side]});
             seconds[side][batch] = to_seconds(totals.slowest_ns) / (double)(end - first);
         }
     }
-    result->coll = median_and_range(seconds[SIDE_COLL], batches);
-    result->mpi = median_and_range(seconds[SIDE_MPI], batches);
+    for (int side = 0; side < sides; side++)
+        result->latencies[side] = median_and_range(seconds[side], batches);
+}
+
+static void time_latencies(const struct options *options, struct workload *work,
+                           struct measurement *result)
+{
+    const int64_t calls = result->iterations;
+    const int sampled_sides = options->percentiles ? side_count(options) : 0;
+    double *samples[SIDES] = {NULL};
+    for (int side = 0; side < sampled_sides; side++)
+        samples[side] = allocate_zeroed(calls, sizeof(double));
+    if (options->compare)
+        time_sides_in_turn(options, work, samples, result);
+    else
+        result->latencies[SIDE_COLL] = time_like_osu(
+            options, work, (struct batch){.end = calls, .samples = samples[SIDE_COLL]});
+    for (int side = 0; side < sampled_sides; side++) {
+        for (int i = 0; i < PERCENTILES; i++)
+            result->latencies[side].percentiles[i] = percentile(samples[side], calls, percents[i]);
+        free(samples[side]);
+    }
 }
 
 struct measurement measure(const struct options *options, struct workload *work, int64_t bytes)
 {
     workload_set_size(work, bytes);
+    work->receive_bytes = (size_t)options->operation->footprint(work, bytes).receive;
     if (options->operation->lay_out)
         options->operation->lay_out(work);
     struct measurement result = {.bytes = bytes, .iterations = warm_up(options, work)};
-    if (options->overlap) {
-        result.coll_overlap = time_overlap(options, work, SIDE_COLL, result.iterations);
-        if (options->compare)
-            result.mpi_overlap = time_overlap(options, work, SIDE_MPI, result.iterations);
-    } else if (options->compare) {
-        time_both_sides(options, work, &result);
-    } else {
-        result.coll = time_like_osu(options, work, SIDE_COLL, result.iterations);
-    }
+    if (options->overlap)
+        for (int side = 0; side < side_count(options); side++)
+            result.overlaps[side] = time_overlap(options, work, side, result.iterations);
+    else
+        time_latencies(options, work, &result);
     result.algorithm = coll_comm_last_algorithm(work->comm);
     if (options->validate)
         result.wrong = any_result_is_wrong(options, work, result.iterations);

@@ -2,11 +2,15 @@
 #ifndef COLL_BENCH_TIMING_H
 #define COLL_BENCH_TIMING_H
 
-#include "options.h"
+#include "calls.h"
+
+enum { PERCENTILES = 3 };
+extern const int percents[PERCENTILES];
 
 /* Seconds per call. */
 struct latency {
     double typical, min, max;
+    double percentiles[PERCENTILES]; /* only under --tail-lat */
 };
 
 /* OSU's figures for a nonblocking call, in seconds. */
@@ -19,9 +23,9 @@ struct overlap {
 
 struct measurement {
     int64_t bytes, iterations;
-    struct latency coll;
-    struct latency mpi;                       /* only under --compare */
-    struct overlap coll_overlap, mpi_overlap; /* in their place under --overlap */
+    struct latency latencies[SIDES]; /* the others than coll's only under --compare */
+    struct overlap overlaps[SIDES];  /* in their place under --overlap */
+    const char *forced;              /* or NULL */
     const char *algorithm;
     bool wrong; /* only under --validation */
 };

@@ -27,6 +27,12 @@ struct traffic traffic_draw(const struct workload *work, bool with_own_block)
     free(addressees);
     PMPI_Alltoall(traffic.out.factors, 1, MPI_DOUBLE, traffic.in.factors, 1, MPI_DOUBLE,
                   MPI_COMM_WORLD);
+    /* In place, two ranks swap blocks of one size: the lower rank's draw counts. */
+    for (int peer = 0; work->shape.in_place && peer < work->ranks; peer++)
+        if (peer < work->rank)
+            traffic.out.factors[peer] = traffic.in.factors[peer];
+        else
+            traffic.in.factors[peer] = traffic.out.factors[peer];
     return traffic;
 }
 

@@ -20,12 +20,17 @@ static int ranks_on_this_node(const struct workload *work)
     return count;
 }
 
+double footprint_total(struct footprint footprint)
+{
+    return footprint.send + footprint.receive + footprint.elsewhere;
+}
+
 /* Linux grants more memory than it has, and kills the process that touches it. */
 static bool fits_in_memory(const struct workload *work, struct footprint footprint)
 {
     const double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     const int sharers = COLL_SIMULATED ? work->ranks : ranks_on_this_node(work);
-    return (footprint.send + footprint.receive + footprint.inside_coll) * sharers <= memory;
+    return footprint_total(footprint) * sharers <= memory;
 }
 
 /* The pages are touched here, so that no timed call takes their faults. */
@@ -41,8 +46,8 @@ bool workload_allocate(struct workload *work, struct footprint footprint)
 {
     work->mpi_type = MPI_BYTE;
     if (fits_in_memory(work, footprint)) {
-        work->send = allocate_pages((int64_t)footprint.send);
         work->receive = allocate_pages((int64_t)footprint.receive);
+        work->send = work->shape.in_place ? work->receive : allocate_pages((int64_t)footprint.send);
     }
     int allocated = work->send && work->receive;
     PMPI_Allreduce(MPI_IN_PLACE, &allocated, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
@@ -59,7 +64,8 @@ static void release_type(struct workload *work)
 void workload_release(struct workload *work)
 {
     release_type(work);
-    free(work->send);
+    if (!work->shape.in_place)
+        free(work->send);
     free(work->receive);
 }
 
@@ -117,6 +123,25 @@ bool block_is_right(const struct workload *work, const unsigned char *block, siz
             return false;
     const uint64_t tail = word;
     return memcmp(block, &tail, left) == 0;
+}
+
+void read_bytes(const void *data, size_t bytes)
+{
+    const unsigned char *next = data;
+    uint64_t sum = 0, word = 0;
+    for (; bytes >= sizeof word; bytes -= sizeof word, next += sizeof word) {
+        memcpy(&word, next, sizeof word);
+        sum += word;
+    }
+    for (; bytes > 0; bytes--)
+        sum += *next++;
+    __asm__ volatile("" : : "r"(sum));
+}
+
+const void *mpi_send_buffer(const struct workload *work)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): in the MPI's macro */
+    return work->shape.in_place ? MPI_IN_PLACE : work->send;
 }
 
 _Noreturn void end_job(const char *what, const char *cause)

@@ -11,25 +11,28 @@
 struct shape {
     int64_t group_size, seed;
     double density, size_skew;
-    bool reuse_group;
+    bool reuse_group, in_place;
 };
 
 /* The bytes that an operation needs on this rank. Doubles, since the user's size may overflow. */
 struct footprint {
     double send, receive;
-    double inside_coll;
+    double elsewhere;         /* as inside coll */
     double largest_mpi_count; /* of the counts and displacements that MPI takes only as ints */
 };
+
+double footprint_total(struct footprint footprint);
 
 struct workload {
     coll_comm *comm; /* over MPI_COMM_WORLD */
     int rank, ranks;
     struct shape shape;
-    void *state; /* the operation's own */
-    unsigned char *send, *receive;
+    void *state;                   /* the operation's own */
+    unsigned char *send, *receive; /* equal for a call in place */
 
     size_t bytes;
-    int mpi_count; /* `bytes` as MPI takes it, also beyond INT_MAX */
+    size_t receive_bytes; /* the part of the buffer that is in use at this size */
+    int mpi_count;        /* `bytes` as MPI takes it, also beyond INT_MAX */
     MPI_Datatype mpi_type;
     int root;
     bool sits_out;       /* this rank has no part in the next call */
@@ -50,6 +53,12 @@ enum { EVERYONE = -1 };
 void write_block(const struct workload *work, unsigned char *block, size_t bytes, int from, int to);
 bool block_is_right(const struct workload *work, const unsigned char *block, size_t bytes, int from,
                     int to);
+
+/* Reads every byte, as a program that uses them would. */
+void read_bytes(const void *data, size_t bytes);
+
+/* What to pass to the MPI as the send buffer. */
+const void *mpi_send_buffer(const struct workload *work);
 
 /* These end the job on a failure: other ranks may be waiting in a call, so it cannot be agreed on.
  */

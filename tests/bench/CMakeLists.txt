@@ -18,10 +18,19 @@ set_target_properties(coll-bench-spied PROPERTIES
 set(environment
   MPIEXEC=${MPIEXEC_EXECUTABLE}
   BENCH=$<TARGET_FILE:coll-bench>
+  COLL=$<TARGET_FILE:coll_cli>
   SPIED_BENCH=$<TARGET_FILE:coll-bench-spied>)
 if(COLL_SANITIZE)
   # hwloc's PCI plug-in leaks inside MPI_Init.
   list(APPEND environment HWLOC_PLUGINS_BLACKLIST=hwloc_pci)
 endif()
-add_test(NAME bench COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/test_coll_bench.py)
-set_tests_properties(bench PROPERTIES ENVIRONMENT "${environment}" PROCESSORS 2 TIMEOUT 300)
+
+function(bench_test name script)
+  add_test(NAME ${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" PROCESSORS 2 TIMEOUT 300)
+endfunction()
+
+bench_test(bench test_coll_bench.py)
+bench_test(bench.results test_results.py)
+bench_test(bench.plot test_plot.py)
+set_tests_properties(bench.plot PROPERTIES SKIP_RETURN_CODE 77)

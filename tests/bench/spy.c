@@ -4,6 +4,7 @@
  *   corrupt   the last rank gets, or deposits, a wrong last byte in messages of 4 bytes
  *   drop      broadcasts and deposits of 4 bytes return at once
  *   fail      broadcasts are given an invalid root
+ *   stall     the last rank sleeps for 20 ms in every fifth broadcast
  *   starve    the last rank cannot allocate its buffers */
 #include <coll/coll.h>
 
@@ -12,8 +13,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { SPOILED_BYTES = 4 };
+enum { SPOILED_BYTES = 4, CALLS_PER_STALL = 5, STALL_US = 20000 };
 
 /* The linker's --wrap sends calls of a function to spy_ here, and real_ to the function. */
 #define WRAP(type, name, parameters)                      \
@@ -91,6 +93,9 @@ coll_status spy_coll_bcast(void *buffer, size_t bytes, int root, coll_comm *comm
 {
     if (mode_is("drop") && bytes == SPOILED_BYTES)
         return COLL_OK;
+    static int calls;
+    if (mode_is("stall") && is_last_rank() && ++calls % CALLS_PER_STALL == 0)
+        usleep(STALL_US);
     const coll_status status = real_coll_bcast(buffer, bytes, mode_is("fail") ? 99 : root, comm);
     corrupt(buffer, bytes, 1);
     log_bcast("coll", buffer, bytes, root);
@@ -99,6 +104,8 @@ coll_status spy_coll_bcast(void *buffer, size_t bytes, int root, coll_comm *comm
 
 coll_status spy_coll_alltoall(const void *send, void *receive, size_t bytes, coll_comm *comm)
 {
+    if (logs_shape())
+        puts(send == receive ? "#spy in-place" : "#spy apart");
     const coll_status status = real_coll_alltoall(send, receive, bytes, comm);
     corrupt(receive, bytes, coll_comm_size(comm));
     return status;

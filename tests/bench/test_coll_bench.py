@@ -1,61 +1,9 @@
 """coll-bench's table, flags and errors, as a user or a script sees them."""
 
 import collections
-import os
-import re
-import subprocess
 import unittest
 
-OPERATIONS = ("bcast", "alltoall", "alltoallv", "allgather", "multicast", "exchange")
-BRIEFLY = "-i 4 -x 1"
-OPEN_MPI_SETTINGS = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-}
-
-
-class Run:
-    """One run of coll-bench. With ranks=None it is started without mpiexec."""
-
-    def __init__(self, arguments, ranks=2, spy=""):
-        launcher = [os.environ["MPIEXEC"], "-n", str(ranks)] if ranks else []
-        program = os.environ["SPIED_BENCH" if spy else "BENCH"]
-        environment = {k: v for k, v in os.environ.items() if not k.startswith("COLL_")}
-        done = subprocess.run(
-            [*launcher, program, *arguments.split()],
-            env={**environment, **OPEN_MPI_SETTINGS, "SPY": spy},
-            stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120)
-        self.status, self.output, self.errors = done.returncode, done.stdout, done.stderr
-        self.lines = self.output.splitlines()
-        self.rows = [line.split() for line in self.lines if not line.startswith("#")]
-
-    def heading(self):
-        return next(line for line in self.lines if line.startswith("# Size"))
-
-    def names(self):
-        return re.split(r"\s{2,}", self.heading()[2:])
-
-    def column(self, name, kind=str):
-        return [kind(row[self.names().index(name)]) for row in self.rows]
-
-    def spied_calls(self):
-        """The words of each line that spy.c printed."""
-        return [line.split()[1:] for line in self.lines if line.startswith("#spy")]
-
-
-class BenchTest(unittest.TestCase):
-    def succeed(self, arguments, **settings):
-        run = Run(arguments, **settings)
-        self.assertEqual(run.status, 0, run.errors)
-        return run
-
-    def assert_one_complaint(self, run, status, text):
-        self.assertEqual(run.status, status, run.errors)
-        complaints = [line for line in run.errors.splitlines() if line.startswith("coll-bench:")]
-        self.assertEqual(len(complaints), 1, run.errors)
-        self.assertIn(text, complaints[0])
+from runs import BRIEFLY, OPERATIONS, BenchTest, Run
 
 
 class Table(BenchTest):
@@ -127,6 +75,7 @@ class Method(BenchTest):
         for arguments, rewrites, rotates in (
             ("", False, False),
             ("--rewrite", True, False),
+            ("--touch", True, False),
             ("--rotate-root", False, True),
             ("--compare", True, True),
             ("--no-rewrite --compare", False, True),
@@ -236,7 +185,10 @@ class Validation(BenchTest):
     def test_passes_with_uneven_traffic(self):
         for arguments in ("multicast --group-size 1", "multicast --reuse-group",
                           "alltoallv --density 0.5 --size-skew 3", "allgather --size-skew 3",
-                          "exchange --density 0.5 --size-skew 3", "bcast --overlap --proxy"):
+                          "exchange --density 0.5 --size-skew 3", "bcast --overlap --proxy",
+                          "alltoall -l", "alltoallv -l --size-skew 3", "allgather -l",
+                          "allgather -l --size-skew 3", "exchange --touch",
+                          "multicast --touch --arrival-skew 5us"):
             with self.subTest(arguments):
                 run = self.succeed(f"{arguments} -c --compare -m 1:100k --factor 300 -i 3 -x 0",
                                    ranks=3)
@@ -244,7 +196,7 @@ class Validation(BenchTest):
 
     def test_fails_at_the_spoiled_size_only(self):
         # So small a skew calls allgatherv, yet leaves the sizes as they are.
-        variants = ("multicast --reuse-group", "allgather --size-skew 0.001")
+        variants = ("multicast --reuse-group", "allgather --size-skew 0.001", "alltoallv -l")
         for operation, spy in (*((name, "corrupt") for name in OPERATIONS + variants),
                                *((name, "drop") for name in ("bcast", "bcast --overlap",
                                                              "exchange"))):
@@ -289,6 +241,13 @@ class Errors(BenchTest):
             "alltoallv --seed x": "--seed: 'x'",
             "--density 0.5 allgather": "--density does not apply to allgather",
             "exchange --overlap": "--overlap does not apply to exchange",
+            "bcast -l": "--in-place does not apply to bcast",
+            "alltoallv -l --density 0.5": "--in-place does not go with --density",
+            "bcast --overlap -z": "--overlap does not go with --tail-lat",
+            "bcast --format xml": "unknown value 'xml'; choose from table, csv, json",
+            "bcast --arrival-skew soon": "--arrival-skew: 'soon'",
+            "bcast -M lots": "--mem-limit: 'lots'",
+            "bcast -m 1k:2k -M 1000": "--mem-limit: too low for bcast of 1KiB",
             "bcast --proxy": "--proxy needs --overlap",
         }.items():
             with self.subTest(arguments):
