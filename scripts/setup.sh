@@ -10,7 +10,7 @@ CDPATH='' cd -- "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")/.."
 # shellcheck disable=SC2034
 {
     build_packages=(gcc make cmake pkg-config mpich libmpich-dev libhwloc-dev libinih-dev)
-    test_packages=(libcriterion-dev python3 gfortran scalapack-mpi-test spin)
+    test_packages=(libcriterion-dev python3 gfortran scalapack-mpi-test spin python3-matplotlib)
     open_mpi_packages=(libopenmpi-dev openmpi-bin)
     open_mpi_clients=(hpcc libfftw3-dev libfftw3-mpi-dev python3-mpi4py)
 }
@@ -43,7 +43,7 @@ has_equivalent() {
     mpich | libmpich-dev | openmpi-bin | libopenmpi-dev) on_path mpicc && on_path mpiexec ;;
     libsimgrid-dev) on_path smpicc ;;
     # The tests leave out the clients that they do not find.
-    scalapack-mpi-test | hpcc | libfftw3-* | python3-mpi4py) true ;;
+    scalapack-mpi-test | hpcc | libfftw3-* | python3-mpi4py | python3-matplotlib) true ;;
     lib*-dev)
         local module=${1#lib}
         on_path pkg-config && pkg-config --exists "${module%-dev}"
