@@ -169,7 +169,7 @@ static bool play(struct trace *trace)
 struct verdict check_plans(const struct problem *problem, plan_maker *make, const void *context)
 {
     struct trace trace = {.problem = problem};
-    if (trace_record(&trace, make, context) && image_create(&trace) && play(&trace))
+    if (record_rounds(&trace, make, context) && image_create(&trace) && play(&trace))
         image_verify(&trace);
     trace.verdict.steps = trace.count;
     free(trace.events);

@@ -136,7 +136,7 @@ static bool sort_by_round(struct trace *trace)
     return true;
 }
 
-bool trace_record(struct trace *trace, plan_maker *make, const void *context)
+bool record_rounds(struct trace *trace, plan_maker *make, const void *context)
 {
     struct problem problem = *trace->problem;
     struct plan *plan = plan_create();

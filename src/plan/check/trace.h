@@ -37,7 +37,7 @@ bool violate(struct trace *trace, const struct event *event, enum violation viol
              const char *format, ...) __attribute__((format(printf, 4, 5)));
 
 /* Collects the steps, and checks each one alone. */
-bool trace_record(struct trace *trace, plan_maker *make, const void *context);
+bool record_rounds(struct trace *trace, plan_maker *make, const void *context);
 /* The same for one rank. `round` is room to work in. */
 bool trace_record_rank(struct trace *trace, const struct plan *plan, struct round *round);
 
