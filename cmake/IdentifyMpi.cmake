@@ -1,7 +1,12 @@
-# Sets COLL_MPI_IS_OPEN_MPI, and COLL_MPI_SONAME: the name by which a program asks for this MPI.
-# A linked program tells both, even where the compiler adds the MPI by itself.
-set(probe ${PROJECT_BINARY_DIR}/CMakeFiles/mpi_probe)
-file(WRITE ${probe}.c [[
+# Sets PREFIX_IS_OPEN_MPI, and PREFIX_SONAME: the name by which a program asks for the MPI that
+# FindMPI found for `language`, C or CXX. A linked program tells both, even where the compiler adds
+# the MPI by itself.
+function(coll_identify_mpi prefix language)
+  set(probe ${CMAKE_BINARY_DIR}/CMakeFiles/coll_mpi_probe_${language})
+  string(TOLOWER ${language} extension)
+  file(WRITE ${probe}.${extension} [[
+#define MPICH_SKIP_MPICXX 1
+#define OMPI_SKIP_MPICXX 1
 #include <mpi.h>
 int main(void)
 {
@@ -12,17 +17,20 @@ int main(void)
     return PMPI_Finalize();
 }
 ]])
-try_compile(probe_built ${probe}.dir ${probe}.c LINK_LIBRARIES MPI::MPI_C
-  LINK_OPTIONS -Wl,--as-needed COPY_FILE ${probe} OUTPUT_VARIABLE probe_log)
-if(NOT probe_built)
-  message(FATAL_ERROR "Cannot link a program with the MPI:\n${probe_log}")
-endif()
+  try_compile(coll_probe_built ${probe}.dir ${probe}.${extension}
+    LINK_LIBRARIES MPI::MPI_${language} LINK_OPTIONS -Wl,--as-needed
+    COPY_FILE ${probe} OUTPUT_VARIABLE log)
+  if(NOT coll_probe_built)
+    message(FATAL_ERROR "Cannot link a program with the MPI:\n${log}")
+  endif()
 
-file(STRINGS ${probe} vendor REGEX "vendor: Open MPI")
-string(COMPARE NOTEQUAL "${vendor}" "" COLL_MPI_IS_OPEN_MPI)
+  file(STRINGS ${probe} vendor REGEX "vendor: Open MPI")
+  string(COMPARE NOTEQUAL "${vendor}" "" is_open_mpi)
+  set(${prefix}_IS_OPEN_MPI ${is_open_mpi} PARENT_SCOPE)
 
-execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${probe} OUTPUT_VARIABLE probe_headers)
-if(NOT probe_headers MATCHES "NEEDED +([^ \n]*mpi[^ \n]*)")
-  message(FATAL_ERROR "coll needs an MPI that is a shared library")
-endif()
-set(COLL_MPI_SONAME ${CMAKE_MATCH_1})
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${probe} OUTPUT_VARIABLE headers)
+  if(NOT headers MATCHES "NEEDED +([^ \n]*mpi[^ \n]*)")
+    message(FATAL_ERROR "coll needs an MPI that is a shared library")
+  endif()
+  set(${prefix}_SONAME ${CMAKE_MATCH_1} PARENT_SCOPE)
+endfunction()

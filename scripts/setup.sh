@@ -59,7 +59,7 @@ dpkg_has() {
 # A package that is just a program of the same name may come from anywhere on the PATH.
 is_installed() {
     case $1 in
-    mpich | hpcc | *-dev | *-bin | *-test | python3-* | quantum-espresso*)
+    mpich | hpcc | *-dev | *-bin | *-test | python3-* | quantum-espresso* | environment-modules)
         if uses_apt; then dpkg_has "$1"; else has_equivalent "$1"; fi
         ;;
     *) on_path "$1" ;;

@@ -1,53 +1,22 @@
-"""The coll program, as a user or a script sees it."""
+"""The commands list, explain, check and tune, as a user or a script sees them."""
 
-import os
-import shlex
-import subprocess
-import tempfile
+import re
 import unittest
-from pathlib import Path
 
-SAMPLE = Path(__file__).resolve().parent.parent / "fixtures" / "profile-v1.ini"
+from program import SAMPLE, ProgramTest
+
 EXPLAIN = "explain bcast --ranks 64 --bytes 64k"
-OPEN_MPI_SETTINGS = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-}
-
-
-class ProgramTest(unittest.TestCase):
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-
-    def coll(self, arguments, status=0, ranks=None, **settings):
-        """Returns standard output after success, and otherwise standard error."""
-        launcher = [os.environ["MPIEXEC"], "-n", str(ranks)] if ranks else []
-        environment = {k: v for k, v in os.environ.items() if not k.startswith("COLL_")}
-        done = subprocess.run(
-            [*launcher, os.environ["PROGRAM"], *shlex.split(arguments)], cwd=self.folder,
-            env={**environment, **OPEN_MPI_SETTINGS, **settings},
-            stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=200)
-        self.assertEqual(done.returncode, status, done.stdout + done.stderr)
-        return done.stderr if status else done.stdout
 
 
 class Commands(ProgramTest):
-    def algorithms(self):
-        operations = [line for line in self.coll("list").splitlines() if line[0] != " "]
-        self.assertLessEqual({"bcast", "alltoall"}, set(operations))
-        return {operation: [line.split()[0] for line in self.coll(f"list {operation}").splitlines()]
-                for operation in operations}
-
     def test_every_command_has_help_with_an_example_that_runs(self):
-        for command in ("list", "explain", "check", "tune"):
-            self.assertIn(f"  {command} ", self.coll("--help"))
+        commands = re.findall(r"^  (\w+)  ", self.coll("--help"), re.MULTILINE)
+        self.assertLessEqual({"run", "list", "explain", "check", "tune"}, set(commands))
+        for command in commands:
             example = self.coll(f"{command} --help").split("example: ")[1].splitlines()[0]
-            if command != "tune":
-                self.assertTrue(self.coll(example[len("coll "):]))
+            self.assertIn(f"coll {command}", example)
+            if example.startswith("coll "):
+                self.assertTrue(self.coll(example[len("coll "):].split("|")[0]))
         self.assertRegex(self.coll("--version"), r"^coll \d+\.\d+\.\d+\n$")
 
     def test_explain_has_a_row_for_each_listed_algorithm_and_the_choice_first(self):

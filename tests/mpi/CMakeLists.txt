@@ -73,7 +73,7 @@ coll_mpi_test(denied_copy RANKS 4 LAYOUTS one ragged CASES read write ENVIRONMEN
 
 add_test(NAME mpi.exports
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/exports.py ${CMAKE_NM}
-          ${PROJECT_SOURCE_DIR}/include/coll
+          ${PROJECT_SOURCE_DIR}/include/coll ${PROJECT_SOURCE_DIR}/packaging/exported-symbols.txt
           $<TARGET_FILE:coll> $<TARGET_FILE:coll_static> $<TARGET_FILE:coll_pmpi>
           ${MPI_C_VERSION} $<BOOL:${COLL_MPI_IS_OPEN_MPI}>)
 

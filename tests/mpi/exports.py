@@ -4,7 +4,6 @@ import re
 import subprocess
 import sys
 
-COLLECTIVES = {"coll_bcast", "coll_alltoall"}
 WRAPPER_LOOKUP = {"coll_pmpi_wrapper"}
 INTERCEPTED = {"MPI_Bcast", "MPI_Alltoall", "MPI_Alltoallv", "MPI_Allgather", "MPI_Allgatherv"}
 RELEASING = {"MPI_Comm_free", "MPI_Comm_disconnect"}
@@ -36,10 +35,19 @@ def faults(library, symbols, required, allowed):
     yield from (f"{library} exports {name}" for name in sorted(symbols - allowed))
 
 
-def main(nm, headers, shared, static, gate, *mpi):
+def changes(library, symbols, path):
+    listed = {line for line in pathlib.Path(path).read_text().splitlines() if line[:1] != "#"}
+    for name in sorted(symbols - listed):
+        yield f"{name} is new in {library}: if it is to be API for good, add a line to {path}"
+    for name in sorted(listed - symbols):
+        yield f"{name} is in {path}, but not in {library}: programs that use it would break"
+
+
+def main(nm, headers, listed, shared, static, gate, *mpi):
     in_shared, in_static, in_gate = (exported(nm, f) for f in (shared, static, gate))
-    found = [*faults(static, in_static, COLLECTIVES, declared(headers)),
+    found = [*faults(static, in_static, declared(headers), declared(headers)),
              *faults(shared, in_shared, in_static | WRAPPER_LOOKUP, in_static | WRAPPER_LOOKUP),
+             *changes(shared, in_shared, listed),
              *faults(gate, in_gate, wrappers(*mpi), wrappers(*mpi))]
     sys.exit("\n".join(found) or None)
 

@@ -3,17 +3,18 @@
 #include "base/error.h"
 #include "select/preference.h"
 
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 int complain(int status, const char *format, ...)
 {
+    char message[2 * PATH_MAX];
     va_list arguments;
     va_start(arguments, format);
-    fputs("coll: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    fprintf(stderr, "coll: %s\n", message); /* in one piece, since other ranks may print too */
     return status;
 }
 

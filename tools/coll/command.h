@@ -15,9 +15,10 @@ struct command {
     const char *name, *summary, *help;
     /* argv[0] is the command's name. Returns the exit status. */
     int (*run)(int argc, char **argv);
+    bool passes_arguments; /* to another program, whose --help is its own */
 };
 
-extern const struct command list_command, explain_command, check_command, tune_command;
+extern const struct command run_command, list_command, explain_command, check_command, tune_command;
 
 /* Prints "coll: message", and returns `status`. */
 int complain(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -8,8 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct command *const commands[] = {&list_command, &explain_command, &tune_command,
-                                                 &check_command};
+static const struct command *const commands[] = {
+#if !COLL_SIMULATED
+    &run_command,
+#endif
+    &list_command, &explain_command, &tune_command, &check_command};
 
 static bool asks_for_help(const char *argument)
 {
@@ -21,7 +24,9 @@ static int usage(FILE *stream, int status)
     fputs("usage: coll COMMAND [OPTION ...]\n       coll --version\n\n", stream);
     for (int i = 0; i < COUNT_OF(commands); i++)
         fprintf(stream, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
-    fputs("\n`coll COMMAND --help` describes a command, with an example.\n", stream);
+    fputs("\n`coll COMMAND --help` describes a command, with an example.\n\n"
+          "example: COLL_REPORT=1 mpiexec -n 8 coll run ./app\n",
+          stream);
     return status;
 }
 
@@ -38,7 +43,7 @@ static int dispatch(int argc, char **argv)
     for (int i = 0; i < COUNT_OF(commands); i++) {
         if (strcmp(argv[1], commands[i]->name) != 0)
             continue;
-        for (int a = 2; a < argc; a++)
+        for (int a = 2; a < argc && (a == 2 || !commands[i]->passes_arguments); a++)
             if (asks_for_help(argv[a])) {
                 fputs(commands[i]->help, stdout);
                 return EXIT_SUCCESS;

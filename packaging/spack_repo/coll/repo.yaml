@@ -1,0 +1,3 @@
+repo:
+  namespace: coll
+  api: v2.0

@@ -1,0 +1,26 @@
+# A user's project, which scripts/test-install copies and fills with sources. It takes coll from
+# COLL_URL if that is set, and otherwise finds it installed.
+cmake_minimum_required(VERSION 3.21)
+project(consumer LANGUAGES ${LANGUAGES})
+
+if(MPI_FIRST)
+  find_package(MPI REQUIRED)
+endif()
+if(COLL_URL)
+  include(FetchContent)
+  FetchContent_Declare(coll GIT_REPOSITORY ${COLL_URL} GIT_TAG ${COLL_COMMIT})
+  FetchContent_MakeAvailable(coll)
+else()
+  find_package(coll REQUIRED)
+endif()
+
+if(C IN_LIST LANGUAGES)
+  add_executable(multicast multicast.c)
+  target_link_libraries(multicast PRIVATE coll::coll)
+  add_executable(linked app.c)
+  target_link_libraries(linked PRIVATE coll::pmpi)
+endif()
+if(CXX IN_LIST LANGUAGES)
+  add_executable(multicast_cxx multicast.cpp)
+  target_link_libraries(multicast_cxx PRIVATE coll::coll)
+endif()
