@@ -3,3 +3,10 @@ foreach(example panel_multicast breadth_first_search)
   target_link_libraries(${example} PRIVATE coll)
   set_target_properties(${example} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endforeach()
+
+if(NOT COLL_SIMULATED)
+  add_executable(fork_without_mpi fork_without_mpi.c)
+  target_link_libraries(fork_without_mpi PRIVATE coll Threads::Threads)
+  set_target_properties(fork_without_mpi PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endif()

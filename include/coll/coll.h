@@ -9,6 +9,7 @@
 #include <coll/collectives.h>
 #include <coll/comm.h>
 #include <coll/exchange.h>
+#include <coll/launcher.h>
 #include <coll/model.h>
 #include <coll/multicast.h>
 #include <coll/request.h>

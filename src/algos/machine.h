@@ -43,6 +43,7 @@ struct job {
     bool blocked;     /* each node's ranks are consecutive */
     bool shared;      /* every node has shared memory */
     bool single_copy; /* and its ranks may read and write each other's memory */
+    bool shared_only; /* there is one node with shared memory, and no MPI */
 };
 
 /* The busiest rank's part in an alltoallv or an exchange. */

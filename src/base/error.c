@@ -27,6 +27,8 @@ const char *coll_status_string(coll_status status)
         return "not supported here";
     case COLL_ERR_GPU:
         return "CUDA or NCCL failed";
+    case COLL_ERR_LAUNCHER:
+        return "a callback of the launcher failed";
     }
     return "unknown status";
 }

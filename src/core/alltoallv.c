@@ -3,6 +3,7 @@
 
 #include "core/alltoallv.h"
 #include "core/consistency.h"
+#include "core/launcher.h"
 #include "net/alltoallv.h"
 #include "net/mpi_util.h"
 #include "net/progress.h"
@@ -155,6 +156,8 @@ coll_status coll_alltoallv(const void *send, const size_t *send_bytes, const siz
                                   receive, receive_bytes, receive_offsets};
     int64_t bytes = 0;
     coll_status status = alltoallv_check(comm, &blocks, &bytes);
+    if (status == COLL_OK)
+        status = check_runs_without_mpi(comm, COLL_OP_ALLTOALLV);
     if (status == COLL_OK && is_checking(comm))
         status = compare_alltoallv(comm, &blocks);
     if (status != COLL_OK)

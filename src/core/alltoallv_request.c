@@ -6,6 +6,7 @@
 
 #include "algos/table.h"
 #include "core/alltoallv.h"
+#include "core/launcher.h"
 #include "core/request.h"
 #include "net/alltoallv.h"
 
@@ -36,6 +37,8 @@ static coll_status prepare(coll_request *request)
 {
     struct alltoallv_request *self = (struct alltoallv_request *)request;
     struct selector *selector = &request->comm->selector;
+    if (check_runs_without_mpi(request->comm, COLL_OP_ALLTOALLV) != COLL_OK)
+        return COLL_ERR_UNSUPPORTED;
     struct decision decision = *decide_unknown(selector, COLL_OP_ALLTOALLV);
     if (is_native(&decision.choice))
         decision = without_native(selector);

@@ -1,6 +1,7 @@
 /* The nonblocking and persistent form of every call that runs as a plan. */
 #include "core/request.h"
 
+#include "core/launcher.h"
 #include "net/mpi_util.h"
 
 #include <stdlib.h>
@@ -24,6 +25,8 @@ static coll_status prepare(coll_request *request)
     struct claim *claim = &request->task.claim;
     if (self->call.bytes == 0)
         return COLL_OK;
+    if (check_runs_without_mpi(request->comm, self->call.op) != COLL_OK)
+        return COLL_ERR_UNSUPPORTED;
     const struct choice *choice = comm_choose(request->comm, &self->call);
     self->is_native = is_native(choice);
     claim->shared_memory = false;

@@ -2,6 +2,7 @@
 #include "core/comm.h"
 
 #include "base/error.h"
+#include "core/launcher.h"
 #include "net/mpi_util.h"
 
 int coll_comm_rank(const coll_comm *comm)
@@ -35,12 +36,21 @@ const char *coll_comm_last_algorithm(const coll_comm *comm)
     return comm ? comm->last_algorithm : "";
 }
 
+coll_status comm_broadcast(coll_comm *comm, void *data, int bytes)
+{
+    return channel_has_mpi(&comm->channel)
+               ? from_mpi(PMPI_Bcast(data, bytes, MPI_BYTE, 0, comm->channel.mpi))
+               : launcher_broadcast(comm, data, bytes);
+}
+
 static coll_status parse_forced(const coll_comm *comm, coll_op op, const char *text,
                                 struct preference *preference)
 {
     if (!coll_op_name(op))
         return FAIL(COLL_ERR_ARGUMENT, "%d is not an operation", (int)op);
     const coll_status status = preference_parse(op, text ? text : "", preference);
+    if (status == COLL_OK && preference->given && check_runs_without_mpi(comm, op) != COLL_OK)
+        return COLL_ERR_UNSUPPORTED;
     const struct selector *selector = &comm->selector;
     const char *refusal =
         preference_refusal(preference, &selector->policy.profile.machine, &selector->job, op);
@@ -64,9 +74,9 @@ coll_status coll_comm_force(coll_comm *comm, coll_op op, const char *algorithm)
         verdict.status = parse_forced(comm, op, algorithm, &verdict.preference);
         snprintf(verdict.cause, sizeof verdict.cause, "%s", coll_last_error());
     }
-    const int error = PMPI_Bcast(&verdict, sizeof verdict, MPI_BYTE, 0, comm->channel.mpi);
-    if (error != MPI_SUCCESS)
-        return from_mpi(error);
+    const coll_status status = comm_broadcast(comm, &verdict, sizeof verdict);
+    if (status != COLL_OK)
+        return status;
     if (verdict.status != COLL_OK)
         return FAIL(verdict.status, "%s", verdict.cause);
     comm->selector.policy.forced[verdict.op] = verdict.preference;
@@ -79,5 +89,7 @@ coll_status coll_comm_explain(const coll_comm *comm, coll_op op, size_t bytes,
 {
     if (!comm)
         return FAIL(COLL_ERR_ARGUMENT, "the communicator is null");
+    if (coll_op_name(op) && check_runs_without_mpi(comm, op) != COLL_OK)
+        return COLL_ERR_UNSUPPORTED;
     return explanation_create(&comm->selector.policy, &comm->selector.job, op, bytes, explanation);
 }

@@ -14,6 +14,7 @@ struct coll_comm {
     int latest_lane;
     const char *last_algorithm;
     struct channel channel;
+    struct bootstrap everyone;        /* all its ranks, through MPI or the launcher */
     struct runner runner;             /* of blocking calls */
     struct workspace starts, leaders; /* the arrays of an allgatherv, and of coll_bcast_nodes */
     coll_group *latest_group;
@@ -22,6 +23,9 @@ struct coll_comm {
     bool odd_nbx[LANES];         /* which tag the lane's next NBX takes */
     struct selector selector;
 };
+
+/* Collective, from rank 0. For the few bytes of a setting: it drives no request. */
+coll_status comm_broadcast(coll_comm *comm, void *data, int bytes);
 
 static inline bool is_native(const struct choice *choice)
 {

@@ -2,6 +2,7 @@
 #include <coll/exchange.h>
 
 #include "core/consistency.h"
+#include "core/launcher.h"
 #include "core/request.h"
 #include "net/courier.h"
 #include "route/deposits.h"
@@ -43,6 +44,8 @@ coll_status coll_exchange_create(coll_comm *comm, coll_exchange **exchange)
     *exchange = NULL;
     if (!comm)
         return FAIL(COLL_ERR_ARGUMENT, "the communicator is null");
+    if (check_runs_without_mpi(comm, COLL_OP_EXCHANGE) != COLL_OK)
+        return COLL_ERR_UNSUPPORTED;
     coll_exchange *made = calloc(1, sizeof *made);
     if (!made)
         return OUT_OF_MEMORY("an exchange");

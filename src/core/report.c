@@ -20,9 +20,17 @@ bool report_begin(MPI_Comm comm)
 {
     if (local_settings()->report == REPORT_NONE)
         return false;
-    int has_world = 0, rank = 0, unknown = -1;
+    int has_world = 0, rank = 0;
     PMPI_Initialized(&has_world);
     PMPI_Comm_rank(has_world ? MPI_COMM_WORLD : comm, &rank);
+    return report_begin_as(rank);
+}
+
+bool report_begin_as(int rank)
+{
+    if (local_settings()->report == REPORT_NONE)
+        return false;
+    int unknown = -1;
     if (atomic_compare_exchange_strong(&own_rank, &unknown, rank))
         own_process = COLL_SIMULATED ? 0 : getpid();
     return true;

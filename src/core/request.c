@@ -78,6 +78,8 @@ coll_status coll_comm_use_proxy(coll_comm *comm, int on)
         comm->uses_proxy = on;
         return COLL_OK;
     }
+    if (!channel_has_mpi(&comm->channel))
+        return FAIL(COLL_ERR_UNSUPPORTED, "the communicator has no MPI, which a proxy needs");
     int level = MPI_THREAD_SINGLE;
     coll_status status = from_mpi(PMPI_Query_thread(&level));
     if (status == COLL_OK && (level < MPI_THREAD_MULTIPLE || COLL_SIMULATED))

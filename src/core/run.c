@@ -3,6 +3,7 @@
 
 #include "core/consistency.h"
 #include "core/group.h"
+#include "core/launcher.h"
 #include "core/shortcut.h"
 
 static int64_t reported_bytes(const coll_comm *comm, const struct call *call)
@@ -45,6 +46,9 @@ static void run_staged_in_node(coll_comm *comm, enum node_path path, struct call
 
 coll_status comm_run(coll_comm *comm, const struct choice *choice, const struct call *call)
 {
+    if (!choice->algorithm->path && !channel_has_mpi(&comm->channel))
+        return call->op == COLL_OP_BARRIER ? launcher_barrier(comm)
+                                           : check_runs_without_mpi(comm, call->op);
     coll_status status = runner_stage(&comm->runner, comm, choice, call);
     if (status != COLL_OK)
         return status;

@@ -15,13 +15,14 @@ enum { NETWORK_POLLS_PER_YIELD = 16 };
 void channel_drive_mpi(const struct channel *channel)
 {
     int found = 0;
-    PMPI_Iprobe(MPI_ANY_SOURCE, TAG_NEVER_SENT, channel->mpi, &found, MPI_STATUS_IGNORE);
+    if (channel_has_mpi(channel))
+        PMPI_Iprobe(MPI_ANY_SOURCE, TAG_NEVER_SENT, channel->mpi, &found, MPI_STATUS_IGNORE);
 }
 
 void channel_idle(const struct channel *channel, unsigned polls)
 {
     if (watchdog_is_on())
-        watchdog_poll(polls, coll_op_name(channel->latest_op));
+        watchdog_poll(polls, channel->rank, coll_op_name(channel->latest_op));
     if (tasks_are_pending())
         progress_poll();
     if (COLL_SIMULATED)

@@ -12,13 +12,18 @@
 #include <mpi.h>
 
 struct channel {
-    MPI_Comm mpi;
+    MPI_Comm mpi;         /* MPI_COMM_NULL if the program does without MPI */
     struct shm_node *shm; /* NULL if there is none */
     struct node_map nodes;
-    int node;          /* this rank's */
+    int rank, node;    /* of this process */
     coll_op latest_op; /* for the watchdog */
     bool crowded;      /* this node has more ranks than cores */
 };
+
+static inline bool channel_has_mpi(const struct channel *channel)
+{
+    return channel->mpi != MPI_COMM_NULL;
+}
 
 /* Call it after each fruitless poll of a wait, with `polls` counting them from 0. It spins at
  * first, then also drives MPI, since a peer may need this rank's help with a message of the

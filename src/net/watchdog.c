@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <time.h>
 
 enum { POLLS_PER_LOOK = 16 };
 
@@ -27,7 +28,8 @@ void watchdog_remember(MPI_Comm comm, int peer)
 static const char *number_as_users_do(MPI_Comm comm, int rank[2])
 {
     int has_world = 0, in_world[2] = {MPI_UNDEFINED, MPI_UNDEFINED};
-    PMPI_Initialized(&has_world);
+    if (comm != MPI_COMM_NULL)
+        PMPI_Initialized(&has_world);
     if (has_world) {
         MPI_Group own, world;
         PMPI_Comm_group(comm, &own);
@@ -43,10 +45,11 @@ static const char *number_as_users_do(MPI_Comm comm, int rank[2])
     return "MPI_COMM_WORLD";
 }
 
-static void report(const char *operation)
+static void report(int own_rank, const char *operation)
 {
-    int rank[2] = {0, stall.peer};
-    PMPI_Comm_rank(stall.comm, &rank[0]);
+    int rank[2] = {own_rank, stall.peer};
+    if (stall.comm != MPI_COMM_NULL)
+        PMPI_Comm_rank(stall.comm, &rank[0]);
     if (stall.peer < 0)
         rank[1] = rank[0];
     const char *numbering = number_as_users_do(stall.comm, rank);
@@ -58,16 +61,23 @@ static void report(const char *operation)
         rank[0], numbering, format_quantity(watchdog_limit, QUANTITY_TIME).text, peer, operation);
 }
 
+static double seconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
 /* A note counts for one poll only, since its communicator may be freed once that wait is over. */
-void watchdog_poll(unsigned polls, const char *operation)
+void watchdog_poll(unsigned polls, int own_rank, const char *operation)
 {
     if (polls == 0) {
-        stall.since = PMPI_Wtime();
+        stall.since = seconds_now();
         stall.reported = false;
     } else if (polls % POLLS_PER_LOOK == 0 && stall.noted && !stall.reported &&
-               (PMPI_Wtime() - stall.since) * 1e12 >= (double)watchdog_limit) {
+               (seconds_now() - stall.since) * 1e12 >= (double)watchdog_limit) {
         stall.reported = true;
-        report(operation);
+        report(own_rank, operation);
     }
     stall.noted = false;
 }

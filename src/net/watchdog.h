@@ -25,6 +25,6 @@ static inline void watchdog_note(MPI_Comm comm, int peer)
 }
 
 /* Call it for each fruitless poll of a wait, with `polls` counting them from 0. */
-void watchdog_poll(unsigned polls, const char *operation);
+void watchdog_poll(unsigned polls, int own_rank, const char *operation);
 
 #endif

@@ -3,6 +3,7 @@
 #include "select/search.h"
 
 #include "algos/bcast/two_level.h"
+#include "algos/table.h"
 #include "select/preference.h"
 #include "topo/tree.h"
 
@@ -231,6 +232,13 @@ static struct choice best_parts(struct choice blank, const struct situation *cal
     return cost_total(refined.cost) < cost_total(best.cost) ? refined : best;
 }
 
+/* An operation that has no other algorithm is refused as a whole, by the call. */
+static bool lacks_mpi(const struct algorithm *algorithm, coll_op op, const struct job *job)
+{
+    return job->shared_only && op != COLL_OP_MULTICAST && op != COLL_OP_EXCHANGE &&
+           !algorithm->path && algorithm != &alltoallv_shm;
+}
+
 struct choice search_knobs(coll_op op, int index, const struct situation *call,
                            const struct knobs *pinned)
 {
@@ -242,6 +250,8 @@ struct choice search_knobs(coll_op op, int index, const struct situation *call,
     pinned = pinned ? pinned : &none;
     struct choice blank = {.algorithm = algorithm_at(op, index), .index = index};
     blank.refusal = algorithm_refusal(blank.algorithm, call);
+    if (!blank.refusal && lacks_mpi(blank.algorithm, op, &call->job))
+        blank.refusal = "the communicator has no MPI";
     for (int knob = KNOB_BETWEEN; knob <= KNOB_WITHIN && !blank.refusal; knob++)
         if (pinned->value[knob])
             blank.refusal = part_refusal(algorithm_in_knob(pinned, knob), knob, call);
