@@ -9,6 +9,9 @@ void *buffer, *stream, *tile;
 size_t bytes, tile_bytes;
 int owner, *row, row_size;
 double edge, bound;
+int my_rank, my_size;
+void *runtime;
+int (*my_allgather)(void *, const void *, void *, size_t), (*my_barrier)(void *);
 
 void compute(void)
 {
