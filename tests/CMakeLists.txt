@@ -1,3 +1,11 @@
+# A GPU machine need not have what the other tests use.
+if(COLL_TESTS STREQUAL "gpu")
+  add_subdirectory(mpi)
+  add_subdirectory(launcher)
+  add_subdirectory(gpu)
+  return()
+endif()
+
 add_subdirectory(bench)
 if(COLL_SIMULATED)
   add_subdirectory(sim)

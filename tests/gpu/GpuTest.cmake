@@ -30,8 +30,13 @@ if(COLL_GPU_HARDWARE)
     NCCL_NVLS_ENABLE=0 NCCL_MAX_CTAS=2)
 else()
   target_link_libraries(gpu_test_driver INTERFACE cuda_double)
-  set(gpu_test_environment LD_LIBRARY_PATH=$<TARGET_FILE_DIR:cuda_double>)
+  string(JOIN : library_path $<TARGET_FILE_DIR:cuda_double> $ENV{LD_LIBRARY_PATH})
+  set(gpu_test_environment LD_LIBRARY_PATH=${library_path})
 endif()
+
+# The same for programs that other scripts start, one variable on each line.
+string(JOIN \n lines ${gpu_test_environment} LD_PRELOAD=$<TARGET_FILE:gpu_rank_setup>)
+file(GENERATE OUTPUT environment.txt CONTENT ${lines}\n)
 
 get_directory_property(launch_options DIRECTORY ../mpi DEFINITION launch_options)
 get_directory_property(launcher_is_mpich DIRECTORY ../mpi DEFINITION launcher_is_mpich)

@@ -41,5 +41,5 @@ if(NOT COLL_GPU_HARDWARE)
   add_dependencies(gpu_tests gpu.planted)
   add_test(NAME gpu.planted COMMAND gpu.planted)
   set_tests_properties(gpu.planted PROPERTIES LABELS gpu TIMEOUT 120
-    ENVIRONMENT LD_LIBRARY_PATH=${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+    ENVIRONMENT "${gpu_test_environment}")
 endif()
