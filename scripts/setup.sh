@@ -10,7 +10,7 @@ CDPATH='' cd -- "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")/.."
 # shellcheck disable=SC2034
 {
     build_packages=(gcc make cmake pkg-config mpich libmpich-dev libhwloc-dev libinih-dev)
-    test_packages=(libcriterion-dev python3 gfortran scalapack-mpi-test spin python3-matplotlib)
+    test_packages=(libcriterion-dev python3 gfortran scalapack-mpi-test spin graphviz python3-matplotlib)
     open_mpi_packages=(libopenmpi-dev openmpi-bin)
     open_mpi_clients=(hpcc libfftw3-dev libfftw3-mpi-dev python3-mpi4py)
 }
@@ -42,6 +42,7 @@ has_equivalent() {
     case $1 in
     mpich | libmpich-dev | openmpi-bin | libopenmpi-dev) on_path mpicc && on_path mpiexec ;;
     libsimgrid-dev) on_path smpicc ;;
+    graphviz) on_path dot ;;
     # The tests leave out the clients that they do not find.
     scalapack-mpi-test | hpcc | libfftw3-* | python3-mpi4py | python3-matplotlib) true ;;
     lib*-dev)
@@ -59,7 +60,7 @@ dpkg_has() {
 # A package that is just a program of the same name may come from anywhere on the PATH.
 is_installed() {
     case $1 in
-    mpich | hpcc | *-dev | *-bin | *-test | python3-* | quantum-espresso* | environment-modules)
+    mpich | hpcc | *-dev | *-bin | *-test | python3-* | quantum-espresso* | environment-modules | graphviz)
         if uses_apt; then dpkg_has "$1"; else has_equivalent "$1"; fi
         ;;
     *) on_path "$1" ;;

@@ -3,7 +3,7 @@ add_library(coll_sweep OBJECT sweep/case.c sweep/routers.c sweep/script.c sweep/
 target_include_directories(coll_sweep PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(coll_sweep PUBLIC coll_portable)
 
-file(GLOB sources CONFIGURE_DEPENDS coll/*.c tune/*.c)
+file(GLOB sources CONFIGURE_DEPENDS coll/*.c draw/*.c tune/*.c)
 if(COLL_SIMULATED)
   list(FILTER sources EXCLUDE REGEX "/coll/(info|preload|run)\\.c$")
 endif()

@@ -30,6 +30,9 @@ struct shm_node *shm_open_node(const struct bootstrap *ranks, struct shm_limits 
 void shm_close_node(struct shm_node *node);
 /* The same on every rank. */
 bool shm_has_single_copy(const struct shm_node *node);
+/* What kept this thread's latest shm_open_node from shared memory or from the single copy. It is
+ * empty if nothing did, or if the cause lay with another rank. */
+const char *shm_obstacle(void);
 
 /* A node runs one transfer at a time, and all its ranks start the same ones in the same order.
  * Without single copy, that path falls back to the pipeline. */

@@ -4,6 +4,8 @@
  * may attach it, and once marked as removed it goes with its last process, however that ends. */
 #include "shm/rings.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
 #include <sys/shm.h>
@@ -19,6 +21,15 @@ struct card {
 };
 
 static _Atomic int64_t contributed_bytes;
+static _Thread_local char obstacle[128];
+
+/* Returns false. `error` is an errno, or 0. */
+static bool obstructed(const char *cause, int error)
+{
+    snprintf(obstacle, sizeof obstacle, "%s%s%s", cause, error ? ": " : "",
+             error ? strerror(error) : "");
+    return false;
+}
 
 static int64_t power_of_two_within(int64_t wanted, int64_t least, int64_t most)
 {
@@ -45,19 +56,23 @@ static struct shm_node *create_node(const struct bootstrap *ranks, int64_t limit
     node->size = ranks->size;
     size_rings(node);
     const int64_t before = atomic_fetch_add(&contributed_bytes, node->area_bytes);
-    if (before + node->area_bytes > limit || node->size > MAX_RANKS ||
-        getrandom(&node->identity, sizeof node->identity, 0) != sizeof node->identity) {
-        shm_close_node(node);
-        return NULL;
-    }
-    return node;
+    if (before + node->area_bytes > limit)
+        obstructed("it would exceed COLL_SHM_LIMIT", 0);
+    else if (node->size > MAX_RANKS)
+        obstructed("the node has too many ranks", 0);
+    else if (getrandom(&node->identity, sizeof node->identity, 0) != sizeof node->identity)
+        obstructed("getrandom failed", errno);
+    else
+        return node;
+    shm_close_node(node);
+    return NULL;
 }
 
 static bool attach(struct shm_node *node, int segment)
 {
     void *address = shmat(segment, NULL, 0);
     node->segment = (intptr_t)address == -1 ? NULL : address;
-    return node->segment != NULL;
+    return node->segment || obstructed("shmat failed", errno);
 }
 
 /* The first line's payload holds the creator's identity until the first transfer. */
@@ -70,8 +85,10 @@ static unsigned char *signature(const struct shm_node *node)
 static int create_segment(struct shm_node *node)
 {
     const int segment = shmget(IPC_PRIVATE, node->area_bytes * node->size, IPC_CREAT | 0600);
-    if (segment < 0)
+    if (segment < 0) {
+        obstructed("shmget failed", errno);
         return -1;
+    }
     if (attach(node, segment))
         memcpy(signature(node), &node->identity, sizeof node->identity);
     shmctl(segment, IPC_RMID, NULL);
@@ -82,10 +99,13 @@ static int create_segment(struct shm_node *node)
 static bool join_segment(struct shm_node *node, const struct card *creator)
 {
     struct shmid_ds about;
-    return shmctl(creator->segment, IPC_STAT, &about) == 0 &&
-           about.shm_segsz == (size_t)node->area_bytes * node->size &&
-           attach(node, creator->segment) &&
-           memcmp(signature(node), &creator->identity, sizeof creator->identity) == 0;
+    static const char unseen[] = "it cannot see its node's segment, as from another container";
+    if (shmctl(creator->segment, IPC_STAT, &about) != 0 ||
+        about.shm_segsz != (size_t)node->area_bytes * node->size)
+        return obstructed(unseen, 0);
+    return attach(node, creator->segment) &&
+           (memcmp(signature(node), &creator->identity, sizeof creator->identity) == 0 ||
+            obstructed(unseen, 0));
 }
 
 static void meet_peers(struct shm_node *node, const struct card *cards, struct seat *seats)
@@ -112,12 +132,14 @@ static bool can_reach_peers(const struct shm_node *node, const struct card *card
 {
     for (int i = 0; i < node->size; i++) {
         uint64_t shown = 0;
-        if (i != node->rank &&
-            !(copy_from_process(cards[i].process, cards[i].identity_address, &shown,
-                                sizeof shown) &&
-              shown == cards[i].identity &&
-              copy_to_process(cards[i].process, cards[i].probe_address, &shown, sizeof shown)))
-            return false;
+        if (i == node->rank)
+            continue;
+        if (!copy_from_process(cards[i].process, cards[i].identity_address, &shown, sizeof shown))
+            return obstructed("process_vm_readv failed", errno);
+        if (shown != cards[i].identity)
+            return obstructed("a peer's process id names another process, as in a container", 0);
+        if (!copy_to_process(cards[i].process, cards[i].probe_address, &shown, sizeof shown))
+            return obstructed("process_vm_writev failed", errno);
     }
     return true;
 }
@@ -142,13 +164,15 @@ static bool connect_ranks(struct shm_node *node, const struct bootstrap *ranks, 
         meet_peers(node, cards, seats);
     if (!ranks->all_agree(ranks->context, joined))
         return false;
-    node->single_copy =
-        ranks->all_agree(ranks->context, single_copy && can_reach_peers(node, cards));
+    const bool can_copy =
+        single_copy ? can_reach_peers(node, cards) : obstructed("COLL_SINGLE_COPY is off", 0);
+    node->single_copy = ranks->all_agree(ranks->context, can_copy);
     return true;
 }
 
 struct shm_node *shm_open_node(const struct bootstrap *ranks, struct shm_limits limits)
 {
+    obstacle[0] = '\0';
     struct shm_node *node = create_node(ranks, limits.process_bytes);
     struct card *cards = calloc(ranks->size, sizeof *cards);
     struct seat *seats = calloc(ranks->size, sizeof *seats);
@@ -176,4 +200,9 @@ void shm_close_node(struct shm_node *node)
 bool shm_has_single_copy(const struct shm_node *node)
 {
     return node->single_copy;
+}
+
+const char *shm_obstacle(void)
+{
+    return obstacle;
 }

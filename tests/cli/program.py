@@ -31,7 +31,8 @@ class ProgramTest(unittest.TestCase):
             cwd=self.folder, env={**environment, **OPEN_MPI_SETTINGS, **settings},
             stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=200)
         self.latest = done
-        self.assertEqual(done.returncode, status, done.stdout + done.stderr)
+        if status is not None:
+            self.assertEqual(done.returncode, status, done.stdout + done.stderr)
         return done.stderr if status else done.stdout
 
     def algorithms(self):

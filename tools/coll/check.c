@@ -1,33 +1,19 @@
-#include "coll/command.h"
+#include "coll/case_options.h"
 
 #include "base/error.h"
-#include "base/text.h"
-#include "select/profile.h"
 #include "sweep/sweep.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_RANKS = 1 << 20 };
-
 struct request {
-    coll_op op;
     bool op_given, deep, describes_case;
     const char *algorithm;
-    int64_t ranks, root, bytes, per_node, seed, samples;
-    enum placement placement;
-    struct grid torus;
+    int64_t seed;
+    struct check_case test;
 };
-
-static bool read_placement(enum placement *placement)
-{
-    for (*placement = 0; *placement < PLACEMENT_COUNT; ++*placement)
-        if (same_name(optarg, placement_names[*placement]))
-            return true;
-    error_describe("--placement: '%s' is not blocks, cyclic, ragged or shuffled", optarg);
-    return false;
-}
 
 static bool read_option(int letter, struct request *request)
 {
@@ -40,20 +26,10 @@ static bool read_option(int letter, struct request *request)
         return request->deep = true;
     case 's':
         return option_value("seed", QUANTITY_COUNT, 0, INT64_MAX, &request->seed);
-    case 'n':
-        return option_value("ranks", QUANTITY_COUNT, 1, MAX_RANKS, &request->ranks);
-    case 'r':
-        return option_value("root", QUANTITY_COUNT, 0, MAX_RANKS, &request->root);
-    case 'b':
-        return option_value("bytes", QUANTITY_BYTES, 1, 1024 * GIB, &request->bytes);
-    case 'p':
-        return option_value("ranks-per-node", QUANTITY_COUNT, 1, MAX_RANKS, &request->per_node);
     case 'm':
-        return option_value("sample", QUANTITY_COUNT, 1, MAX_RANKS, &request->samples);
-    case 'l':
-        return read_placement(&request->placement);
+        return read_count("sample", 1, &request->test.samples);
     default:
-        return letter == 't' && torus_parse(optarg, &request->torus) == COLL_OK;
+        return read_case_option(letter, &request->test);
     }
 }
 
@@ -62,28 +38,19 @@ static bool read_request(int argc, char **argv, struct request *request)
     static const struct option options[] = {{"algorithm", required_argument, NULL, 'a'},
                                             {"deep", no_argument, NULL, 'd'},
                                             {"seed", required_argument, NULL, 's'},
-                                            {"ranks", required_argument, NULL, 'n'},
-                                            {"root", required_argument, NULL, 'r'},
-                                            {"bytes", required_argument, NULL, 'b'},
-                                            {"ranks-per-node", required_argument, NULL, 'p'},
-                                            {"placement", required_argument, NULL, 'l'},
                                             {"sample", required_argument, NULL, 'm'},
-                                            {"torus", required_argument, NULL, 't'},
+                                            CASE_OPTIONS,
                                             {0}};
     for (int letter; (letter = next_option(argc, argv, ":", options)) != -1;)
         if (!read_option(letter, request))
             return false;
-    if (!operation_argument(argc, argv, &request->op, &request->op_given))
+    if (!operation_argument(argc, argv, &request->test.op, &request->op_given))
         return false;
     if (request->algorithm && !request->op_given)
-        error_describe("--algorithm needs an operation");
-    else if (request->describes_case && !request->ranks)
-        error_describe("one case needs --ranks");
-    else if (request->describes_case && request->root >= request->ranks)
-        error_describe("--root %" PRId64 " is not one of the ranks", request->root);
-    else
-        return true;
-    return false;
+        return FAIL(false, "--algorithm needs an operation");
+    if (request->describes_case && !request->test.ranks)
+        return FAIL(false, "one case needs --ranks");
+    return !request->describes_case || has_valid_root(&request->test);
 }
 
 static void print_failure(const struct check_case *test, const struct outcome *outcome)
@@ -104,16 +71,10 @@ static void print_failure(const struct check_case *test, const struct outcome *o
 
 static bool check_case(const struct request *request, coll_op op, struct preference preference)
 {
-    const struct check_case test = {.op = op,
-                                    .preference = preference,
-                                    .ranks = (int)request->ranks,
-                                    .root = (int)request->root,
-                                    .bytes = request->bytes,
-                                    .per_node = (int)request->per_node,
-                                    .placement = request->placement,
-                                    .seed = request->seed,
-                                    .samples = (int)request->samples,
-                                    .torus = request->torus};
+    struct check_case test = request->test;
+    test.op = op;
+    test.preference = preference;
+    test.seed = request->seed;
     const struct outcome outcome = check_case_run(&test);
     const struct knobs_text knobs = knobs_format(&outcome.knobs);
     if (outcome.refusal)
@@ -151,17 +112,17 @@ static bool check(const struct request *request, coll_op op, struct preference p
 
 static int run(int argc, char **argv)
 {
-    struct request request = {.bytes = MIB, .per_node = 1};
+    struct request request = {.test = {.bytes = MIB, .per_node = 1}};
     struct preference preference = {0};
     if (!read_request(argc, argv, &request) ||
         (request.algorithm &&
-         preference_parse(request.op, request.algorithm, &preference) != COLL_OK))
+         preference_parse(request.test.op, request.algorithm, &preference) != COLL_OK))
         return complain(EXIT_USAGE, "%s", coll_last_error());
     if (preference.given)
-        return check(&request, request.op, preference) ? EXIT_SUCCESS : EXIT_FAILURE;
+        return check(&request, request.test.op, preference) ? EXIT_SUCCESS : EXIT_FAILURE;
     bool good = true;
     for (coll_op op = 0; coll_op_name(op); op++)
-        for (int i = 0; (!request.op_given || op == request.op) && algorithm_at(op, i); i++)
+        for (int i = 0; (!request.op_given || op == request.test.op) && algorithm_at(op, i); i++)
             good &= check(&request, op, (struct preference){.given = true, .algorithm = i});
     return good ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 int complain(int status, const char *format, ...)
 {
@@ -45,4 +46,17 @@ bool operation_argument(int argc, char **argv, coll_op *op, bool *given)
         return false;
     }
     return !*given || op_parse(argv[optind], op) == COLL_OK;
+}
+
+bool has_foreign_launcher(int world_size)
+{
+    const char *started = getenv("OMPI_COMM_WORLD_SIZE");
+    if (!started)
+        started = getenv("PMI_SIZE");
+    if (world_size > 1 || !started || strtol(started, NULL, 10) < 2)
+        return false;
+    error_describe("each of the %s ranks is alone, because another MPI's launcher started them; "
+                   "use %s",
+                   started, COLL_MPIEXEC);
+    return true;
 }

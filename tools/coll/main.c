@@ -10,9 +10,9 @@
 
 static const struct command *const commands[] = {
 #if !COLL_SIMULATED
-    &run_command,
+    &run_command,  &info_command,
 #endif
-    &list_command, &explain_command, &tune_command, &check_command};
+    &list_command, &explain_command, &tune_command, &check_command, &draw_command};
 
 static bool asks_for_help(const char *argument)
 {

@@ -40,7 +40,9 @@ static int run(int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     const char *path = read_output_path(argc, argv);
-    if (path && ranks < 2)
+    if (path && has_foreign_launcher(ranks))
+        exit_status = EXIT_FAILURE;
+    else if (path && ranks < 2)
         error_describe("tune needs at least 2 ranks: mpiexec -n 2 coll tune -o %s", path);
     else if (path)
         exit_status = tune_into(path, rank) == COLL_OK ? EXIT_SUCCESS : EXIT_FAILURE;
