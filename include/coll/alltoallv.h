@@ -1,4 +1,4 @@
-/* All-to-all with a size for each pair of ranks. */
+/* All-to-all with a size for each pair of ranks. One thread at a time may use a communicator. */
 #ifndef COLL_ALLTOALLV_H
 #define COLL_ALLTOALLV_H
 
@@ -23,7 +23,7 @@ COLL_API coll_status coll_alltoallv(const void *send, const size_t *send_bytes,
                                     const size_t *receive_bytes, const size_t *receive_offsets,
                                     coll_comm *comm);
 
-/* See coll/request.h. */
+/* The nonblocking and persistent forms. See coll/request.h. */
 COLL_API coll_status coll_ialltoallv(const void *send, const size_t *send_bytes,
                                      const size_t *send_offsets, void *receive,
                                      const size_t *receive_bytes, const size_t *receive_offsets,

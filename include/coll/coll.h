@@ -1,7 +1,8 @@
 /* coll: fast collective communication. This header includes the whole API.
  *
- * Unless a function says otherwise, it is local (other ranks need not call it), thread safe, and
- * keeps no pointer that it was given. */
+ * Each header opens with who calls its functions, who owns their buffers, which threads may call
+ * them, and how they fail. Where it is silent, a function is local (other ranks need not call it),
+ * thread safe, and keeps no pointer that it was given. coll/status.h has the common errors. */
 #ifndef COLL_COLL_H
 #define COLL_COLL_H
 

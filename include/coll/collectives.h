@@ -3,7 +3,7 @@
  * Each is collective, and every rank passes the same size and root. The buffers belong to coll
  * during the call and to the caller once it returns, which may be before other ranks are done.
  * After COLL_ERR_ARGUMENT this rank has sent nothing and the communicator is still usable. After
- * any other error, only freeing it is. */
+ * any other error, only freeing it is. One thread at a time may use a communicator. */
 #ifndef COLL_COLLECTIVES_H
 #define COLL_COLLECTIVES_H
 

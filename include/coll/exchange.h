@@ -54,6 +54,7 @@ typedef struct coll_message {
 /* The rest are local. They give the latest run's messages, or none while it is in flight. On every
  * route the order is the same: by source, and then as that source deposited them. */
 
+/* How many there are; 0 for NULL. */
 COLL_API size_t coll_exchange_count(const coll_exchange *exchange);
 /* The next message, or NULL after the last. The next call overwrites the struct, not the data. */
 COLL_API const coll_message *coll_exchange_next(coll_exchange *exchange);

@@ -3,7 +3,8 @@
  * Ranks of one node get the broadcast, all-to-all(v), allgather(v) and barrier through shared
  * memory, in their blocking, nonblocking and persistent forms. Ranks of several nodes get
  * coll_barrier. Whatever else would need MPI returns COLL_ERR_UNSUPPORTED, and leaves the
- * communicator usable. coll makes no MPI call for such a communicator. */
+ * communicator usable. coll makes no MPI call for such a communicator. One thread at a time may
+ * use it, as any other. */
 #ifndef COLL_LAUNCHER_H
 #define COLL_LAUNCHER_H
 

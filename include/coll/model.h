@@ -1,4 +1,8 @@
-/* The algorithms, and why the cost model picks one. Needs no MPI. */
+/* The algorithms, and why the cost model picks one. Needs no MPI.
+ *
+ * Every function is local and thread safe. The caller frees the profiles and explanations that it
+ * gets; they never change, so threads may share them until then. An explanation owns its texts, and
+ * the other texts last for ever. Errors are as in coll/status.h. */
 #ifndef COLL_MODEL_H
 #define COLL_MODEL_H
 
@@ -49,7 +53,8 @@ typedef struct coll_candidate {
 
 /* Explains a call of `bytes` (for an all-to-all, of one block) on `ranks` ranks that fill nodes of
  * `ranks_per_node` in order. A NULL `profile` means the built-in one. The environment is not read.
- * Stores a new explanation in *explanation. */
+ * Stores a new explanation in *explanation, which does not refer to the profile. The size and both
+ * counts must be at least 1. */
 COLL_API coll_status coll_explain(coll_op op, size_t bytes, int ranks, int ranks_per_node,
                                   const coll_profile *profile, coll_explanation **explanation);
 /* The same for an alltoallv or an exchange in which a rank sends `bytes` to each of a share

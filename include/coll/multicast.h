@@ -6,7 +6,9 @@
  * tags are independent, and may overlap with each other and with collective calls, but not with
  * coll_comm_force.
  *
- * Buffers and errors are as in coll/collectives.h, and requests as in coll/request.h. */
+ * Buffers, errors and threads are as in coll/collectives.h, and requests as in coll/request.h. A
+ * list is copied. It is COLL_ERR_ARGUMENT if it has a rank twice, or lacks the root or the caller.
+ */
 #ifndef COLL_MULTICAST_H
 #define COLL_MULTICAST_H
 
@@ -20,6 +22,7 @@
 /* Copies the root's buffer into that of each of `count` different ranks. */
 COLL_API coll_status coll_multicast(void *buffer, size_t bytes, int root, const int *ranks,
                                     int count, int tag, coll_comm *comm);
+/* The nonblocking and persistent forms. */
 COLL_API coll_status coll_imulticast(void *buffer, size_t bytes, int root, const int *ranks,
                                      int count, int tag, coll_comm *comm, coll_request **request);
 COLL_API coll_status coll_multicast_init(void *buffer, size_t bytes, int root, const int *ranks,
@@ -33,9 +36,10 @@ typedef struct coll_group coll_group;
 /* Local. The caller must be one of the ranks. Stores a new group in *group. */
 COLL_API coll_status coll_group_create(const int *ranks, int count, coll_comm *comm,
                                        coll_group **group);
-/* Local. Call it after freeing the group's requests. Accepts NULL. */
+/* Local. Call it after freeing the group's requests, and before its communicator. Accepts NULL. */
 COLL_API void coll_group_free(coll_group *group);
 
+/* The three multicasts, to a group. `root` is still a rank of the communicator. */
 COLL_API coll_status coll_multicast_group(void *buffer, size_t bytes, int root, int tag,
                                           coll_group *group);
 COLL_API coll_status coll_imulticast_group(void *buffer, size_t bytes, int root, int tag,

@@ -12,7 +12,10 @@
  * Requests advance while any thread of the process is in coll_test, or waits in a coll call on any
  * communicator; not while it computes or waits in MPI, which includes coll_comm_create,
  * coll_comm_force and a blocking call of the `native` algorithm. A proxy thread lifts that limit.
- * A request counts as a part of its communicator, which one thread at a time may use. */
+ * A request counts as a part of its communicator, which one thread at a time may use.
+ *
+ * Making or starting a request fails as the blocking call would, and a failed coll_iNAME or
+ * coll_NAME_init leaves *request NULL. A later failure comes from coll_test or coll_wait. */
 #ifndef COLL_REQUEST_H
 #define COLL_REQUEST_H
 
@@ -20,13 +23,15 @@
 
 typedef struct coll_request coll_request;
 
-/* Returns COLL_ERR_ARGUMENT if the request is still in flight. */
+/* Called by the ranks that would make the blocking call. Returns COLL_ERR_ARGUMENT if the request
+ * is still in flight. */
 COLL_API coll_status coll_start(coll_request *request);
-/* Sets *complete to 1 if the request is not in flight, and then returns how its latest run ended.
- */
+/* Local, and does not wait. Sets *complete to 0 if the request is in flight. Otherwise sets it to
+ * 1, and returns how the latest run ended. */
 COLL_API coll_status coll_test(coll_request *request, int *complete);
+/* Local. Waits until the request is not in flight, and returns how its latest run ended. */
 COLL_API coll_status coll_wait(coll_request *request);
-/* Waits first if the request is in flight. Accepts NULL. */
+/* Local. Waits first if the request is in flight. Accepts NULL. */
 COLL_API void coll_request_free(coll_request *request);
 
 /* Local. While any communicator has this on, one thread drives all requests of the process, and

@@ -1,4 +1,10 @@
-/* Error codes and their messages. coll never ends the program. */
+/* Error codes and their messages. coll never ends the program.
+ *
+ * Any function that returns a status gives COLL_ERR_ARGUMENT for a missing pointer or a value out
+ * of range, and may give COLL_ERR_MEMORY. One that communicates may give COLL_ERR_MPI. One that
+ * fails makes no object. A failure is the calling rank's alone, unless the function says otherwise.
+ *
+ * The two functions here are local and thread safe, and cannot fail. Their texts are coll's. */
 #ifndef COLL_STATUS_H
 #define COLL_STATUS_H
 

@@ -1,4 +1,8 @@
-/* Virtual topologies over any set of ranks, and the machine's hierarchy. Needs no MPI. */
+/* Virtual topologies over any set of ranks, and the machine's hierarchy. Needs no MPI.
+ *
+ * Every function is local and thread safe. The caller frees the maps and topologies that it gets;
+ * they never change, so threads may share them until then. Arrays stay the caller's. Errors are as
+ * in coll/status.h, and a query about NULL gives COLL_NONE. */
 #ifndef COLL_TOPO_H
 #define COLL_TOPO_H
 
@@ -18,6 +22,7 @@ COLL_API coll_status coll_rank_map_list(const int *ranks, int count, coll_rank_m
 /* Accepts NULL. */
 COLL_API void coll_rank_map_free(coll_rank_map *map);
 
+/* The number of ranks, or 0 for NULL. */
 COLL_API int coll_rank_map_count(const coll_rank_map *map);
 /* The rank at `index`, or COLL_NONE. O(1). */
 COLL_API int coll_rank_map_rank(const coll_rank_map *map, int index);

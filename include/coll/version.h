@@ -8,7 +8,8 @@
 #define COLL_VERSION_MINOR 1
 #define COLL_VERSION_PATCH 0
 
-/* The loaded library's version, as "MAJOR.MINOR.PATCH". */
+/* The loaded library's version, as "MAJOR.MINOR.PATCH", in a text that lasts. Local and thread
+ * safe, and cannot fail. */
 COLL_API const char *coll_version(void);
 
 #endif
