@@ -28,9 +28,17 @@ struct shared_memory {
     int64_t single_copy_bandwidth;
 };
 
+struct gpu_costs {
+    int64_t copy_latency;
+    int64_t host_bandwidth, device_bandwidth, peer_bandwidth; /* of a copy to each */
+    int64_t nccl_latency;
+    int64_t segment; /* the bytes that staging moves at a time */
+};
+
 struct machine {
     struct link network, node;
     struct shared_memory shm;
+    struct gpu_costs gpu;
     int64_t copy_overhead, copy_bandwidth; /* of memcpy */
     struct grid torus;                     /* of nodes; no dimensions if the network is none */
     int64_t torus_hop;                     /* the latency added by each link after the first */

@@ -37,6 +37,13 @@ const struct machine default_machine = {
             .pipeline_bandwidth = 9000 * MB_PER_S,
             .single_copy_latency = 3000 * NS,
             .single_copy_bandwidth = 6500 * MB_PER_S},
+    /* Assumed, for a data-centre GPU on PCIe 4. */
+    .gpu = {.copy_latency = 8000 * NS,
+            .host_bandwidth = 20000 * MB_PER_S,
+            .device_bandwidth = 500000 * MB_PER_S,
+            .peer_bandwidth = 100000 * MB_PER_S,
+            .nccl_latency = 15000 * NS,
+            .segment = 2 * MIB},
     .copy_overhead = 2 * NS,
     .copy_bandwidth = 10000 * MB_PER_S,
     .torus_hop = 100 * NS,
@@ -71,6 +78,13 @@ static const struct profile_field fields[] = {
     FIELD("shared-memory", "single-copy-bandwidth", RATE, shm.single_copy_bandwidth, "one core's"),
     FIELD("copy", "overhead", TIME, copy_overhead, "of each memcpy"),
     FIELD("copy", "bandwidth", RATE, copy_bandwidth, "of memcpy"),
+    FIELD("gpu", "copy-latency", TIME, gpu.copy_latency,
+          "of each copy; no [gpu] value is measured"),
+    FIELD("gpu", "host-bandwidth", RATE, gpu.host_bandwidth, "to or from pinned memory"),
+    FIELD("gpu", "device-bandwidth", RATE, gpu.device_bandwidth, "within one GPU"),
+    FIELD("gpu", "peer-bandwidth", RATE, gpu.peer_bandwidth, "between a node's GPUs"),
+    FIELD("gpu", "nccl-latency", TIME, gpu.nccl_latency, "of one of NCCL's calls"),
+    FIELD("gpu", "segment", BYTES, gpu.segment, "what staging moves at a time"),
     FIELD("torus", "hop", TIME, torus_hop, "the latency of each link after the first"),
 };
 

@@ -26,6 +26,14 @@ class Commands(ProgramTest):
             self.assertCountEqual(rows, set(names))
             self.assertRegex(head, f"chosen: {rows[0]}[:\n]")
 
+    def test_explain_shows_the_path_for_device_memory(self):
+        for options, path in {"--gpus own --ranks-per-node 8 --bytes 8M": "nccl",
+                              "--gpus Shared --ranks-per-node 8 --bytes 8M": "ipc",
+                              "--gpus shared --ranks-per-node 4 --bytes 8M": "staged",
+                              "--gpus own --ranks-per-node 8 --bytes 1k": "staged"}.items():
+            self.assertIn(f"on device memory: {path}\n",
+                          self.coll(f"explain alltoall --ranks 8 {options}"))
+
     def test_explain_takes_a_profile_from_the_flag_or_the_environment(self):
         output = self.coll(f"{EXPLAIN} --profile '{SAMPLE}'", COLL_PROFILE="absent.ini")
         self.assertIn("chosen: knomial:radix=4,segment=32KiB", output)
@@ -52,6 +60,7 @@ class Commands(ProgramTest):
             "list bcast more": "unexpected argument 'more'",
             "list --all": "unknown option --all",
             "explain bcast --ranks 4": "--bytes",
+            "explain bcast --bytes 1 --ranks 2 --gpus 4": "'4' is not own or shared",
             "explain bcast --bytes 1 --ranks": "--ranks needs a value",
             "explain bcast --bytes 1 --ranks 0": "--ranks: '0' is outside",
             "explain bcast --bytes lots --ranks 2": "'lots' is not a size",

@@ -1,6 +1,7 @@
 #include "coll/command.h"
 
 #include "base/error.h"
+#include "coll/explain_gpu.h"
 #include "select/forecast.h"
 
 #include <limits.h>
@@ -10,6 +11,7 @@ struct question {
     coll_op op;
     int64_t ranks, per_node, bytes;
     double density;
+    enum gpu_use gpus;
     const char *profile, *torus;
 };
 
@@ -27,13 +29,11 @@ static bool read_density(double *density)
 
 static bool read_question(int argc, char **argv, struct question *question)
 {
-    static const struct option options[] = {{"ranks", required_argument, NULL, 'n'},
-                                            {"bytes", required_argument, NULL, 'b'},
-                                            {"ranks-per-node", required_argument, NULL, 'p'},
-                                            {"profile", required_argument, NULL, 'f'},
-                                            {"torus", required_argument, NULL, 't'},
-                                            {"density", required_argument, NULL, 'd'},
-                                            {0}};
+    static const struct option options[] = {
+        {"ranks", required_argument, NULL, 'n'},          {"bytes", required_argument, NULL, 'b'},
+        {"ranks-per-node", required_argument, NULL, 'p'}, {"profile", required_argument, NULL, 'f'},
+        {"torus", required_argument, NULL, 't'},          {"density", required_argument, NULL, 'd'},
+        {"gpus", required_argument, NULL, 'g'},           {0}};
     bool good = true, given = false;
     for (int letter; good && (letter = next_option(argc, argv, ":", options)) != -1;) {
         if (letter == 'n')
@@ -44,6 +44,8 @@ static bool read_question(int argc, char **argv, struct question *question)
             good = option_value("bytes", QUANTITY_BYTES, 1, 1024 * GIB, &question->bytes);
         else if (letter == 'd')
             good = read_density(&question->density);
+        else if (letter == 'g')
+            good = read_gpu_use(optarg, &question->gpus);
         else if (letter == 'f')
             question->profile = optarg;
         else if (letter == 't')
@@ -109,6 +111,13 @@ static int run(int argc, char **argv)
                             (int)question.per_node, &profile, &explanation) != COLL_OK)
         return complain(EXIT_FAILURE, "%s", coll_last_error());
     print(&question, explanation);
+    if (question.gpus) {
+        const struct job job = {.ranks = (int)question.ranks,
+                                .nodes = (int)ceil_div(question.ranks, question.per_node),
+                                .per_node = (int)min64(question.per_node, question.ranks)};
+        print_gpu_paths(question.gpus, question.op,
+                        &(struct situation){&profile.machine, job, .bytes = question.bytes});
+    }
     coll_explanation_free(explanation);
     return EXIT_SUCCESS;
 }
@@ -124,6 +133,8 @@ const struct command explain_command = {
             "  --density SHARE     of the others that a rank sends to in an exchange or an\n"
             "                      alltoallv, such as 0.25 or 25%; default 1\n"
             "  --ranks-per-node N  default 1\n"
+            "  --gpus own|shared   also show the paths for device memory, where each rank has\n"
+            "                      its own GPU, or a node's ranks share one\n"
             "  --profile FILE      default COLL_PROFILE, or else the built-in profile\n"
             "  --torus SHAPE       such as 8x8x4; default COLL_TORUS, or else the profile's\n\n"
             "example: coll explain bcast --ranks 4096 --bytes 1MiB --ranks-per-node 64\n",

@@ -1,0 +1,144 @@
+#include "gpu/copier.h"
+
+#include "base/arith.h"
+#include "base/error.h"
+#include "gpu/memory.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+/* More is not kept, and to pin it for one call would cost more than it gains. */
+#define MOST_KEPT (64 * MIB)
+
+/* Never destroyed: by the time the process exits, CUDA may be gone. */
+static struct copier *spare;
+static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static struct copier *take_spare(void *context, uint64_t context_id)
+{
+    pthread_mutex_lock(&spare_lock);
+    struct copier **link = &spare;
+    while (*link && ((*link)->context != context || (*link)->context_id != context_id))
+        link = &(*link)->next;
+    struct copier *copier = *link;
+    if (copier)
+        *link = copier->next;
+    pthread_mutex_unlock(&spare_lock);
+    return copier;
+}
+
+/* The default stream stands in for one that cannot be had, since other ranks may be waiting. */
+static coll_status follow_default_stream(struct copier *copier)
+{
+    const struct gpu_driver *driver = copier->driver;
+    coll_status status = driver->enter(copier->context);
+    if (status != COLL_OK)
+        return status;
+    if (!copier->event && driver->create_event(&copier->event) != COLL_OK)
+        copier->event = NULL;
+    for (int i = 0; i < DIRECTIONS && copier->event && status == COLL_OK; i++) {
+        void **stream = &copier->streams[i];
+        if (*stream || driver->create_stream(stream) == COLL_OK)
+            status = driver->follow_default_stream(*stream, copier->event);
+        else
+            *stream = NULL;
+    }
+    driver->leave();
+    return status;
+}
+
+coll_status copier_acquire(void *context, struct copier **acquired)
+{
+    const struct gpu_driver *driver = context ? gpu_driver() : NULL;
+    const uint64_t context_id = driver ? driver->context_id(context) : 0;
+    struct copier *copier = *acquired = take_spare(context, context_id);
+    if (!copier && !(copier = *acquired = calloc(1, sizeof *copier)))
+        return OUT_OF_MEMORY("copies to and from a GPU");
+    copier->driver = driver;
+    copier->context = context;
+    copier->context_id = context_id;
+    return driver ? follow_default_stream(copier) : COLL_OK;
+}
+
+static void free_memory(struct copier *copier)
+{
+    if (copier->pinned && copier->driver->enter(copier->context) == COLL_OK) {
+        copier->driver->free_pinned(copier->memory);
+        copier->driver->leave();
+    } else if (!copier->pinned && copier->memory) {
+        munmap(copier->memory, copier->bytes);
+    }
+    copier->memory = NULL;
+    copier->bytes = 0;
+    copier->pinned = false;
+}
+
+void copier_release(struct copier *copier)
+{
+    if (!copier)
+        return;
+    if (copier->driver && copier->driver->enter(copier->context) == COLL_OK) {
+        for (int i = 0; i < DIRECTIONS; i++)
+            copier->driver->wait(copier->streams[i]);
+        copier->driver->leave();
+    }
+    if (copier->bytes > MOST_KEPT)
+        free_memory(copier);
+    pthread_mutex_lock(&spare_lock);
+    copier->next = spare;
+    spare = copier;
+    pthread_mutex_unlock(&spare_lock);
+}
+
+/* Unpinned pages cost nothing until they are touched, which suits a sparse datatype's span. */
+coll_status copier_reserve(struct copier *copier, int64_t bytes)
+{
+    if (copier->memory && bytes <= copier->bytes)
+        return COLL_OK;
+    free_memory(copier);
+    if (bytes <= MOST_KEPT)
+        bytes = (int64_t)1 << bit_length(max64(bytes, 64 * KIB) - 1);
+    void *memory = NULL;
+    if (copier->driver && bytes <= MOST_KEPT && copier->driver->enter(copier->context) == COLL_OK) {
+        copier->pinned = copier->driver->allocate_pinned(&memory, bytes) == COLL_OK;
+        copier->driver->leave();
+    }
+    if (!copier->pinned)
+        memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        return FAIL(COLL_ERR_MEMORY, "out of memory for staging %" PRId64 " bytes", bytes);
+    copier->memory = memory;
+    copier->bytes = bytes;
+    return COLL_OK;
+}
+
+static coll_status inspect_streams(const struct copier *copier, bool wait, bool *idle)
+{
+    *idle = true;
+    if (!copier->driver)
+        return COLL_OK;
+    coll_status status = copier->driver->enter(copier->context);
+    if (status != COLL_OK)
+        return status;
+    for (int i = 0; i < DIRECTIONS && *idle && status == COLL_OK; i++) {
+        if (wait)
+            copier->driver->wait(copier->streams[i]);
+        status = copier->driver->test(copier->streams[i], idle);
+    }
+    copier->driver->leave();
+    return status;
+}
+
+coll_status copier_test(const struct copier *copier, bool *idle)
+{
+    return inspect_streams(copier, false, idle);
+}
+
+coll_status copier_wait(const struct copier *copier)
+{
+    bool idle = false;
+    return inspect_streams(copier, true, &idle);
+}

@@ -1,0 +1,192 @@
+#include "gpu/nccl_call.h"
+
+#include "gpu/batch.h"
+#include "gpu/memory.h"
+
+static int64_t plan_scratch(const struct nccl_call *call)
+{
+    return call->plan ? round_up(call->plan->scratch_bytes, 256) : 0;
+}
+
+static unsigned char *input_of(const struct nccl_call *call)
+{
+    return call->transfer->in_place && call->scratch ? call->scratch + plan_scratch(call)
+                                                     : call->transfer->input.base;
+}
+
+/* A broadcast's root has its buffer as its input. */
+static unsigned char *output_of(const struct gpu_transfer *transfer)
+{
+    return transfer->output.blocks ? transfer->output.base : transfer->input.base;
+}
+
+coll_status nccl_call_start(struct nccl_call *call, const struct nccl_link *nccl,
+                            const struct gpu_transfer *transfer, const struct plan *plan,
+                            void *stream)
+{
+    *call = (struct nccl_call){.nccl = nccl,
+                               .transfer = transfer,
+                               .plan = plan,
+                               .stream = stream,
+                               .next = plan ? plan->first_round : 0,
+                               .end = plan ? plan->end_round : 1,
+                               .round = call->round};
+    const int64_t kept = transfer->in_place ? buffer_bytes(&transfer->input, INT64_MAX) : 0;
+    if (kept + plan_scratch(call) == 0)
+        return COLL_OK;
+    struct batch batch = batch_begin(nccl->link.context, stream);
+    if (batch.status == COLL_OK)
+        batch.status =
+            batch.driver->allocate_on(stream, (void **)&call->scratch, kept + plan_scratch(call));
+    unsigned char *packed = input_of(call);
+    for (int i = 0; kept && batch.status == COLL_OK && i < transfer->input.blocks; i++) {
+        const struct gpu_block block = whole_block(&transfer->input, i);
+        batch_add(&batch, packed, block.data, block.bytes);
+        packed += block.bytes;
+    }
+    return batch_end(&batch);
+}
+
+/* NCCL would queue a message of no bytes. */
+static coll_status post(const struct nccl_call *call, bool sending, struct gpu_block block,
+                        int place)
+{
+    const struct nccl_link *nccl = call->nccl;
+    const int peer = transfer_rank(call->transfer, place);
+    if (block.bytes == 0)
+        return COLL_OK;
+    return sending
+               ? nccl->library->send(nccl->comm, call->stream, block.data, block.bytes, peer)
+               : nccl->library->receive(nccl->comm, call->stream, block.data, block.bytes, peer);
+}
+
+static coll_status in_group(const struct nccl_call *call,
+                            coll_status (*post_all)(const struct nccl_call *))
+{
+    coll_status status = call->nccl->library->begin_group();
+    if (status != COLL_OK)
+        return status;
+    status = post_all(call);
+    const coll_status ended = call->nccl->library->end_group();
+    return status == COLL_OK ? ended : status;
+}
+
+static coll_status post_blocks(const struct nccl_call *call)
+{
+    const struct gpu_transfer *transfer = call->transfer;
+    coll_status status = COLL_OK;
+    int64_t packed = 0;
+    for (int peer = 0; peer < transfer->ranks && status == COLL_OK; peer++) {
+        struct gpu_block sent =
+            whole_block(&transfer->input, transfer->input.blocks > 1 ? peer : 0);
+        if (transfer->in_place && sent.bytes)
+            sent.data = input_of(call) + packed;
+        packed += sent.bytes;
+        if (peer != transfer->rank && (status = post(call, true, sent, peer)) == COLL_OK)
+            status = post(call, false, whole_block(&transfer->output, peer), peer);
+    }
+    return status;
+}
+
+static coll_status exchange_directly(const struct nccl_call *call)
+{
+    const struct gpu_transfer *transfer = call->transfer;
+    const struct gpu_block to = whole_block(&transfer->output, transfer->rank);
+    const struct gpu_block from =
+        whole_block(&transfer->input, transfer->input.blocks > 1 ? transfer->rank : 0);
+    const coll_status status = to.data == from.data
+                                   ? COLL_OK
+                                   : gpu_driver()->copy(call->stream, to.data, from.data, to.bytes);
+    return status == COLL_OK ? in_group(call, post_blocks) : status;
+}
+
+static coll_status enqueue_whole(const struct nccl_call *call)
+{
+    const struct nccl_library *library = call->nccl->library;
+    const struct gpu_transfer *transfer = call->transfer;
+    void *comm = call->nccl->comm, *output = output_of(transfer);
+    const int64_t each = transfer->output.each;
+    if (transfer->op == COLL_OP_BCAST)
+        return library->bcast(comm, call->stream, output, each, transfer->root);
+    if (transfer->op == COLL_OP_ALLGATHER && !transfer->output.starts)
+        return library->allgather(comm, call->stream, input_of(call), output, each);
+    if (transfer->op == COLL_OP_ALLTOALL && library->alltoall)
+        return library->alltoall(comm, call->stream, input_of(call), output, each);
+    return exchange_directly(call);
+}
+
+static struct gpu_block block_of(const struct nccl_call *call, struct region region)
+{
+    unsigned char *base = region.buffer == BUFFER_INPUT    ? input_of(call)
+                          : region.buffer == BUFFER_OUTPUT ? output_of(call->transfer)
+                                                           : call->scratch;
+    return (struct gpu_block){base + region.offset, region.bytes};
+}
+
+static coll_status post_messages(const struct nccl_call *call)
+{
+    coll_status status = COLL_OK;
+    for (int i = 0; i < call->round.count && status == COLL_OK; i++) {
+        const struct step *step = &call->round.steps[i];
+        if (step->kind == STEP_SEND)
+            status = post(call, true, block_of(call, step->from), step->peer);
+        else if (step->kind == STEP_RECEIVE)
+            status = post(call, false, block_of(call, step->to), step->peer);
+    }
+    return status;
+}
+
+static coll_status copy_step(const struct nccl_call *call, const struct step *step)
+{
+    struct batch batch = batch_begin(call->nccl->link.context, call->stream);
+    unsigned char *to = block_of(call, step->to).data, *from = block_of(call, step->from).data;
+    for (int64_t i = 0; i < step->repeats; i++)
+        batch_add(&batch, to + i * step->to_stride, from + i * step->from_stride, step->from.bytes);
+    return batch_end(&batch);
+}
+
+/* No step of a round depends on one of its messages, so the copies may all go first. The stream
+ * runs the rounds one after another, which any plan's window allows. */
+static coll_status enqueue_round(struct nccl_call *call)
+{
+    struct round *round = &call->round;
+    round->count = 0;
+    round->out_of_memory = false;
+    call->plan->emit(call->plan, call->next, round);
+    coll_status status = round->out_of_memory ? OUT_OF_MEMORY("a round's steps") : COLL_OK;
+    for (int i = 0; i < round->count && status == COLL_OK; i++)
+        if (round->steps[i].kind == STEP_COPY)
+            status = copy_step(call, &round->steps[i]);
+    return status == COLL_OK && round->count ? in_group(call, post_messages) : status;
+}
+
+coll_status nccl_call_advance(struct nccl_call *call, bool *enqueued)
+{
+    const struct nccl_link *nccl = call->nccl;
+    bool ready = false;
+    *enqueued = false;
+    coll_status status = gpu_driver()->enter(nccl->link.context);
+    if (status != COLL_OK)
+        return status;
+    while (status == COLL_OK && (status = nccl->library->test(nccl->comm, &ready)) == COLL_OK &&
+           ready && !(*enqueued = call->next >= call->end)) {
+        status = call->plan ? enqueue_round(call) : enqueue_whole(call);
+        call->next++;
+    }
+    gpu_driver()->leave();
+    return status;
+}
+
+void nccl_call_end(struct nccl_call *call)
+{
+    if (call->scratch && gpu_driver()->enter(call->nccl->link.context) == COLL_OK) {
+        gpu_driver()->free_on(call->stream, call->scratch);
+        gpu_driver()->leave();
+    }
+    call->scratch = NULL;
+}
+
+void nccl_call_destroy(struct nccl_call *call)
+{
+    round_destroy(&call->round);
+}
