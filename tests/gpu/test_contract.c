@@ -134,6 +134,23 @@ static void exchange_blocks(ncclComm_t comm, CUdeviceptr out, CUdeviceptr in)
         check_filled(in + peer * BLOCK, 16 * peer + world_rank);
 }
 
+static void replay_broadcast(ncclComm_t comm, CUdeviceptr block)
+{
+    CUgraph graph = NULL;
+    CUgraphExec launchable = NULL;
+    CUDA(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED));
+    SETTLE(NCCL(ncclBroadcast)(pointer(block), pointer(block), BLOCK, ncclChar, 0, comm, stream));
+    CUDA(cuStreamEndCapture(stream, &graph));
+    CUDA(cuGraphInstantiate(&launchable, graph, 0));
+    for (int value = 100; value < 102; value++) {
+        CUDA(cuMemsetD8Async(block, (unsigned char)(value + world_rank), BLOCK, stream));
+        CUDA(cuGraphLaunch(launchable, stream));
+        check_filled(block, value);
+    }
+    CUDA(cuGraphExecDestroy(launchable));
+    CUDA(cuGraphDestroy(graph));
+}
+
 static void test_nccl(void)
 {
     ncclComm_t comm = NULL;
@@ -148,6 +165,7 @@ static void test_nccl(void)
         check_filled(in + peer * BLOCK, 16 * peer);
     SETTLE(NCCL(ncclBroadcast)(pointer(out), pointer(out), BLOCK, ncclChar, 1, comm, stream));
     check_filled(out, 16);
+    replay_broadcast(comm, out);
 
     MPI_Barrier(MPI_COMM_WORLD);
     CHECK_EQUAL(NCCL(ncclCommAbort)(comm), ncclSuccess);

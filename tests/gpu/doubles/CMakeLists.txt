@@ -1,8 +1,8 @@
 # Apart from the project's own libraries, so that no program finds a double unless a test says so.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/lib)
 
-add_library(cuda_double SHARED placement.c rules.c cuda/context.c cuda/copies.c cuda/memory.c
-  cuda/pointers.c cuda/scheduler.c cuda/streams.c)
+add_library(cuda_double SHARED placement.c rules.c cuda/context.c cuda/copies.c cuda/graph.c
+  cuda/memory.c cuda/pointers.c cuda/scheduler.c cuda/streams.c)
 set_target_properties(cuda_double PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 target_include_directories(cuda_double PRIVATE .)
 target_link_libraries(cuda_double PUBLIC gpu_test_headers PRIVATE Threads::Threads)

@@ -1,7 +1,7 @@
 #include "cuda/memory.h"
 
 #include "cuda/context.h"
-#include "cuda/scheduler.h"
+#include "cuda/graph.h"
 #include "rules.h"
 
 #include <fcntl.h>
@@ -270,6 +270,10 @@ CUresult cuMemFreeAsync(CUdeviceptr dptr, CUstream hStream)
     ENTER(CUDA_ERROR_UNKNOWN);
     struct late_free *late = work_new(sizeof *late, run_free);
     late->address = dptr;
-    submit(stream_resolve(hStream), &late->work);
+    CUstream stream = stream_resolve(hStream);
+    if (stream->capturing)
+        graph_add_cleanup(stream->capturing, &late->work);
+    else
+        submit(stream, &late->work);
     return CUDA_SUCCESS;
 }

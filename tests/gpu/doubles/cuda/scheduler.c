@@ -1,5 +1,6 @@
 #include "cuda/scheduler.h"
 
+#include "cuda/graph.h"
 #include "rules.h"
 
 #include <pthread.h>
@@ -102,14 +103,22 @@ void *work_new(size_t bytes, bool (*run)(struct work *work))
     struct work *work = calloc(1, bytes);
     REQUIRE(work, "limits", "no memory");
     work->run = run;
+    work->bytes = bytes;
     return work;
 }
 
 struct mark submit(CUstream stream, struct work *work)
 {
     static uint64_t last_ticket;
-    REQUIRE(!stream->capturing, "capture", "work was given to a stream that captures a graph");
+    if (stream->capturing) {
+        graph_add(stream->capturing, work);
+        return (struct mark){0};
+    }
     const struct mark mark = {stream, work->ticket = ++last_ticket};
+    if (work->series) {
+        work->after = *work->series;
+        *work->series = mark;
+    }
     work->due_us = now_us() + setting("DOUBLES_LATENESS_US", 2000);
     work->polls_left = chance(MAX_POLLS);
     if (stream->first) {
@@ -129,6 +138,7 @@ struct mark submit(CUstream stream, struct work *work)
 
 struct mark submit_marker(CUstream stream, struct mark after)
 {
+    REQUIRE(!stream->capturing, "capture", "a stream that captures a graph cannot be waited for");
     struct work *marker = work_new(sizeof *marker, NULL);
     marker->after = after;
     return submit(stream, marker);

@@ -49,7 +49,7 @@ static void rows_pass_the_end(bool bug)
                                      .srcXInBytes = 1,
                                      .srcPitch = 2,
                                      .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
-                                     .dstDevice = device_block(0),
+                                     .dstDevice = (CUdeviceptr)pinned_block(0),
                                      .dstPitch = 1,
                                      .WidthInBytes = 1,
                                      .Height = BYTES / 2 + bug};
@@ -247,6 +247,43 @@ static void waits_during_a_capture(bool bug)
         OK(cuStreamSynchronize(stream));
 }
 
+static void expects_a_captured_copy_to_run(bool bug)
+{
+    const CUdeviceptr source = device_block(1), target = device_block(0);
+    CUdeviceptr between = 0;
+    CUgraph graph = NULL;
+    CUgraphExec launchable = NULL;
+    OK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    OK(cuMemAllocAsync(&between, BYTES, stream));
+    OK(cuMemcpyAsync(between, source, BYTES, stream));
+    OK(cuMemcpyAsync(target, between, BYTES, stream));
+    OK(cuMemFreeAsync(between, stream));
+    OK(cuStreamEndCapture(stream, &graph));
+    OK(cuGraphInstantiate(&launchable, graph, 0));
+    OK(cuGraphDestroy(graph));
+    for (int value = 2; value < 4; value++) {
+        OK(cuMemsetD8Async(source, (unsigned char)value, BYTES, stream));
+        if (!bug)
+            OK(cuGraphLaunch(launchable, stream));
+        check_device(target, value);
+    }
+    OK(cuGraphExecDestroy(launchable));
+}
+
+static void trusts_any_pitch(bool bug)
+{
+    const CUDA_MEMCPY2D rows = {.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                                .srcDevice = device_block(1),
+                                .srcPitch = 512 + bug,
+                                .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                                .dstDevice = device_block(0),
+                                .dstPitch = 512,
+                                .WidthInBytes = 1,
+                                .Height = 2};
+    for (int i = 0; i < TRIES; i++)
+        OK(cuMemcpy2DAsync(&rows, stream));
+}
+
 static void ignores_a_failure(bool bug)
 {
     CUdeviceptr block = 0;
@@ -324,6 +361,8 @@ const struct program cuda_programs[] = {
     PROGRAM(host_function_calls_cuda, 1, BREAKS("host-function")),
     PROGRAM(waits_for_a_flag_never_set, 1, BREAKS("hang")),
     PROGRAM(waits_during_a_capture, 1, BREAKS("capture")),
+    PROGRAM(expects_a_captured_copy_to_run, 1, WRONG_DATA),
+    PROGRAM(trusts_any_pitch, 1, "cuMemcpy2DAsync(&rows, stream) gave 1"),
     PROGRAM(ignores_a_failure, 1, "cuMemAlloc(&block, BYTES) gave 2"),
     PROGRAM(exports_pool_memory, 1, "cuIpcGetMemHandle(&handle, block) gave 1"),
     PROGRAM(opens_its_own_handle, 2, BREAKS("ipc")),

@@ -227,11 +227,22 @@ static void fail_on_rank_1(void)
 
 static void aborts_on_one_rank_only(bool bug)
 {
+    setenv("DOUBLES_ABORT_WAITS", "0", 1);
     fail_on_rank_1();
     if (rank == 1 || !bug)
         OK(ncclCommAbort(comm));
     lose_patience_if(bug);
     OK(cuStreamSynchronize(stream));
+}
+
+static void aborts_before_it_tells_the_others(bool bug)
+{
+    fail_on_rank_1();
+    lose_patience_if(bug);
+    if (rank == 1 && bug)
+        OK(ncclCommAbort(comm));
+    barrier();
+    OK(ncclCommAbort(comm));
 }
 
 static void misses_a_remote_error(bool bug)
@@ -277,6 +288,7 @@ const struct program nccl_programs[] = {
     PROGRAM(waits_on_the_stream_before_the_launch, 2, WRONG_DATA),
     PROGRAM(waits_for_a_rank_that_failed_to_join, 2, BREAKS("hang")),
     PROGRAM(aborts_on_one_rank_only, 2, BREAKS("hang")),
+    PROGRAM(aborts_before_it_tells_the_others, 2, BREAKS("hang")),
     PROGRAM(misses_a_remote_error, 2, BREAKS("hang")),
     PROGRAM(destroys_a_failed_communicator, 2, BREAKS("failed")),
     PROGRAM(ends_a_communicator_twice, 2, BREAKS("handle")),
