@@ -68,8 +68,8 @@ const struct decision *comm_choose_alltoallv(coll_comm *comm, int64_t bytes)
 {
     const struct decision *decision =
         forecast_decide(&comm->alltoallv_forecast, &comm->selector, COLL_OP_ALLTOALLV);
-    comm_record(comm, COLL_OP_ALLTOALLV, &decision->choice, bytes);
-    return decision;
+    const struct choice *choice = comm_record(comm, COLL_OP_ALLTOALLV, &decision->choice, bytes);
+    return choice == &decision->choice ? decision : &comm->comparison.native;
 }
 
 coll_status comm_alltoallv(coll_comm *comm, const struct decision *decision,
@@ -148,6 +148,16 @@ static coll_status native(coll_comm *comm, const struct blocks *blocks)
     return from_mpi(error);
 }
 
+static coll_status check_and_run(coll_comm *comm, const struct blocks *blocks, int64_t bytes)
+{
+    const coll_status status = is_checking(comm) ? compare_alltoallv(comm, blocks) : COLL_OK;
+    if (status != COLL_OK)
+        return status;
+    const struct decision *decision = comm_choose_alltoallv(comm, bytes);
+    return is_native(&decision->choice) ? native(comm, blocks)
+                                        : comm_alltoallv(comm, decision, blocks);
+}
+
 coll_status coll_alltoallv(const void *send, const size_t *send_bytes, const size_t *send_offsets,
                            void *receive, const size_t *receive_bytes,
                            const size_t *receive_offsets, coll_comm *comm)
@@ -158,11 +168,10 @@ coll_status coll_alltoallv(const void *send, const size_t *send_bytes, const siz
     coll_status status = alltoallv_check(comm, &blocks, &bytes);
     if (status == COLL_OK)
         status = check_runs_without_mpi(comm, COLL_OP_ALLTOALLV);
-    if (status == COLL_OK && is_checking(comm))
-        status = compare_alltoallv(comm, &blocks);
     if (status != COLL_OK)
         return status;
-    const struct decision *decision = comm_choose_alltoallv(comm, bytes);
-    return is_native(&decision->choice) ? native(comm, &blocks)
-                                        : comm_alltoallv(comm, decision, &blocks);
+    if (!comm->reporting)
+        return check_and_run(comm, &blocks, bytes);
+    observation_begin(COLL_OP_ALLTOALLV);
+    return observation_end(check_and_run(comm, &blocks, bytes));
 }

@@ -97,6 +97,7 @@ coll_status coll_alltoallv_init(const void *send, const size_t *send_bytes,
     self->request = (coll_request){
         .task = {.claim = {.channel = &comm->channel}, .begin = begin, .advance = advance},
         .comm = comm,
+        .op = COLL_OP_ALLTOALLV,
         .prepare = prepare,
         .destroy = destroy};
     *request = &self->request;

@@ -73,6 +73,7 @@ coll_status call_request(coll_comm *comm, const struct call *call, coll_group *o
         return OUT_OF_MEMORY("a request");
     }
     self->request.comm = comm;
+    self->request.op = call->op;
     self->request.task.advance = advance;
     self->request.task.claim.tag = call->tag;
     self->request.has_own_tag = call->group != NULL;

@@ -2,7 +2,7 @@
 #ifndef COLL_CORE_COMM_H
 #define COLL_CORE_COMM_H
 
-#include "core/report.h"
+#include "core/observing.h"
 #include "core/runner.h"
 #include "select/forecast.h"
 
@@ -10,7 +10,8 @@
 
 struct coll_comm {
     int rank, size;
-    bool reporting, uses_proxy;
+    bool reporting; /* or comparing, or tracing */
+    bool uses_proxy;
     int latest_lane;
     const char *last_algorithm;
     struct channel channel;
@@ -21,6 +22,7 @@ struct coll_comm {
     struct forecast alltoallv_forecast;
     struct alltoallv *alltoallv; /* of blocking calls, made by the first that needs it */
     bool odd_nbx[LANES];         /* which tag the lane's next NBX takes */
+    struct comparison comparison;
     struct selector selector;
 };
 
@@ -32,14 +34,16 @@ static inline bool is_native(const struct choice *choice)
     return algorithm_is_native(choice->algorithm);
 }
 
-/* Makes a choice the latest, and counts it for the report. */
-static inline void comm_record(coll_comm *comm, coll_op op, const struct choice *choice,
-                               int64_t bytes)
+/* Makes a choice the latest, and returns it; or for a blocking call that a comparison gives to the
+ * MPI, the comparison's `native`. */
+static inline const struct choice *comm_record(coll_comm *comm, coll_op op,
+                                               const struct choice *choice, int64_t bytes)
 {
-    comm->last_algorithm = choice->algorithm->name;
     comm->channel.latest_op = op;
     if (comm->reporting)
-        report_count(op, choice->index, bytes);
+        choice = observe_choice(comm, op, choice, bytes);
+    comm->last_algorithm = choice->algorithm->name;
+    return choice;
 }
 
 /* Makes the choice for a call of at least one byte, and records it. */

@@ -20,8 +20,7 @@ struct dispute {
     int64_t source, sent, expected;
 };
 
-/* Waits as every other call does, so that pending requests go on. */
-static coll_status finish(const coll_comm *comm, int error, MPI_Request *request)
+coll_status comm_await(const coll_comm *comm, int error, MPI_Request *request)
 {
     coll_status status = from_mpi(error);
     bool complete = false;
@@ -43,10 +42,10 @@ static coll_status share(coll_comm *comm, const void *mine, int bytes, const voi
         return status;
     MPI_Request request = MPI_REQUEST_NULL;
     *all = space->data;
-    return finish(comm,
-                  PMPI_Iallgather(mine, bytes, MPI_BYTE, space->data, bytes, MPI_BYTE,
-                                  comm->channel.mpi, &request),
-                  &request);
+    return comm_await(comm,
+                      PMPI_Iallgather(mine, bytes, MPI_BYTE, space->data, bytes, MPI_BYTE,
+                                      comm->channel.mpi, &request),
+                      &request);
 }
 
 static coll_status refuse(const coll_comm *comm, const char *cause)
@@ -131,11 +130,11 @@ static coll_status find_dispute(coll_comm *comm, const struct blocks *blocks,
         return status;
     MPI_Request request = MPI_REQUEST_NULL;
     size_t *sent = (size_t *)space->data;
-    status =
-        finish(comm,
-               PMPI_Ialltoall(blocks->send_bytes ? blocks->send_bytes : blocks->receive_bytes,
-                              entry, MPI_BYTE, sent, entry, MPI_BYTE, comm->channel.mpi, &request),
-               &request);
+    status = comm_await(
+        comm,
+        PMPI_Ialltoall(blocks->send_bytes ? blocks->send_bytes : blocks->receive_bytes, entry,
+                       MPI_BYTE, sent, entry, MPI_BYTE, comm->channel.mpi, &request),
+        &request);
     for (int rank = comm->size - 1; status == COLL_OK && rank >= 0; rank--)
         if (sent[rank] != blocks->receive_bytes[rank])
             *dispute =

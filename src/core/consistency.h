@@ -9,6 +9,10 @@
 coll_status compare_call(coll_comm *comm, const struct call *call);
 coll_status compare_alltoallv(coll_comm *comm, const struct blocks *blocks);
 
+/* Completes a collective of the MPI's, whose start returned `error`. It waits as every other call
+ * does, so that pending requests go on. */
+coll_status comm_await(const coll_comm *comm, int error, MPI_Request *request);
+
 static inline bool is_checking(const coll_comm *comm)
 {
     return comm->selector.policy.checks_calls;

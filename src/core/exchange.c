@@ -146,16 +146,25 @@ static coll_status close_run(coll_exchange *exchange, coll_status status)
     return status;
 }
 
-coll_status coll_exchange_run(coll_exchange *exchange)
+static coll_status check_and_run(coll_exchange *exchange)
 {
-    coll_status status = check_idle(exchange);
-    if (status == COLL_OK)
-        status = check_consistency(exchange->comm, &(struct call){.op = COLL_OP_EXCHANGE});
+    coll_status status = check_consistency(exchange->comm, &(struct call){.op = COLL_OP_EXCHANGE});
     if (status != COLL_OK)
         return status;
     if ((status = open_run(exchange)) == COLL_OK)
         status = run_blocking(exchange->comm, &exchange->courier);
     return close_run(exchange, status);
+}
+
+coll_status coll_exchange_run(coll_exchange *exchange)
+{
+    const coll_status status = check_idle(exchange);
+    if (status != COLL_OK)
+        return status;
+    if (!exchange->comm->reporting)
+        return check_and_run(exchange);
+    observation_begin(COLL_OP_EXCHANGE);
+    return observation_end(check_and_run(exchange));
 }
 
 static coll_status prepare(coll_request *request)
@@ -201,6 +210,7 @@ coll_status coll_exchange_init(coll_exchange *exchange, coll_request **request)
                                             .begin = begin,
                                             .advance = advance},
                                    .comm = exchange->comm,
+                                   .op = COLL_OP_EXCHANGE,
                                    .prepare = prepare,
                                    .destroy = destroy};
     *request = &self->request;

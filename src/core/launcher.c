@@ -1,7 +1,6 @@
 #include <coll/launcher.h>
 
 #include "core/launcher.h"
-#include "core/report.h"
 #include "core/settings.h"
 #include "core/setup.h"
 
@@ -115,6 +114,7 @@ static bool is_crowded(struct launcher *launcher)
 
 static coll_status set_up(coll_comm *comm, struct launcher *launcher)
 {
+    const int64_t start = observing_start_as(comm->rank, comm->size);
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host);
     coll_status status = setup_share_policy(comm);
@@ -134,7 +134,7 @@ static coll_status set_up(coll_comm *comm, struct launcher *launcher)
     if (launcher->failure)
         return status_of(launcher);
     setup_finish(comm);
-    comm->reporting = report_begin_as(comm->rank);
+    observing_end_set_up(comm, start);
     return COLL_OK;
 }
 

@@ -5,6 +5,7 @@
 #include "base/arith.h"
 #include "net/channel.h"
 #include "net/mpi_util.h"
+#include "observe/trace.h"
 
 /* Returns false for what MPI_Pack does not take: an element over 2 GiB. Also, with hundreds of
  * types alive, MPICH 4.0 stops short on gapless ones and still reports success. */
@@ -57,7 +58,7 @@ static int convert_by_message(bool packing, void *buffer, int count, const struc
 static int convert(bool packing, const struct datatype *type, uintptr_t buffer, int64_t count,
                    char *packed, MPI_Comm comm)
 {
-    const int64_t batch = max64(1, GIB / type->size);
+    const int64_t batch = max64(1, GIB / type->size), start = trace_begin();
     int error = MPI_SUCCESS;
     for (int64_t done = 0; done < count && error == MPI_SUCCESS; done += batch) {
         /* NOLINTNEXTLINE(performance-no-int-to-ptr): the buffer may be MPI_BOTTOM */
@@ -68,6 +69,7 @@ static int convert(bool packing, const struct datatype *type, uintptr_t buffer, 
                        : convert_from_bottom(packing, now, type, bytes, comm)))
             error = convert_by_message(packing, elements, now, type, bytes, comm);
     }
+    trace_end(start, SPAN_COPY, packing ? "pack" : "unpack", count * type->size);
     return error;
 }
 

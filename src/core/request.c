@@ -1,6 +1,7 @@
 #include "core/request.h"
 
 #include "net/mpi_util.h"
+#include "observe/trace.h"
 
 coll_status request_check_pointer(coll_request **request)
 {
@@ -34,7 +35,8 @@ coll_status coll_start(coll_request *request)
         request->lane = comm->latest_lane % (LANES - 1) + 1;
         request->task.claim.tag = lane_tag(request->lane);
     }
-    const coll_status status = request->prepare ? request->prepare(request) : COLL_OK;
+    const coll_status status =
+        comm->reporting ? observe_request_start(request) : request->prepare(request);
     /* Other ranks need not make the same mistake, so a refused start takes no lane. */
     if (status != COLL_OK)
         return status;
@@ -56,7 +58,9 @@ coll_status coll_test(coll_request *request, int *complete)
 
 coll_status coll_wait(coll_request *request)
 {
-    return request ? task_wait(&request->task) : FAIL(COLL_ERR_ARGUMENT, "the request is null");
+    if (!request)
+        return FAIL(COLL_ERR_ARGUMENT, "the request is null");
+    return trace_is_on() ? observe_request_wait(request) : task_wait(&request->task);
 }
 
 void coll_request_free(coll_request *request)

@@ -12,12 +12,16 @@
 struct coll_request {
     struct task task;
     coll_comm *comm;
+    coll_op op;
     bool has_own_tag; /* otherwise each start takes the next lane */
     int lane;
-    /* Called by each coll_start once the lane is set, on the caller's thread. May be NULL. */
+    /* Called by each coll_start once the lane is set, on the caller's thread. */
     coll_status (*prepare)(coll_request *request);
     /* Frees the whole request. */
     void (*destroy)(coll_request *request);
+    /* If the communicator is reporting: the latest start, and the task's own function. */
+    struct observation observation;
+    coll_status (*advance_unobserved)(struct task *task, bool block, bool *complete);
 };
 
 /* Checks and clears the pointer that a new request is to be stored in. */

@@ -20,8 +20,7 @@ const struct choice *comm_choose(coll_comm *comm, const struct call *call)
     const struct choice *choice =
         call->group ? selector_choose_for_group(&comm->selector, &call->group->job, call->bytes)
                     : selector_choose(&comm->selector, call->op, call->bytes);
-    comm_record(comm, call->op, choice, reported_bytes(comm, call));
-    return choice;
+    return comm_record(comm, call->op, choice, reported_bytes(comm, call));
 }
 
 static coll_status run_plan(coll_comm *comm, const struct choice *choice, const struct call *call)
@@ -63,9 +62,17 @@ coll_status comm_run(coll_comm *comm, const struct choice *choice, const struct 
     return status;
 }
 
-coll_status call_run(coll_comm *comm, const struct call *call)
+static coll_status check_and_run(coll_comm *comm, const struct call *call)
 {
     const coll_status status = check_consistency(comm, call);
     return status == COLL_OK && call->bytes ? comm_run(comm, comm_choose(comm, call), call)
                                             : status;
+}
+
+coll_status call_run(coll_comm *comm, const struct call *call)
+{
+    if (!comm->reporting)
+        return check_and_run(comm, call);
+    observation_begin(call->op);
+    return observation_end(check_and_run(comm, call));
 }

@@ -6,12 +6,15 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define DEFAULT_SHM_LIMIT (64 * MIB)
+enum { DEFAULT_TRACE_LIMIT = 100000, MOST_TRACE_LIMIT = 1000000000 };
 
 static struct local_settings local;
 static struct policy process_policy;
 static struct complaints process_complaints;
+static bool compares;
 
 const char *forcing_variable(coll_op op)
 {
@@ -68,19 +71,54 @@ static void read_timeout(void)
     watchdog_limit = limit;
 }
 
+/* The file is emptied, so its name must show that it is meant. */
+static bool read_json_path(const char *value, char path[PATH_MAX])
+{
+    char copy[PATH_MAX];
+    const bool fits = snprintf(copy, sizeof copy, "%s", value) < PATH_MAX;
+    const char *trimmed = text_trim(copy), *suffix = strrchr(trimmed, '.');
+    if (fits && suffix && same_name(suffix, ".json"))
+        text_append(path, PATH_MAX, "%s", trimmed);
+    return *path;
+}
+
+static void read_outputs(struct output_settings *outputs)
+{
+    const char *report = variable("COLL_REPORT"), *trace = variable("COLL_TRACE");
+    const char *limit = variable("COLL_TRACE_LIMIT");
+    bool prints = false, traces = true;
+    const bool every_rank = report && same_name(report, "all");
+    if (report && !every_rank && !parse_switch(report, &prints) &&
+        !read_json_path(report, outputs->report_path)) {
+        error_describe("'%.300s' is not 1, 0, all or a path that ends in .json", report);
+        complain("COLL_REPORT", "it is ignored");
+    }
+    outputs->table = every_rank           ? REPORT_EVERY_RANK
+                     : prints || compares ? REPORT_FIRST_RANK
+                                          : REPORT_NONE;
+
+    const bool is_off = !trace || (parse_switch(trace, &traces) && !traces);
+    if (!is_off && !read_json_path(trace, outputs->trace_path)) {
+        error_describe("'%.300s' is not a path that ends in .json", trace);
+        complain("COLL_TRACE", "it is ignored");
+    }
+    outputs->trace_limit = DEFAULT_TRACE_LIMIT;
+    if (limit &&
+        parse_bounded(limit, QUANTITY_COUNT, 1, MOST_TRACE_LIMIT, &outputs->trace_limit) != COLL_OK)
+        complain("COLL_TRACE_LIMIT", "it is ignored");
+}
+
 static void read_local(void)
 {
     find_misspelt_settings(complain_of_spelling);
     read_timeout();
     process_policy.checks_calls = read_switch("COLL_CHECK", false);
     local.forces_algorithm = process_policy.checks_calls || watchdog_is_on();
-    local.fingerprint = process_policy.checks_calls;
+    compares = read_switch("COLL_COMPARE", false);
+    local.fingerprint = process_policy.checks_calls + 2 * compares;
+    read_outputs(&local.outputs);
 
-    const char *report = variable("COLL_REPORT"), *limit = variable("COLL_SHM_LIMIT");
-    if (report && same_name(report, "all"))
-        local.report = REPORT_EVERY_RANK;
-    else
-        local.report = read_switch("COLL_REPORT", false) ? REPORT_FIRST_RANK : REPORT_NONE;
+    const char *limit = variable("COLL_SHM_LIMIT");
     local.shm.single_copy = read_switch("COLL_SINGLE_COPY", true);
     local.shm.process_bytes = DEFAULT_SHM_LIMIT;
     if (limit && parse_quantity(limit, QUANTITY_BYTES, &local.shm.process_bytes) != COLL_OK)
@@ -126,5 +164,8 @@ void settings_policy(struct policy *policy, struct complaints *complaints)
     local_settings();
     pthread_once(&once, read_machine);
     *policy = process_policy;
+    /* A seed for each, or a program that makes communicators in a loop would repeat the tosses. */
+    static _Atomic uint64_t seeds;
+    policy->comparison_seed = compares ? ++seeds : 0;
     *complaints = process_complaints;
 }

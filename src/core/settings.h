@@ -3,10 +3,9 @@
 #define COLL_CORE_SETTINGS_H
 
 #include "base/error.h"
+#include "observe/outputs.h"
 #include "select/selector.h"
 #include "shm/node.h"
-
-enum report_scope { REPORT_NONE, REPORT_FIRST_RANK, REPORT_EVERY_RANK };
 
 enum { MAX_COMPLAINTS = 8 };
 
@@ -18,7 +17,7 @@ struct complaints {
 
 /* Those that may differ between ranks, since they change nothing on the wire without a vote. */
 struct local_settings {
-    enum report_scope report;
+    struct output_settings outputs;
     struct shm_limits shm;
     bool forces_algorithm; /* or checks or watches calls: set-up must not be deferred */
     uint64_t fingerprint;  /* of those that may not differ */

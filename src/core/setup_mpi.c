@@ -2,7 +2,6 @@
 #include "core/setup.h"
 
 #include "base/error.h"
-#include "core/report.h"
 #include "net/mpi_util.h"
 
 #include <stdlib.h>
@@ -108,6 +107,7 @@ static coll_status allocate(MPI_Comm private, coll_comm **made)
 
 static coll_status create(MPI_Comm ranks, coll_comm **made)
 {
+    const int64_t start = observing_start(ranks);
     MPI_Comm private = MPI_COMM_NULL;
     coll_comm *comm = NULL;
     coll_status status = create_private(ranks, &private);
@@ -126,7 +126,7 @@ static coll_status create(MPI_Comm ranks, coll_comm **made)
         return status;
     }
     setup_finish(comm);
-    comm->reporting = report_begin(ranks);
+    observing_end_set_up(comm, start);
     *made = comm;
     return COLL_OK;
 }

@@ -2,6 +2,7 @@
 
 #include "base/cpu.h"
 #include "net/progress.h"
+#include "observe/trace.h"
 
 #include <sched.h>
 
@@ -21,6 +22,8 @@ void channel_drive_mpi(const struct channel *channel)
 
 void channel_idle(const struct channel *channel, unsigned polls)
 {
+    if (trace_is_on())
+        trace_idle();
     if (watchdog_is_on())
         watchdog_poll(polls, channel->rank, coll_op_name(channel->latest_op));
     if (tasks_are_pending())

@@ -7,6 +7,7 @@
 #include "net/courier.h"
 
 #include "base/error.h"
+#include "observe/trace.h"
 
 void courier_send_envelopes(struct courier *courier, int head_tag, bool synchronous)
 {
@@ -50,6 +51,7 @@ static coll_status post_heads(struct courier *courier)
 static void open_stage(struct courier *courier)
 {
     struct mail *mail = &courier->mail;
+    courier->traced_since = trace_begin();
     mail_begin(mail, mail->mpi, courier->router.routing.window);
     if (mail_check(mail, post_heads(courier)) && mail_check(mail, router_pack(&courier->router)))
         courier_send_envelopes(courier, courier->tag + HEAD_TAG, false);
@@ -68,7 +70,10 @@ static bool finish_stage(struct courier *courier, bool block)
         courier_accept(courier, stage->sources[courier->accepted],
                        courier->slots[courier->accepted]);
     }
-    return mail_is_over(mail, block) && mail_check(mail, router_end_stage(router));
+    if (!mail_is_over(mail, block))
+        return false;
+    trace_end(courier->traced_since, SPAN_ROUND, "stage", router->stage);
+    return mail_check(mail, router_end_stage(router));
 }
 
 static bool stages_advance(struct courier *courier, bool block)

@@ -28,6 +28,7 @@ struct courier {
     int tag;                      /* the first of the lane's */
     struct envelope_head **slots; /* of this stage, by source */
     int accepted;
+    int64_t traced_since;
     struct nbx nbx;
 };
 

@@ -5,6 +5,7 @@
 #include "net/mail.h"
 #include "net/mpi_util.h"
 #include "net/progress.h"
+#include "observe/trace.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -110,9 +111,17 @@ static void copy(const struct executor *executor, const struct step *step)
         memcpy(to + i * step->to_stride, from + i * step->from_stride, step->from.bytes);
 }
 
+static void traced_copy(const struct executor *executor, const struct step *step)
+{
+    const int64_t start = trace_now();
+    copy(executor, step);
+    trace_end(start, SPAN_COPY, "copy", step->repeats * step->from.bytes);
+}
+
 static coll_status post_round(struct executor *executor)
 {
     struct flight *flight = flight_of(executor, executor->next);
+    flight->traced_since = trace_begin();
     flight->round.count = flight->posted = flight->completed = 0;
     flight->round.out_of_memory = false;
     executor->plan->emit(executor->plan, executor->next++, &flight->round);
@@ -120,7 +129,7 @@ static coll_status post_round(struct executor *executor)
     for (int i = 0; i < flight->round.count && status == COLL_OK; i++) {
         const struct step *step = &flight->round.steps[i];
         if (step->kind == STEP_COPY)
-            copy(executor, step);
+            (flight->traced_since ? traced_copy : copy)(executor, step);
         else if (step->kind == STEP_SEND || step->kind == STEP_RECEIVE)
             status = post_message(executor, flight, step);
     }
@@ -205,6 +214,7 @@ coll_status executor_advance(struct executor *executor, bool block, bool *comple
         status = advance_messages(executor->venue.channel->mpi, flight, block);
         if (flight->completed < flight->posted || executor->node_round <= executor->oldest)
             break;
+        trace_end(flight->traced_since, SPAN_ROUND, "round", executor->oldest);
     }
     for (int round = executor->oldest; status != COLL_OK && round < executor->next; round++)
         abandon(flight_of(executor, round));

@@ -16,6 +16,7 @@ struct flight {
     struct round round;
     struct posting *postings;
     int posted, completed, capacity;
+    int64_t traced_since;
 };
 
 /* Where a plan runs. */

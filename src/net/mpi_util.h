@@ -3,6 +3,8 @@
 #ifndef COLL_NET_MPI_UTIL_H
 #define COLL_NET_MPI_UTIL_H
 
+#include "observe/trace.h"
+
 #include <coll/status.h>
 
 #include <mpi.h>
@@ -20,6 +22,8 @@ static inline coll_status from_mpi(int error)
 static inline coll_status request_advance(MPI_Request *request, bool block, bool *complete)
 {
     int over = 1;
+    if (COLL_SIMULATED && block && trace_is_on())
+        trace_idle();
     const int error = block ? PMPI_Wait(request, MPI_STATUS_IGNORE)
                             : PMPI_Test(request, &over, MPI_STATUS_IGNORE);
     *complete = over;

@@ -24,6 +24,12 @@ struct varied {
     bool large;
 };
 
+static inline int64_t count_at(const struct varied *given, int rank)
+{
+    return given->large ? ((const MPI_Count *)given->counts)[rank]
+                        : ((const int *)given->counts)[rank];
+}
+
 static inline bool is_in_place(const void *buffer)
 {
     return buffer == MPI_IN_PLACE; /* NOLINT(performance-no-int-to-ptr) */

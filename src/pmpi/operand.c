@@ -1,7 +1,6 @@
 #include "pmpi/operand.h"
 
 #include "core/consistency.h"
-#include "core/report.h"
 
 int shadow_for_call(MPI_Comm comm, struct shadow **shadow)
 {
@@ -46,19 +45,19 @@ int operand_describe(struct shadow *shadow, const void *buffer, int64_t count, M
     return operand->bytes && !datatype_start(&operand->type, buffer) ? PASS_THROUGH : MPI_SUCCESS;
 }
 
-bool shadow_is_ready(struct shadow *shadow, coll_op op, int64_t bytes, int64_t agreed_bytes)
+bool shadow_is_ready(struct shadow *shadow, int64_t agreed_bytes)
 {
     if (!shadow->comm && !shadow->declined)
         shadow_count_call(shadow, agreed_bytes);
-    if (!shadow->comm && shadow->reporting)
-        report_count_native(op, bytes);
+    if (!shadow->comm)
+        observation_note_reason(shadow->reason);
     return shadow->comm != NULL;
 }
 
 int shadow_choose(struct shadow *shadow, const struct call *call, int64_t bytes,
                   const struct choice **choice)
 {
-    if (!shadow_is_ready(shadow, call->op, bytes, bytes))
+    if (!shadow_is_ready(shadow, bytes))
         return PASS_THROUGH;
     const int error = to_mpi(check_consistency(shadow->comm, call));
     if (error != MPI_SUCCESS)

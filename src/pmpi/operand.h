@@ -21,8 +21,8 @@ int operand_describe(struct shadow *shadow, const void *buffer, int64_t count, M
                      int blocks, struct operand *operand);
 
 /* Sets the communicator up if that is due, and returns whether it is. Otherwise the call, of
- * `bytes` on this rank and of `agreed_bytes` as all ranks know, is the MPI's. */
-bool shadow_is_ready(struct shadow *shadow, coll_op op, int64_t bytes, int64_t agreed_bytes);
+ * `agreed_bytes` as far as all ranks know, is the MPI's. */
+bool shadow_is_ready(struct shadow *shadow, int64_t agreed_bytes);
 /* Returns PASS_THROUGH if the MPI is to run the call. An error has been raised. */
 int shadow_choose(struct shadow *shadow, const struct call *call, int64_t bytes,
                   const struct choice **choice);

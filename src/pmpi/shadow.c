@@ -1,6 +1,5 @@
 #include "pmpi/shadow.h"
 
-#include "core/report.h"
 #include "core/settings.h"
 #include "pmpi/disable.h"
 #include "pmpi/intercept.h"
@@ -126,7 +125,8 @@ static int create_shadow(MPI_Comm handle, struct shadow **made)
     PMPI_Comm_size(handle, &shadow->size);
     shadow->handle = handle;
     shadow->is_inter = shadow->declined = shadow->bypassed = is_inter;
-    shadow->reporting = disable_setting != DISABLE_ON && report_begin(handle);
+    shadow->reason = is_inter ? REASON_INTERCOMMUNICATOR : REASON_NOT_SET_UP;
+    observing_start(handle);
     return MPI_SUCCESS;
 }
 
@@ -166,13 +166,14 @@ static int find_or_create(MPI_Comm handle, struct shadow **shadow)
 }
 
 /* Nothing forgets the handle of a shadow that was made while MPI freed its communicator, so one
- * must outlast a delete callback's few calls to be remembered. */
+ * must outlast a delete callback's few calls to be remembered. The calls of a known one that is
+ * bypassed would not be observed. */
 static void count_search(struct shadow *shadow)
 {
     enum { SEARCHES_BEFORE_KNOWN = 64 };
     if (shadow->searches < SEARCHES_BEFORE_KNOWN && shadow->handle != MPI_COMM_WORLD)
         shadow->searches++;
-    else if (!farewell_of(shadow->handle))
+    else if (!farewell_of(shadow->handle) && (shadow->comm || !is_observing()))
         known_remember(shadow->handle, shadow);
 }
 
@@ -185,7 +186,10 @@ int shadow_find(MPI_Comm handle, struct shadow **shadow)
             return error;
         count_search(*shadow);
     }
-    return (*shadow)->bypassed ? PASS_THROUGH : MPI_SUCCESS;
+    if (!(*shadow)->bypassed)
+        return MPI_SUCCESS;
+    observation_note_reason((*shadow)->reason);
+    return PASS_THROUGH;
 }
 
 int intercept_comm_free(int (*mpi_function)(MPI_Comm *), MPI_Comm *comm)
@@ -246,6 +250,9 @@ static void set_up(struct shadow *shadow)
     if (!(votes & (VOTE_DISABLED | VOTE_NO_ROOM)))
         coll_comm_create(shadow->handle, &shadow->comm);
     shadow->declined = !shadow->comm;
+    shadow->reason = votes & VOTE_DISABLED  ? REASON_DISABLED
+                     : votes & VOTE_NO_ROOM ? REASON_NO_ROOM
+                                            : REASON_SET_UP_FAILED;
     if (shadow->declined)
         atomic_fetch_sub(&set_up_count, 1);
 }
@@ -258,7 +265,8 @@ void shadow_count_call(struct shadow *shadow, int64_t bytes)
     const bool in_use = shadow->calls > CALLS_BEFORE_SETUP || shadow->bytes >= BYTES_BEFORE_SETUP;
     if (at_once || (in_use && shadow->size > 1))
         set_up(shadow);
-    else
-        shadow->declined = shadow->size == 1;
-    shadow->bypassed |= shadow->declined && shadow->size == 1 && !shadow->reporting;
+    else if (shadow->size == 1)
+        shadow->reason = REASON_ONE_RANK;
+    if (!shadow->comm && shadow->size == 1)
+        shadow->declined = shadow->bypassed = true;
 }

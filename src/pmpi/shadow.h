@@ -11,11 +11,12 @@ struct shadow {
     coll_comm *comm; /* NULL until it is set up */
     MPI_Comm handle;
     int size;
-    bool is_inter, reporting;
-    bool declined; /* every call goes to the MPI */
-    bool bypassed; /* and goes untouched and uncounted, on every rank */
-    int calls;     /* before set-up */
-    int searches;  /* for it, before it is known */
+    bool is_inter;
+    bool declined;      /* every call goes to the MPI */
+    bool bypassed;      /* and goes untouched, on every rank */
+    enum reason reason; /* why, as long as it is not set up */
+    int calls;          /* before set-up */
+    int searches;       /* for it, before it is known */
     int64_t bytes;
     struct datatype named[NAMED_TYPES]; /* the latest predefined types */
     int named_seen;

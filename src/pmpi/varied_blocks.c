@@ -13,12 +13,6 @@ struct side {
     bool packed;
 };
 
-static int64_t count_at(const struct varied *given, int rank)
-{
-    return given->large ? ((const MPI_Count *)given->counts)[rank]
-                        : ((const int *)given->counts)[rank];
-}
-
 /* From the buffer to a block's first element. */
 static int64_t place_at(const struct side *side, int rank)
 {
@@ -122,7 +116,7 @@ int intercept_alltoallv(struct varied send, struct varied receive, MPI_Comm comm
     if (error != MPI_SUCCESS)
         return error;
     const int64_t sent = in_place ? out.total : in.total;
-    if (!shadow_is_ready(shadow, COLL_OP_ALLTOALLV, sent, 0))
+    if (!shadow_is_ready(shadow, 0))
         return PASS_THROUGH;
     struct blocks blocks = {NULL, in.bytes, in.offsets, NULL, out.bytes, out.offsets};
     if (is_checking(shadow->comm) && (error = to_mpi(compare_alltoallv(shadow->comm, &blocks))))
@@ -187,7 +181,7 @@ int intercept_allgatherv(struct typed send, struct varied receive, MPI_Comm comm
         return error;
     if (out.total == 0)
         return in.bytes ? PASS_THROUGH : shadow_check_empty(shadow, COLL_OP_ALLGATHER, 0);
-    if (!shadow_is_ready(shadow, COLL_OP_ALLGATHER, out.total, out.total))
+    if (!shadow_is_ready(shadow, out.total))
         return PASS_THROUGH;
     return run_allgatherv(shadow, in_place ? NULL : &in, &out);
 }

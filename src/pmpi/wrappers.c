@@ -1,8 +1,10 @@
 /* The C functions that coll replaces; the collectives once for ints and once for large counts. */
 #include "pmpi/wrappers.h"
 
+#include "pmpi/observed.h"
 #include "pmpi/shortcut.h"
 
+#define COLD __attribute__((cold, noinline))
 #define UNLESS_BYPASSED(comm, interception) (is_bypassed(comm) ? PASS_THROUGH : (interception))
 
 #define NAME(function) function

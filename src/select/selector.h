@@ -10,6 +10,7 @@
 struct policy {
     struct preference forced[OP_COUNT];
     bool checks_calls;
+    uint64_t comparison_seed; /* 0 unless calls are compared with the MPI's */
     coll_profile profile;
 };
 

@@ -38,7 +38,7 @@ coll_rounds_test(c.foreign ${refused} ${c})
 coll_rounds_test(c.late.foreign ${refused} ${late_c})
 coll_rounds_test(c.stray --preload ${CMAKE_CURRENT_BINARY_DIR}/stray_gate.so --untouched
   --warning "cannot load the rest of coll: .*libcoll" ${c})
-coll_rounds_test(c.disabled ${with_coll} --set COLL_DISABLE=1 --untouched ${c})
+coll_rounds_test(c.disabled ${with_coll} --set COLL_DISABLE=1 --disabled ${c})
 coll_rounds_test(c.disabled.foreign ${foreign} --set COLL_DISABLE=1 ${c})
 foreach(case first-rank last-rank deferred solitary unreadable)
   coll_preload_test(preload.disable.${case} ../mpi/support/launch.py --ranks 3 ${with_coll}

@@ -49,7 +49,7 @@ static void test_deferred(void)
     expect_calls("bcast", BY_COLL, 0);
 }
 
-/* A communicator of one rank is left alone too, unless its calls are being counted. */
+/* A communicator of one rank is left alone too, whether or not its calls are counted. */
 static void test_solitary(void)
 {
     if (world_rank == 0)

@@ -12,7 +12,7 @@ import platforms
 RANKS = 100
 ROOT = 37
 SEED = 7
-REPORT_ROW = re.compile(r"^coll: +(\d+) +(\S+) +(\S+) +(\d+) +\d+$", re.MULTILINE)
+REPORT_ROW = re.compile(r"^coll: +(\d+) +(\S+) +(\S+) +(\d+) +\d+ ", re.MULTILINE)
 # These serve coll's set-up. SimGrid's defaults take RANKS^2 messages, which are slow to simulate.
 MPI_ALGORITHMS = [f"--cfg=smpi/{name}" for name in
                   ("allgather:bruck", "allreduce:rdb", "alltoall:bruck")]
@@ -61,7 +61,7 @@ def check_unmodified(platform, program):
     report = run(platform, program, rounds, finishers=RANKS).stderr
     calls = collections.Counter()
     for rank, operation, algorithm, count in REPORT_ROW.findall(report):
-        if algorithm != "native":
+        if algorithm not in ("native", "-"):
             calls[int(rank), operation] += int(count)
     for rank in range(RANKS):
         for operation in ("bcast", "alltoall", "allgather"):

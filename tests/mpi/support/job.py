@@ -19,7 +19,7 @@ OPEN_MPI_SETTINGS = {
     "OMPI_MCA_pml": "ob1",
 }
 REPORT_HEADER = re.compile(r"coll: +rank +operation +algorithm")
-REPORT_ROW = re.compile(r"coll: +(\d+) +(\S+) +(\S+) +(\d+) +\d+$")
+REPORT_ROW = re.compile(r"coll: +(\d+) +(\S+) +(\S+) +(\d+) +\d+ +\S+ +\d+\.\d+ ")
 
 
 def argument_parser(description):
@@ -71,12 +71,12 @@ def run(options, directory=None):
 
 
 def reported_calls(job):
-    """Counts by (rank, operation, algorithm). The algorithm "coll" sums all but "native"."""
+    """Counts by (rank, operation, algorithm). The algorithm "coll" sums coll's own."""
     calls = collections.Counter()
     for row in filter(None, map(REPORT_ROW.match, job.stderr.splitlines())):
         rank, operation, algorithm, count = row.groups()
         calls[int(rank), operation, algorithm] += int(count)
-        if algorithm != "native":
+        if algorithm not in ("native", "-"):
             calls[int(rank), operation, "coll"] += int(count)
     return calls
 
