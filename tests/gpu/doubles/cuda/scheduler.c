@@ -44,12 +44,11 @@ static bool run_first(CUstream stream)
         return false;
     stream->first = work->next;
     free(work);
-    if (!stream->first) {
-        CUstream *link = &busy_streams;
-        while (*link != stream)
+    for (CUstream *link = &busy_streams; *link;)
+        if ((*link)->first)
             link = &(*link)->next_busy;
-        *link = stream->next_busy;
-    }
+        else
+            *link = (*link)->next_busy;
     return true;
 }
 
