@@ -39,7 +39,7 @@ int main(void)
     policy.profile.machine = default_machine;
     for (int i = 0; i < COUNT_OF(machines); i++) {
         const int per_node = machines[i].per_node;
-        const struct job job = {RANKS, RANKS / per_node, per_node, true, true, true};
+        const struct job job = {RANKS, RANKS / per_node, per_node, true, true, true, false};
         if (torus_parse(machines[i].torus, &policy.profile.machine.torus) != COLL_OK)
             return 1;
         printf("%d per node, torus %s; the slowest, in us:\n", per_node, machines[i].torus);

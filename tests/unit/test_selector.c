@@ -7,7 +7,7 @@
 #include <math.h>
 
 static struct selector selector;
-static const struct job cluster = {64, 16, 4, true, true, true};
+static const struct job cluster = {64, 16, 4, true, true, true, false};
 
 static const char *chosen(const struct job *job, int64_t bytes)
 {
@@ -23,9 +23,9 @@ Test(selector, takes_the_first_rule_that_matches_and_applies)
                              "[rule]\noperation=bcast\nbytes=1000..1001\nalgorithm=chain\n"
                              "[rule]\noperation=bcast\nalgorithm=kary\n",
                       &selector.policy.profile);
-    cr_assert_str_eq(chosen(&(struct job){4, 1, 4, true, true, true}, 8), "shm-inline");
-    cr_assert_str_eq(chosen(&(struct job){65, 65, 1, true, true, true}, 8), "grid");
-    cr_assert_str_eq(chosen(&(struct job){15, 15, 1, true, true, true}, 8), "split");
+    cr_assert_str_eq(chosen(&(struct job){4, 1, 4, true, true, true, false}, 8), "shm-inline");
+    cr_assert_str_eq(chosen(&(struct job){65, 65, 1, true, true, true, false}, 8), "grid");
+    cr_assert_str_eq(chosen(&(struct job){15, 15, 1, true, true, true, false}, 8), "split");
     selector.job = cluster;
     for (int bytes = 998; bytes <= 1003; bytes++)
         cr_assert_str_eq(selector_choose(&selector, COLL_OP_BCAST, bytes)->algorithm->name,

@@ -66,7 +66,7 @@ struct outcome check_case_run(const struct check_case *test)
         test->torus.dimensions ? test->torus : grid_exact(map.nodes, 1 + (int)(test->seed % 4));
     const struct situation call = {
         .machine = &machine,
-        .job = {map.ranks, map.nodes, map.largest, map.blocked, true, true},
+        .job = {map.ranks, map.nodes, map.largest, map.blocked, true, true, false},
         .bytes = test->bytes};
     const struct choice choice =
         search_knobs(test->op, test->preference.algorithm, &call, &test->preference.pinned);
