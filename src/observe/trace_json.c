@@ -132,10 +132,11 @@ coll_status trace_write(const char *path, const struct process *process)
                   "COLL_TRACE: rank 0 kept its first %" PRId64 " spans and dropped %" PRId64
                   "; COLL_TRACE_LIMIT raises the limit",
                   buffer->capacity, buffer->offered - buffer->capacity);
+    /* No displayTimeUnit: some releases of Perfetto take it for the unit of the times. */
     char head[192];
     snprintf(head, sizeof head,
              "{\"otherData\": {\"format\": \"coll-trace\", \"version\": 1, \"simulated\": "
-             "%s, " ORIGIN_KEY "%" PRId64 "}, \"displayTimeUnit\": \"ns\", \"traceEvents\": [",
+             "%s, " ORIGIN_KEY "%" PRId64 "}, \"traceEvents\": [",
              COLL_SIMULATED ? "true" : "false", choose_origin());
     return joint_file_add(path, (struct contribution){head, write_rank, process}, LOCK_PATIENCE_MS);
 }
