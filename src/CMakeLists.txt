@@ -14,7 +14,7 @@ coll_layer(coll_portable base observe topo plan algos algos/bcast algos/allgathe
            algos/exchange route select shm gpu)
 target_link_libraries(coll_portable PUBLIC ${system_libraries} PRIVATE coll_gpu_headers)
 coll_layer(coll_checker plan/check)
-coll_layer(coll_runtime net core)
+coll_layer(coll_runtime net core core/device)
 target_link_libraries(coll_runtime PUBLIC coll_mpi)
 coll_layer(coll_intercept pmpi)
 target_link_libraries(coll_intercept PUBLIC coll_mpi ${CMAKE_DL_LIBS})

@@ -10,6 +10,7 @@
 #include <coll/collectives.h>
 #include <coll/comm.h>
 #include <coll/exchange.h>
+#include <coll/gpu.h>
 #include <coll/launcher.h>
 #include <coll/model.h>
 #include <coll/multicast.h>

@@ -1,6 +1,8 @@
 /* The API's allgather and allgatherv. */
 #include <coll/collectives.h>
+#include <coll/gpu.h>
 
+#include "core/device/device.h"
 #include "core/request.h"
 
 static coll_status check_send_block(const void *send, size_t bytes, const void *own_block,
@@ -33,6 +35,14 @@ coll_status coll_allgather(const void *send, void *receive, size_t block_bytes, 
     struct call call;
     const coll_status status = describe_allgather(send, receive, block_bytes, comm, &call);
     return status == COLL_OK ? call_run(comm, &call) : status;
+}
+
+coll_status coll_allgather_on_stream(const void *send, void *receive, size_t block_bytes,
+                                     coll_comm *comm, void *stream)
+{
+    struct call call;
+    const coll_status status = describe_allgather(send, receive, block_bytes, comm, &call);
+    return status == COLL_OK ? device_call_on_stream(comm, &call, stream) : status;
 }
 
 coll_status coll_allgather_init(const void *send, void *receive, size_t block_bytes,
@@ -108,6 +118,14 @@ coll_status coll_allgatherv(const void *send, void *receive, const size_t *bytes
     struct call call;
     const coll_status status = describe_allgatherv(send, receive, bytes, offsets, comm, &call);
     return status == COLL_OK ? call_run(comm, &call) : status;
+}
+
+coll_status coll_allgatherv_on_stream(const void *send, void *receive, const size_t *bytes,
+                                      const size_t *offsets, coll_comm *comm, void *stream)
+{
+    struct call call;
+    const coll_status status = describe_allgatherv(send, receive, bytes, offsets, comm, &call);
+    return status == COLL_OK ? device_call_on_stream(comm, &call, stream) : status;
 }
 
 coll_status coll_allgatherv_init(const void *send, void *receive, const size_t *bytes,

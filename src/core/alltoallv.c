@@ -3,6 +3,7 @@
 
 #include "core/alltoallv.h"
 #include "core/consistency.h"
+#include "core/device/device.h"
 #include "core/launcher.h"
 #include "net/alltoallv.h"
 #include "net/mpi_util.h"
@@ -72,8 +73,8 @@ const struct decision *comm_choose_alltoallv(coll_comm *comm, int64_t bytes)
     return choice == &decision->choice ? decision : &comm->comparison.native;
 }
 
-coll_status comm_alltoallv(coll_comm *comm, const struct decision *decision,
-                           const struct blocks *blocks)
+static coll_status run_routing(coll_comm *comm, const struct decision *decision,
+                               const struct blocks *blocks)
 {
     const struct routing *routing = &decision->routing;
     if (!comm->alltoallv && !(comm->alltoallv = alltoallv_create(&comm->channel, comm->rank)))
@@ -148,14 +149,31 @@ static coll_status native(coll_comm *comm, const struct blocks *blocks)
     return from_mpi(error);
 }
 
+coll_status comm_alltoallv_on_host(coll_comm *comm, const struct decision *decision,
+                                   const struct blocks *blocks)
+{
+    if (!is_native(&decision->choice) &&
+        (channel_has_mpi(&comm->channel) || comm->selector.job.shared_only))
+        return run_routing(comm, decision, blocks);
+    return channel_has_mpi(&comm->channel) ? native(comm, blocks)
+                                           : check_runs_without_mpi(comm, COLL_OP_ALLTOALLV);
+}
+
+coll_status comm_alltoallv(coll_comm *comm, const struct decision *decision,
+                           const struct blocks *blocks)
+{
+    coll_status status = COLL_OK;
+    if (comm->gpu && device_runs_alltoallv(comm, decision, blocks, &status))
+        return status;
+    return comm_alltoallv_on_host(comm, decision, blocks);
+}
+
 static coll_status check_and_run(coll_comm *comm, const struct blocks *blocks, int64_t bytes)
 {
     const coll_status status = is_checking(comm) ? compare_alltoallv(comm, blocks) : COLL_OK;
     if (status != COLL_OK)
         return status;
-    const struct decision *decision = comm_choose_alltoallv(comm, bytes);
-    return is_native(&decision->choice) ? native(comm, blocks)
-                                        : comm_alltoallv(comm, decision, blocks);
+    return comm_alltoallv(comm, comm_choose_alltoallv(comm, bytes), blocks);
 }
 
 coll_status coll_alltoallv(const void *send, const size_t *send_bytes, const size_t *send_offsets,
@@ -165,9 +183,7 @@ coll_status coll_alltoallv(const void *send, const size_t *send_bytes, const siz
     const struct blocks blocks = {send,    send_bytes,    send_offsets,
                                   receive, receive_bytes, receive_offsets};
     int64_t bytes = 0;
-    coll_status status = alltoallv_check(comm, &blocks, &bytes);
-    if (status == COLL_OK)
-        status = check_runs_without_mpi(comm, COLL_OP_ALLTOALLV);
+    const coll_status status = alltoallv_check(comm, &blocks, &bytes);
     if (status != COLL_OK)
         return status;
     if (!comm->reporting)

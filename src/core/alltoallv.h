@@ -9,9 +9,11 @@
  * even if all its blocks are empty. `bytes` is what this rank sends in all, for the report. */
 const struct decision *comm_choose_alltoallv(coll_comm *comm, int64_t bytes);
 
-/* Runs a decision whose choice is not native. */
 coll_status comm_alltoallv(coll_comm *comm, const struct decision *decision,
                            const struct blocks *blocks);
+/* The same for buffers that are known to be host memory, with no vote on GPUs. */
+coll_status comm_alltoallv_on_host(coll_comm *comm, const struct decision *decision,
+                                   const struct blocks *blocks);
 
 /* Checks the API's arguments, and counts the bytes that this rank sends. */
 coll_status alltoallv_check(const coll_comm *comm, const struct blocks *blocks, int64_t *bytes);

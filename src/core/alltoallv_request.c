@@ -6,6 +6,7 @@
 
 #include "algos/table.h"
 #include "core/alltoallv.h"
+#include "core/device/device.h"
 #include "core/launcher.h"
 #include "core/request.h"
 #include "net/alltoallv.h"
@@ -18,6 +19,8 @@ struct alltoallv_request {
     struct routing routing;
     struct blocks blocks;
     int64_t bytes;
+    struct device_job *device;
+    bool on_device;
     size_t arrays[];
 };
 
@@ -45,23 +48,33 @@ static coll_status prepare(coll_request *request)
     self->routing = decision.routing;
     request->task.claim.shared_memory = self->routing.carrier == CARRIER_SHM;
     comm_record(request->comm, COLL_OP_ALLTOALLV, &decision.choice, self->bytes);
-    return COLL_OK;
+    coll_status status = COLL_OK;
+    self->on_device =
+        request->comm->gpu && device_prepares_alltoallv(&self->device, request, &decision,
+                                                        &self->blocks, self->call, &status);
+    return status;
 }
 
 static coll_status begin(struct task *task)
 {
     struct alltoallv_request *self = (struct alltoallv_request *)task;
+    if (self->on_device)
+        return COLL_OK;
     return alltoallv_start(self->call, &self->routing, task->claim.tag, &self->blocks);
 }
 
 static coll_status advance(struct task *task, bool block, bool *complete)
 {
-    return alltoallv_advance(((struct alltoallv_request *)task)->call, block, complete);
+    struct alltoallv_request *self = (struct alltoallv_request *)task;
+    return self->on_device ? device_job_advance(self->device, complete)
+                           : alltoallv_advance(self->call, block, complete);
 }
 
 static void destroy(coll_request *request)
 {
-    alltoallv_free(((struct alltoallv_request *)request)->call);
+    struct alltoallv_request *self = (struct alltoallv_request *)request;
+    device_job_free(self->device);
+    alltoallv_free(self->call);
     free(request);
 }
 

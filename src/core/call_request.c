@@ -1,6 +1,7 @@
 /* The nonblocking and persistent form of every call that runs as a plan. */
 #include "core/request.h"
 
+#include "core/device/device.h"
 #include "core/launcher.h"
 #include "net/mpi_util.h"
 
@@ -12,7 +13,8 @@ struct call_request {
     struct call call;
     struct runner runner;
     coll_group *owned_group;
-    bool is_native;
+    struct device_job *device;
+    bool is_native, on_device;
     MPI_Request native;
     int64_t arrays[]; /* an allgatherv's starts, and then its offsets */
 };
@@ -30,7 +32,13 @@ static coll_status prepare(coll_request *request)
     const struct choice *choice = comm_choose(request->comm, &self->call);
     self->is_native = is_native(choice);
     claim->shared_memory = false;
-    coll_status status = runner_stage(&self->runner, request->comm, choice, &self->call);
+    coll_status status = COLL_OK;
+    self->on_device =
+        request->comm->gpu &&
+        device_prepares_call(&self->device, request, choice, &self->call, &self->runner, &status);
+    if (self->on_device)
+        return status;
+    status = runner_stage(&self->runner, request->comm, choice, &self->call);
     if (status == COLL_OK && self->is_native)
         return runner_native(&self->runner, request->comm, &self->call, &self->native);
     if (status == COLL_OK)
@@ -45,6 +53,8 @@ static coll_status advance(struct task *task, bool block, bool *complete)
     *complete = true;
     if (self->call.bytes == 0)
         return COLL_OK;
+    if (self->on_device)
+        return device_job_advance(self->device, complete);
     const coll_status status = self->is_native
                                    ? request_advance(&self->native, block, complete)
                                    : executor_advance(&self->runner.executor, block, complete);
@@ -56,6 +66,7 @@ static coll_status advance(struct task *task, bool block, bool *complete)
 static void destroy(coll_request *request)
 {
     struct call_request *self = (struct call_request *)request;
+    device_job_free(self->device);
     runner_destroy(&self->runner);
     coll_group_free(self->owned_group);
     free(self);

@@ -1,6 +1,8 @@
 /* The API's broadcast, all-to-all and barrier: each checks its arguments into a call. */
 #include <coll/collectives.h>
+#include <coll/gpu.h>
 
+#include "core/device/device.h"
 #include "core/request.h"
 #include "core/shortcut.h"
 
@@ -55,6 +57,14 @@ coll_status coll_bcast(void *buffer, size_t bytes, int root, coll_comm *comm)
     return status == COLL_OK ? run_directly_or_in_full(comm, &call) : status;
 }
 
+coll_status coll_bcast_on_stream(void *buffer, size_t bytes, int root, coll_comm *comm,
+                                 void *stream)
+{
+    struct call call;
+    const coll_status status = describe_bcast(buffer, bytes, root, comm, &call);
+    return status == COLL_OK ? device_call_on_stream(comm, &call, stream) : status;
+}
+
 coll_status coll_bcast_init(void *buffer, size_t bytes, int root, coll_comm *comm,
                             coll_request **request)
 {
@@ -92,6 +102,14 @@ coll_status coll_alltoall(const void *send, void *receive, size_t block_bytes, c
     struct call call;
     const coll_status status = describe_alltoall(send, receive, block_bytes, comm, &call);
     return status == COLL_OK ? run_directly_or_in_full(comm, &call) : status;
+}
+
+coll_status coll_alltoall_on_stream(const void *send, void *receive, size_t block_bytes,
+                                    coll_comm *comm, void *stream)
+{
+    struct call call;
+    const coll_status status = describe_alltoall(send, receive, block_bytes, comm, &call);
+    return status == COLL_OK ? device_call_on_stream(comm, &call, stream) : status;
 }
 
 coll_status coll_alltoall_init(const void *send, void *receive, size_t block_bytes, coll_comm *comm,

@@ -14,6 +14,8 @@ struct coll_comm {
     bool uses_proxy;
     int latest_lane;
     const char *last_algorithm;
+    struct comm_gpu *gpu;      /* NULL on all ranks if none can have device memory */
+    int64_t least_voted_block; /* a call of smaller blocks has no vote on GPUs */
     struct channel channel;
     struct bootstrap everyone;        /* all its ranks, through MPI or the launcher */
     struct runner runner;             /* of blocking calls */
@@ -49,6 +51,8 @@ static inline const struct choice *comm_record(coll_comm *comm, coll_op op,
 /* Makes the choice for a call of at least one byte, and records it. */
 const struct choice *comm_choose(coll_comm *comm, const struct call *call);
 coll_status comm_run(coll_comm *comm, const struct choice *choice, const struct call *call);
+/* The same for buffers that are known to be host memory, with no vote on GPUs. */
+coll_status comm_run_on_host(coll_comm *comm, const struct choice *choice, const struct call *call);
 
 /* Completes an allgather's call, whose output is set, for blocks of `bytes` at `offsets`. The call
  * lasts until the next. */

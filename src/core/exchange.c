@@ -4,6 +4,8 @@
 #include "core/consistency.h"
 #include "core/launcher.h"
 #include "core/request.h"
+#include "gpu/copier.h"
+#include "gpu/memory.h"
 #include "net/courier.h"
 #include "route/deposits.h"
 
@@ -67,18 +69,36 @@ void coll_exchange_free(coll_exchange *exchange)
     free(exchange);
 }
 
+/* Replaces device memory by a copy, which lasts until the copier is released. */
+static coll_status find_on_host(const coll_exchange *exchange, const void **data, size_t bytes,
+                                struct copier **copier)
+{
+    void *context = exchange && exchange->comm->gpu && bytes ? gpu_context_of(*data) : NULL;
+    return context ? copier_fetch(context, data, bytes, copier) : check_exists(exchange);
+}
+
 coll_status coll_exchange_deposit(coll_exchange *exchange, const void *data, size_t bytes,
                                   const int *ranks, int count)
 {
-    return exchange ? deposits_add(&exchange->deposits, data, bytes, ranks, count)
-                    : check_exists(exchange);
+    struct copier *copier = NULL;
+    coll_status status = find_on_host(exchange, &data, bytes, &copier);
+    if (status == COLL_OK)
+        status = deposits_add(&exchange->deposits, data, bytes, ranks, count);
+    if (copier)
+        copier_release(copier);
+    return status;
 }
 
 coll_status coll_exchange_deposit_all(coll_exchange *exchange, const void *data, size_t bytes,
                                       int include_self)
 {
-    return exchange ? deposits_add_for_all(&exchange->deposits, data, bytes, include_self)
-                    : check_exists(exchange);
+    struct copier *copier = NULL;
+    coll_status status = find_on_host(exchange, &data, bytes, &copier);
+    if (status == COLL_OK)
+        status = deposits_add_for_all(&exchange->deposits, data, bytes, include_self);
+    if (copier)
+        copier_release(copier);
+    return status;
 }
 
 static coll_status run_blocking(coll_comm *comm, struct courier *courier)

@@ -133,9 +133,9 @@ static coll_status set_up(coll_comm *comm, struct launcher *launcher)
     comm->selector.policy.checks_calls = false;
     if (launcher->failure)
         return status_of(launcher);
-    setup_finish(comm);
-    observing_end_set_up(comm, start);
-    return COLL_OK;
+    if ((status = setup_finish(comm)) == COLL_OK)
+        observing_end_set_up(comm, start);
+    return status;
 }
 
 static coll_status check_launcher(const coll_launcher *calls)

@@ -1,4 +1,7 @@
 /* The API's multicasts: broadcasts whose plans run over a group's ranks. */
+#include <coll/gpu.h>
+
+#include "core/device/device.h"
 #include "core/group.h"
 #include "core/request.h"
 
@@ -25,6 +28,14 @@ coll_status coll_multicast_group(void *buffer, size_t bytes, int root, int tag, 
     struct call call;
     const coll_status status = describe(buffer, bytes, root, tag, group, &call);
     return status == COLL_OK ? call_run(group->comm, &call) : status;
+}
+
+coll_status coll_multicast_group_on_stream(void *buffer, size_t bytes, int root, int tag,
+                                           coll_group *group, void *stream)
+{
+    struct call call;
+    const coll_status status = describe(buffer, bytes, root, tag, group, &call);
+    return status == COLL_OK ? device_call_on_stream(group->comm, &call, stream) : status;
 }
 
 coll_status coll_multicast_group_init(void *buffer, size_t bytes, int root, int tag,

@@ -3,6 +3,8 @@
 #include "core/datatype.h"
 
 #include "base/arith.h"
+#include "core/device/typed_copy.h"
+#include "gpu/memory.h"
 #include "net/channel.h"
 #include "net/mpi_util.h"
 #include "observe/trace.h"
@@ -58,6 +60,12 @@ static int convert_by_message(bool packing, void *buffer, int count, const struc
 static int convert(bool packing, const struct datatype *type, uintptr_t buffer, int64_t count,
                    char *packed, MPI_Comm comm)
 {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the buffer may be MPI_BOTTOM */
+    void *context = count ? gpu_context_of((void *)(buffer + type->true_lower_bound)) : NULL;
+    if (context)
+        return typed_convert(context, packing, type->handle, buffer, count, packed) == COLL_OK
+                   ? MPI_SUCCESS
+                   : MPI_ERR_OTHER;
     const int64_t batch = max64(1, GIB / type->size), start = trace_begin();
     int error = MPI_SUCCESS;
     for (int64_t done = 0; done < count && error == MPI_SUCCESS; done += batch) {

@@ -2,6 +2,7 @@
 #include "core/comm.h"
 
 #include "core/consistency.h"
+#include "core/device/device.h"
 #include "core/group.h"
 #include "core/launcher.h"
 #include "core/shortcut.h"
@@ -43,7 +44,7 @@ static void run_staged_in_node(coll_comm *comm, enum node_path path, struct call
     run_in_node(comm, path, &call);
 }
 
-coll_status comm_run(coll_comm *comm, const struct choice *choice, const struct call *call)
+coll_status comm_run_on_host(coll_comm *comm, const struct choice *choice, const struct call *call)
 {
     if (!choice->algorithm->path && !channel_has_mpi(&comm->channel))
         return call->op == COLL_OP_BARRIER ? launcher_barrier(comm)
@@ -60,6 +61,14 @@ coll_status comm_run(coll_comm *comm, const struct choice *choice, const struct 
     if (status == COLL_OK)
         runner_conclude(&comm->runner, comm->size, call);
     return status;
+}
+
+coll_status comm_run(coll_comm *comm, const struct choice *choice, const struct call *call)
+{
+    coll_status status = COLL_OK;
+    if (comm->gpu && device_runs_call(comm, choice, call, &status))
+        return status;
+    return comm_run_on_host(comm, choice, call);
 }
 
 static coll_status check_and_run(coll_comm *comm, const struct call *call)

@@ -49,6 +49,19 @@ static bool is_planned(const struct runner *runner, const struct choice *choice,
            memcmp(&runner->plan->knobs, &choice->knobs, sizeof choice->knobs) == 0;
 }
 
+struct problem problem_of_call(const coll_comm *comm, const struct call *call)
+{
+    const coll_group *group = call->group;
+    return (struct problem){.op = call->op,
+                            .rank = group ? group->own_place : comm->rank,
+                            .ranks = group ? group->job.ranks : comm->size,
+                            .root = call->root,
+                            .bytes = call->bytes,
+                            .starts = call->starts,
+                            .nodes = group ? &group->nodes : &comm->channel.nodes,
+                            .torus = &comm->selector.policy.profile.machine.torus};
+}
+
 coll_status runner_plan(struct runner *runner, const coll_comm *comm, const struct choice *choice,
                         const struct call *call, int tag)
 {
@@ -56,14 +69,7 @@ coll_status runner_plan(struct runner *runner, const coll_comm *comm, const stru
     if (!runner->plan && !(runner->plan = plan_create()))
         return OUT_OF_MEMORY("a plan");
     if (!is_planned(runner, choice, call)) {
-        const struct problem problem = {.op = call->op,
-                                        .rank = group ? group->own_place : comm->rank,
-                                        .ranks = group ? group->job.ranks : comm->size,
-                                        .root = call->root,
-                                        .bytes = call->bytes,
-                                        .starts = call->starts,
-                                        .nodes = group ? &group->nodes : &comm->channel.nodes,
-                                        .torus = &comm->selector.policy.profile.machine.torus};
+        const struct problem problem = problem_of_call(comm, call);
         algorithm_prepare(choice->algorithm, &choice->knobs, &problem, runner->plan);
         runner->planned = choice->algorithm;
     }

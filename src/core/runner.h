@@ -19,6 +19,8 @@ struct runner {
     void *output;
 };
 
+struct problem problem_of_call(const coll_comm *comm, const struct call *call);
+
 /* The steps of a call, in order. Between the last two the executor or the MPI runs. */
 coll_status runner_stage(struct runner *runner, const coll_comm *comm, const struct choice *choice,
                          const struct call *call);

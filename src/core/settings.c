@@ -135,6 +135,11 @@ static void read_local(void)
                       preference->given ? coll_algorithm_name(op, preference->algorithm) : "");
         local.fingerprint = text_hash(local.fingerprint, knobs_format(&preference->pinned).text);
     }
+    const char *gpu = variable("COLL_GPU");
+    if (gpu && gpu_path_parse(gpu, &process_policy.gpu_path) != COLL_OK)
+        complain("COLL_GPU", "the model chooses");
+    local.forces_algorithm |= process_policy.gpu_path != GPU_AUTO;
+    local.fingerprint = text_hash(local.fingerprint, gpu_path_name(process_policy.gpu_path));
     const char *profile = variable("COLL_PROFILE"), *torus = variable("COLL_TORUS");
     local.fingerprint = text_hash(local.fingerprint, profile ? profile : "");
     local.fingerprint = text_hash(local.fingerprint, torus ? torus : "");

@@ -1,6 +1,7 @@
 #include "core/setup.h"
 
 #include "base/text.h"
+#include "core/device/device.h"
 #include "core/launcher.h"
 #include "core/request.h"
 #include "core/settings.h"
@@ -116,7 +117,7 @@ void setup_shared_memory(coll_comm *comm, const struct bootstrap *node)
     }
 }
 
-void setup_finish(coll_comm *comm)
+coll_status setup_finish(coll_comm *comm)
 {
     const struct policy *policy = &comm->selector.policy;
     for (int op = 0; op < OP_COUNT; op++) {
@@ -127,6 +128,7 @@ void setup_finish(coll_comm *comm)
             warn_once(comm->rank == 0, "%s: %s does not apply, because %s; the model chooses",
                       forcing_variable(op), coll_algorithm_name(op, forced->algorithm), refusal);
     }
+    return device_open(comm);
 }
 
 /* Open MPI deletes the world's attributes after it has stopped taking calls. */
@@ -144,6 +146,7 @@ void coll_comm_free(coll_comm *comm)
         return;
     progress_drain(&comm->channel);
     coll_comm_use_proxy(comm, false);
+    device_close(comm);
     if (channel_has_mpi(&comm->channel))
         free_private(&comm->channel.mpi);
     else

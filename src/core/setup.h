@@ -16,7 +16,7 @@ coll_status setup_map_nodes(coll_comm *comm, int lowest_rank_here);
 /* The same from a name. `hashes` has room for each rank's. */
 coll_status setup_map_named_nodes(coll_comm *comm, const char *name, uint64_t *hashes);
 void setup_shared_memory(coll_comm *comm, const struct bootstrap *node);
-void setup_finish(coll_comm *comm);
+coll_status setup_finish(coll_comm *comm);
 
 /* The cores that this process may run on. */
 cpu_set_t allowed_cores(void);

@@ -119,13 +119,14 @@ static coll_status create(MPI_Comm ranks, coll_comm **made)
         status = setup_share_policy(comm);
     if (status == COLL_OK)
         status = COLL_SIMULATED ? find_simulated_nodes(comm) : find_nodes(comm);
+    if (status == COLL_OK)
+        status = setup_finish(comm);
     if (status != COLL_OK) {
         if (!comm && private != MPI_COMM_NULL)
             PMPI_Comm_free(&private);
         coll_comm_free(comm);
         return status;
     }
-    setup_finish(comm);
     observing_end_set_up(comm, start);
     *made = comm;
     return COLL_OK;

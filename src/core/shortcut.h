@@ -10,7 +10,8 @@
 /* The algorithm for a call on host memory, or NULL if more than running it has to be done. */
 static inline const struct algorithm *shortcut_choose(coll_comm *comm, coll_op op, int64_t bytes)
 {
-    if (bytes <= 0 || comm->reporting || is_checking(comm) || tasks_are_pending())
+    if (bytes <= 0 || comm->reporting || is_checking(comm) || tasks_are_pending() ||
+        (comm->gpu && bytes >= comm->least_voted_block))
         return NULL;
     const struct algorithm *algorithm = selector_choose(&comm->selector, op, bytes)->algorithm;
     comm->last_algorithm = algorithm->name;

@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
+#include "gpu/batch.h"
 #include "gpu/memory.h"
 
 #include <inttypes.h>
@@ -141,4 +142,18 @@ coll_status copier_wait(const struct copier *copier)
 {
     bool idle = false;
     return inspect_streams(copier, true, &idle);
+}
+
+coll_status copier_fetch(void *context, const void **data, size_t bytes, struct copier **copier)
+{
+    if (bytes > INT64_MAX)
+        return FAIL(COLL_ERR_ARGUMENT, "no buffer can have %zu bytes", bytes);
+    coll_status status = copier_acquire(context, copier);
+    if (status != COLL_OK || (status = copier_reserve(*copier, (int64_t)bytes)) != COLL_OK)
+        return status;
+    struct batch batch = batch_begin(context, (*copier)->streams[FROM_CALLER]);
+    batch_add(&batch, (*copier)->memory, *data, (int64_t)bytes);
+    *data = (*copier)->memory;
+    status = batch_end(&batch);
+    return status == COLL_OK ? copier_wait(*copier) : status;
 }

@@ -30,4 +30,7 @@ coll_status copier_test(const struct copier *copier, bool *idle);
 /* Blocks, so it is only for work that depends on no other rank. */
 coll_status copier_wait(const struct copier *copier);
 
+/* Acquires a copier, copies device memory to its own, and points *data there. */
+coll_status copier_fetch(void *context, const void **data, size_t bytes, struct copier **copier);
+
 #endif

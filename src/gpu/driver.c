@@ -18,6 +18,7 @@
     X(cuInit) X(cuDriverGetVersion) X(cuGetErrorName) X(cuPointerGetAttributes) \
     X(cuDeviceGet) X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDeviceGetUuid) X(cuDeviceTotalMem) \
     X(cuDevicePrimaryCtxRetain) X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxPushCurrent) \
+    X(cuDevicePrimaryCtxRelease) \
     X(cuCtxPopCurrent) X(cuStreamCreate) X(cuStreamQuery) X(cuStreamSynchronize) \
     X(cuStreamWaitEvent) X(cuStreamIsCapturing) X(cuEventCreate) X(cuEventRecord) \
     X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemAlloc) X(cuMemAllocAsync) X(cuMemFreeAsync) \
@@ -100,6 +101,17 @@ static void leave(void)
 {
     CUcontext left = NULL;
     cuda.cuCtxPopCurrent(&left);
+}
+
+static bool is_primary(void)
+{
+    CUdevice device = 0;
+    CUcontext primary = NULL;
+    if (cuda.cuCtxGetDevice(&device) != CUDA_SUCCESS ||
+        cuda.cuDevicePrimaryCtxRetain(&primary, device) != CUDA_SUCCESS)
+        return false;
+    cuda.cuDevicePrimaryCtxRelease(device);
+    return primary == current_context();
 }
 
 static coll_status identify(struct gpu_uuid *uuid)
@@ -268,6 +280,7 @@ const struct gpu_driver *gpu_driver_open(bool load)
                                              .context_id = context_id,
                                              .enter = enter,
                                              .leave = leave,
+                                             .is_primary = is_primary,
                                              .identify = identify,
                                              .create_stream = create_stream,
                                              .create_event = create_event,

@@ -33,6 +33,7 @@ struct gpu_driver {
     uint64_t (*context_id)(void *context);
     coll_status (*enter)(void *context);
     void (*leave)(void);
+    bool (*is_primary)(void);
     coll_status (*identify)(struct gpu_uuid *uuid);
 
     coll_status (*create_stream)(void **stream);

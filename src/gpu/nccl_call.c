@@ -110,7 +110,7 @@ static coll_status enqueue_whole(const struct nccl_call *call)
         return library->bcast(comm, call->stream, output, each, transfer->root);
     if (transfer->op == COLL_OP_ALLGATHER && !transfer->output.starts)
         return library->allgather(comm, call->stream, input_of(call), output, each);
-    if (transfer->op == COLL_OP_ALLTOALL && library->alltoall)
+    if (transfer->op == COLL_OP_ALLTOALL && call->nccl->has_alltoall)
         return library->alltoall(comm, call->stream, input_of(call), output, each);
     return exchange_directly(call);
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "gpu/memory.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,6 +35,8 @@ static bool agree_on_gpus(struct gpu_link *link, const struct gpu_peers *peers, 
     const char *host = getenv("NCCL_HOSTID");
     struct identity mine = {.host = text_hash(0, host ? host : "")};
     struct identity *all = calloc(peers->ranks.size, sizeof *all);
+    if (status == COLL_OK && !gpu_driver()->is_primary())
+        status = FAIL(COLL_ERR_GPU, "the context is not the primary one, which NCCL's threads use");
     if (status == COLL_OK)
         status = all ? gpu_driver()->identify(&mine.uuid) : OUT_OF_MEMORY("the list of GPUs");
     const bool agreed = link_agree(link, peers, status) && status == COLL_OK &&
@@ -70,6 +73,7 @@ static bool join(struct nccl_link *nccl, const struct gpu_peers *peers, struct n
         status = nccl->library->create_id(&mine);
     if (!link_agree(&nccl->link, peers, status) || status != COLL_OK)
         return false;
+    nccl->has_alltoall = ranks->all_agree(ranks->context, nccl->library->alltoall != NULL);
     status = ranks->allgather(ranks->context, &mine, ids, sizeof mine)
                  ? nccl->library->join(&ids[0], ranks->rank, ranks->size, &nccl->comm)
                  : FAIL(COLL_ERR_GPU, "the ranks could not share NCCL's id");
@@ -84,23 +88,50 @@ void nccl_open(struct nccl_link *nccl, const struct gpu_peers *peers, void *cont
     if (agree_on_gpus(&nccl->link, peers, entered) && join(nccl, peers, ids))
         nccl->link.state = LINK_OPEN;
     else
-        nccl_close(nccl);
+        nccl_close(nccl, peers);
     free(ids);
     if (entered == COLL_OK)
         gpu_driver()->leave();
 }
 
-/* To destroy it instead would wait for the other ranks. */
-void nccl_close(struct nccl_link *nccl)
+static void *run_abort(void *link)
 {
-    if (!nccl->comm)
-        return;
+    const struct nccl_link *nccl = link;
     const struct gpu_driver *driver = gpu_driver();
     if (driver->context_id(nccl->link.context) == nccl->link.context_id &&
         driver->enter(nccl->link.context) == COLL_OK) {
         nccl->library->abort(nccl->comm);
         driver->leave();
     }
-    nccl->comm = NULL;
     communicators--;
+    return NULL;
+}
+
+/* An abort ends this rank's kernels at once, but returns only when the node's other ranks abort
+ * too, and they have yet to be told. The program's signals are not its thread's to take. */
+void nccl_abort(struct nccl_link *nccl)
+{
+    if (!nccl->comm || nccl->is_aborting)
+        return;
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    nccl->is_aborting = pthread_create(&nccl->aborter, NULL, run_abort, nccl) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!nccl->is_aborting) {
+        run_abort(nccl);
+        nccl->comm = NULL;
+    }
+}
+
+void nccl_close(struct nccl_link *nccl, const struct gpu_peers *peers)
+{
+    nccl_abort(nccl);
+    if (nccl->is_aborting && !peers)
+        pthread_join(nccl->aborter, NULL);
+    for (unsigned polls = 0; nccl->is_aborting && peers && pthread_tryjoin_np(nccl->aborter, NULL);
+         polls++)
+        peers->idle(peers->idle_context, polls);
+    nccl->is_aborting = false;
+    nccl->comm = NULL;
 }

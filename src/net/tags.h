@@ -5,7 +5,7 @@
 
 #include "base/arith.h"
 
-enum { TAG_NEVER_SENT, TAG_SELF, TAG_CLOCK };
+enum { TAG_NEVER_SENT, TAG_SELF, TAG_CLOCK, TAG_GPU_WATCH };
 
 /* A collective call owns a lane of tags while it runs: the first half for a plan, and the second
  * for the router. Blocking calls take lane 0, and the others take the rest in turn. */

@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-enum { MAX_ALGORITHMS = 32, OUTCOMES = MAX_ALGORITHMS + REASON_COUNT };
+enum { OUTCOMES = MAX_ALGORITHMS + REASON_COUNT };
 
 struct counters {
     _Atomic int64_t calls, bytes, nanoseconds;
@@ -42,6 +42,9 @@ static struct amounts amounts_in(const struct counters *counters)
 
 const char *row_algorithm(const struct row_key *key)
 {
+    static const char *const paths[GPU_ROWS] = {"gpu-staged", "gpu-nccl", "gpu-ipc"};
+    if (!key->reason && key->algorithm >= FIRST_GPU_ROW)
+        return paths[key->algorithm - FIRST_GPU_ROW];
     return key->reason ? reason_text(key->reason)->algorithm
                        : coll_algorithm_name(key->op, key->algorithm);
 }

@@ -27,6 +27,9 @@ static inline int64_t range_most(int range)
     return range + 1 < SIZE_RANGES ? range_least(range + 1) - 1 : INT64_MAX;
 }
 
+/* The last algorithms' numbers stand for the paths of device memory, in their own order. */
+enum { MAX_ALGORITHMS = 32, GPU_ROWS = 3, FIRST_GPU_ROW = MAX_ALGORITHMS - GPU_ROWS };
+
 /* What the calls of one row of the report have in common. */
 struct row_key {
     coll_op op;

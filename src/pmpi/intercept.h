@@ -30,6 +30,12 @@ static inline int64_t count_at(const struct varied *given, int rank)
                         : ((const int *)given->counts)[rank];
 }
 
+static inline int64_t displacement_at(const struct varied *given, int rank)
+{
+    return given->large ? ((const MPI_Aint *)given->displacements)[rank]
+                        : ((const int *)given->displacements)[rank];
+}
+
 static inline bool is_in_place(const void *buffer)
 {
     return buffer == MPI_IN_PLACE; /* NOLINT(performance-no-int-to-ptr) */

@@ -16,9 +16,7 @@ struct side {
 /* From the buffer to a block's first element. */
 static int64_t place_at(const struct side *side, int rank)
 {
-    const void *places = side->given.displacements;
-    return side->type.extent *
-           (side->given.large ? ((const MPI_Aint *)places)[rank] : ((const int *)places)[rank]);
+    return side->type.extent * displacement_at(&side->given, rank);
 }
 
 static void *shifted(const void *buffer, int64_t bytes)

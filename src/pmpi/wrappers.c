@@ -1,6 +1,7 @@
 /* The C functions that coll replaces; the collectives once for ints and once for large counts. */
 #include "pmpi/wrappers.h"
 
+#include "pmpi/mirror.h"
 #include "pmpi/observed.h"
 #include "pmpi/shortcut.h"
 

@@ -3,12 +3,14 @@
 #ifndef COLL_SELECT_SELECTOR_H
 #define COLL_SELECT_SELECTOR_H
 
+#include "select/gpu_path.h"
 #include "select/profile.h"
 #include "select/search.h"
 
 /* The inputs that come from the user. Holds no pointers, so that it can be sent to other ranks. */
 struct policy {
     struct preference forced[OP_COUNT];
+    enum gpu_path gpu_path;
     bool checks_calls;
     uint64_t comparison_seed; /* 0 unless calls are compared with the MPI's */
     coll_profile profile;

@@ -8,3 +8,48 @@ add_subdirectory(doubles)
 
 coll_gpu_test(contract RANKS 2 4 CASES nccl)
 coll_gpu_test(contract RANKS 3 CASES sharing GPUS shared)
+
+set(trials SOURCES support/memory.c support/trial.c)
+set(sliced COLL_PROFILE=${CMAKE_CURRENT_SOURCE_DIR}/small-segments.ini)
+
+coll_gpu_test(paths RANKS 1 4 CASES staged nccl ${trials} ENVIRONMENT ${sliced})
+coll_gpu_test(paths RANKS 5 CASES staged nccl LAYOUTS ragged ENVIRONMENT ${sliced})
+coll_gpu_test(paths RANKS 3 CASES ipc finds-ipc GPUS shared ENVIRONMENT ${sliced})
+coll_gpu_test(paths RANKS 3 CASES finds-nccl)
+coll_gpu_test(paths RANKS 4 CASES finds-staged GPUS pairs LAYOUTS ragged)
+coll_gpu_test(paths RANKS 2 CASES proxy GPUS own shared ENVIRONMENT ${sliced})
+coll_gpu_test(paths RANKS 3 CASES finds-ipc NAME no-nccl ENVIRONMENT TEST_HIDE_NCCL=1)
+coll_gpu_test(paths RANKS 2 CASES nccl NAME old-nccl ENVIRONMENT TEST_OLD_NCCL=1 DOUBLES_ONLY)
+
+coll_gpu_test(streams RANKS 3 CASES nccl staged ${trials})
+coll_gpu_test(streams RANKS 3 CASES ipc GPUS shared)
+
+coll_gpu_test(failures RANKS 4 CASES nccl resources ${trials} ENVIRONMENT ${sliced} DOUBLES_ONLY)
+coll_gpu_test(failures RANKS 3 CASES ipc GPUS shared ENVIRONMENT ${sliced} DOUBLES_ONLY)
+
+coll_gpu_test(intercepted RANKS 3 WAYS preload CASES types SOURCES support/memory.c)
+coll_gpu_test(intercepted RANKS 3 WAYS preload ENVIRONMENT TEST_PATH=gpu-nccl)
+coll_gpu_test(intercepted RANKS 3 WAYS preload GPUS shared ENVIRONMENT TEST_PATH=gpu-ipc)
+coll_gpu_test(intercepted RANKS 2 WAYS preload NAME forced
+              ENVIRONMENT TEST_PATH=gpu-staged COLL_GPU=Staged ${sliced})
+coll_gpu_test(intercepted RANKS 2 WAYS preload NAME native
+              ENVIRONMENT TEST_PATH=native COLL_BCAST=native COLL_ALLTOALL=native
+              COLL_ALLTOALLV=native COLL_ALLGATHER=native)
+coll_gpu_test(intercepted RANKS 2 WAYS preload CASES refused
+              ENVIRONMENT TEST_PATH=gpu-ipc COLL_GPU=nccl TEST_HIDE_NCCL=1)
+
+coll_gpu_test(unloaded RANKS 2 WAYS linked)
+target_link_options(gpu.unloaded.linked PRIVATE LINKER:--as-needed)
+
+if(NOT COLL_GPU_HARDWARE)
+  add_executable(gpu.without_mpi test_without_mpi.c)
+  target_include_directories(gpu.without_mpi PRIVATE .)
+  target_link_libraries(gpu.without_mpi PRIVATE forking_runtime gpu_test_driver)
+  set_target_properties(gpu.without_mpi PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_dependencies(gpu.without_mpi nccl_double)
+  add_dependencies(gpu_tests gpu.without_mpi)
+  add_test(NAME gpu.without_mpi COMMAND gpu.without_mpi)
+  set_tests_properties(gpu.without_mpi PROPERTIES LABELS gpu PROCESSORS 2 TIMEOUT 120
+    ENVIRONMENT "${gpu_test_environment};TEST_GPUS=own;HWLOC_COMPONENTS=-pci")
+endif()
