@@ -18,22 +18,28 @@ static void ring_write(struct shm_node *node, int64_t ahead, const unsigned char
 {
     int64_t unbroken = 0;
     unsigned char *to = ring_bytes(node, node->rank, ahead, &unbroken);
-    copy_long(to, from, min64(bytes, unbroken));
+    ring_writer_copy(&node->writer, to, from, min64(bytes, unbroken));
     if (bytes > unbroken)
-        memcpy(node->peers[node->rank].bytes, from + unbroken, bytes - unbroken);
+        ring_writer_copy(&node->writer, node->peers[node->rank].bytes, from + unbroken, bytes - unbroken);
     atomic_store_explicit(&node->mine->written, node->position[BYTE_RING] + ahead + bytes,
                           memory_order_release);
+}
+
+static int64_t written_from(const struct shm_node *node, int peer, int64_t ahead)
+{
+    const uint64_t end = atomic_load_explicit(&node->peers[peer].area->written, memory_order_acquire);
+    return (int64_t)(end - node->position[BYTE_RING] - ahead);
 }
 
 /* Copies what the peer has written of `bytes`, and returns how much that was. */
 static int64_t ring_read(struct shm_node *node, int peer, int64_t ahead, unsigned char *to,
                          int64_t bytes)
 {
-    const uint64_t written =
-        atomic_load_explicit(&node->peers[peer].area->written, memory_order_acquire);
-    bytes = min64(bytes, (int64_t)(written - node->position[BYTE_RING] - ahead));
-    if (bytes <= 0)
-        return must_await(node, peer);
+    int64_t ready = 0;
+    while ((ready = written_from(node, peer, ahead)) <= 0)
+        if (!may_spin(node))
+            return must_await(node, peer);
+    bytes = min64(bytes, ready);
     int64_t unbroken = 0;
     const unsigned char *from = ring_bytes(node, peer, ahead, &unbroken);
     copy_long(to, from, min64(bytes, unbroken));

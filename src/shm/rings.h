@@ -15,6 +15,7 @@
 #include "base/cpu.h"
 #include "shm/copy.h"
 #include "shm/node.h"
+#include "shm/ring_writer.h"
 #include "topo/hierarchy.h"
 
 #include <stdatomic.h>
@@ -80,6 +81,7 @@ struct shm_node {
     struct area *mine;
     struct transfer transfer;
     struct uneven uneven;
+    struct ring_writer writer;
     bool single_copy;
     void *segment;
     int64_t area_bytes;

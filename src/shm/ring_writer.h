@@ -1,0 +1,28 @@
+/* Copies into the byte ring, through the cache or around it.
+ *
+ * Between cores that share a cache the first is up to three times faster, and between those that
+ * do not, up to twice as slow. Ranks move, and a virtual machine may not know its own layout, so a
+ * writer now and then times both. Readers cannot tell the difference. */
+#ifndef COLL_SHM_RING_WRITER_H
+#define COLL_SHM_RING_WRITER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Going around the cache has a fixed cost, so each range of sizes has its own verdict. */
+enum { LEAST_STREAMED_BYTES = 2048, STREAMED_SIZE_RANGES = 3 };
+
+/* Zero is a valid initial state. */
+struct ring_writer {
+    struct trial {
+        unsigned writes;
+        int confidence;      /* in streaming, which is used if this is positive */
+        int64_t cached_cost; /* in picoseconds for each byte */
+    } trials[STREAMED_SIZE_RANGES];
+};
+
+/* `to` is the start of a cache line. A release store that follows is ordered after the copy. */
+void ring_writer_copy(struct ring_writer *writer, void *to, const void *from, int64_t bytes);
+bool ring_writer_streams(const struct ring_writer *writer, int64_t bytes);
+
+#endif
