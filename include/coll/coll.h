@@ -12,6 +12,7 @@
 #include <coll/exchange.h>
 #include <coll/gpu.h>
 #include <coll/launcher.h>
+#include <coll/memory.h>
 #include <coll/model.h>
 #include <coll/multicast.h>
 #include <coll/request.h>

@@ -7,6 +7,17 @@ struct cost cost_copy(const struct situation *call, int64_t bytes, int64_t runs)
                                    saturating_product(runs, machine->copy_overhead)};
 }
 
+/* No profile holds for every placement of ranks and buffers. Where the paths are predicted within a
+ * factor of two, either may win, and timing is expected to gain. Elsewhere its trials only cost. */
+struct cost cost_of_timing(const struct situation *call, struct cost pipeline,
+                           struct cost single_copy)
+{
+    const int64_t a = cost_total(pipeline), b = cost_total(single_copy);
+    const struct cost likely = b < a && call->job.single_copy ? single_copy : pipeline;
+    const bool is_open = b < 2 * a && (a < 2 * b || !call->job.single_copy);
+    return cost_scaled(likely, is_open ? 15 : 17, 16);
+}
+
 const struct link *link_of(const struct situation *call)
 {
     return call->job.nodes > 1 ? &call->machine->network : &call->machine->node;

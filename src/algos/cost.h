@@ -8,6 +8,10 @@
 /* Local copies of `bytes` in all, made in `runs` pieces. */
 struct cost cost_copy(const struct situation *call, int64_t bytes, int64_t runs);
 
+/* Of taking whichever of two paths through shared memory is timed as the faster. */
+struct cost cost_of_timing(const struct situation *call, struct cost pipeline,
+                           struct cost single_copy);
+
 /* The link that the call's slowest messages take. */
 const struct link *link_of(const struct situation *call);
 

@@ -11,7 +11,7 @@
 static bool swaps_in_place(const struct choice *choice)
 {
     const enum node_path path = choice->algorithm->path;
-    return path == PATH_INLINE || path == PATH_PIPELINE;
+    return path != PATH_NONE && path != PATH_SINGLE_COPY;
 }
 
 coll_status runner_stage(struct runner *runner, const coll_comm *comm, const struct choice *choice,

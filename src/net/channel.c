@@ -9,6 +9,8 @@
 /* A poll takes some 30 ns. Even an uncrowded wait yields in the end, because a communicator cannot
  * see the ranks outside it, or other jobs, that compete for its cores. */
 enum { POLLS_PER_PROGRESS = 64, POLLS_BEFORE_YIELD = 1024 };
+/* An MPI that is short of cores yields when probed, and this rank would sit out a second turn. */
+enum { YIELDS_PER_PROGRESS = 8 };
 /* A poll of a network can take a hundred times as long. */
 enum { NETWORK_POLLS_PER_YIELD = 16 };
 
@@ -32,7 +34,7 @@ void channel_idle(const struct channel *channel, unsigned polls)
         return;
     const bool yielding = channel->crowded || polls >= POLLS_BEFORE_YIELD ||
                           (channel->nodes.nodes > 1 && (polls + 1) % NETWORK_POLLS_PER_YIELD == 0);
-    if (yielding || polls % POLLS_PER_PROGRESS == POLLS_PER_PROGRESS - 1)
+    if ((polls + 1) % (yielding ? YIELDS_PER_PROGRESS : POLLS_PER_PROGRESS) == 0)
         channel_drive_mpi(channel);
     if (yielding)
         sched_yield();

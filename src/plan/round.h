@@ -14,7 +14,7 @@ struct region {
 };
 
 /* The ways in which ranks of one node move data through memory. */
-enum node_path { PATH_NONE, PATH_INLINE, PATH_PIPELINE, PATH_SINGLE_COPY };
+enum node_path { PATH_NONE, PATH_INLINE, PATH_PIPELINE, PATH_SINGLE_COPY, PATH_TIMED };
 
 enum step_kind {
     STEP_SEND,          /* `from`, to `peer` */

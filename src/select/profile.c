@@ -33,7 +33,7 @@ const struct machine default_machine = {
              .window = 64},
     .shm = {.latency = 150 * NS,
             .inline_bandwidth = 4000 * MB_PER_S,
-            .pipeline_latency = 250 * NS,
+            .pipeline_latency = 400 * NS,
             .pipeline_bandwidth = 9000 * MB_PER_S,
             .single_copy_latency = 3000 * NS,
             .single_copy_bandwidth = 6500 * MB_PER_S},

@@ -71,13 +71,13 @@ static void write_block(struct shm_node *node, int distance, struct notice notic
         prefetch_to_write(line_of(node, node->mine, first + i));
 
     if (notice.way == THROUGH_RING && bytes > done)
-        copy_long(slice_of(node, node->rank, distance, notice.stride), data + done,
-                  min64(bytes - done, call->slice));
+        ring_writer_copy(&node->writer, slice_of(node, node->rank, distance, notice.stride),
+                         data + done, min64(bytes - done, call->slice));
     memcpy(line->payload, &notice, sizeof notice);
     if (in_lines)
         copy_short(line->payload + sizeof notice, data, min64(bytes, FIRST_PAYLOAD));
     else if (notice.way == LENT)
-        memcpy(line->payload + sizeof notice, &(uint64_t){(uintptr_t)data}, sizeof(uint64_t));
+        memcpy(line->payload + sizeof notice, (struct loan[]){loan_of(data)}, sizeof(struct loan));
     line_stamp(node, line, first);
     for (int64_t at = FIRST_PAYLOAD, i = 1; in_lines && at < bytes; at += LINE_PAYLOAD, i++)
         line_write(node, first + i, data + at, min64(bytes - at, LINE_PAYLOAD));
@@ -135,8 +135,9 @@ static bool read_block(struct shm_node *node)
     for (int64_t i = 1, lines = way_for(call, bytes) == INLINE ? lines_for(bytes) : 0; i < lines;
          i++)
         __builtin_prefetch(line_of(node, area, first + i));
-    if (!line_is_stamped(node, line, first))
-        return must_await(node, from);
+    while (!line_is_stamped(node, line, first))
+        if (!may_spin(node))
+            return must_await(node, from);
 
     struct notice notice;
     memcpy(&notice, line->payload, sizeof notice);
@@ -155,9 +156,9 @@ static bool read_block(struct shm_node *node)
                   min64(bytes - done, call->slice));
         return true;
     }
-    uint64_t address = 0;
-    memcpy(&address, line->payload + sizeof notice, sizeof address);
-    transfer->failed |= !copy_from_process(node->peers[from].process, address, data, bytes);
+    struct loan loan;
+    memcpy(&loan, line->payload + sizeof notice, sizeof loan);
+    transfer->failed |= !loan_read(&node->peers[from].lender, loan, 0, data, bytes);
     return true;
 }
 

@@ -35,10 +35,10 @@ bool shm_has_single_copy(const struct shm_node *node);
 const char *shm_obstacle(void);
 
 /* A node runs one transfer at a time, and all its ranks start the same ones in the same order.
- * Without single copy, that path falls back to the pipeline. */
+ * A single copy that some rank cannot make falls back to the pipeline. */
 void shm_start_bcast(struct shm_node *node, enum node_path path, void *buffer, int64_t bytes,
                      int root);
-/* `input` may equal `output`, except on the single-copy path. */
+/* `input` may equal `output`. */
 void shm_start_alltoall(struct shm_node *node, enum node_path path, const void *input, void *output,
                         int64_t block_bytes);
 /* Not in place. Blocks of `single_copy_bytes` and more

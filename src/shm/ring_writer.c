@@ -1,15 +1,12 @@
 #include "shm/ring_writer.h"
 
 #include "base/arith.h"
+#include "observe/clock.h"
 #include "shm/copy.h"
-
-#include <stdatomic.h>
-#include <time.h>
 
 #ifdef __SSE2__
 #include <emmintrin.h>
-
-enum { CAN_STREAM = true };
+#include <stdbool.h>
 
 static void stream(char *to, const char *from, int64_t bytes)
 {
@@ -20,21 +17,12 @@ static void stream(char *to, const char *from, int64_t bytes)
     memcpy(to, from, bytes);
     _mm_sfence();
 }
-#else
-enum { CAN_STREAM = false };
-#define stream memcpy
-#endif
 
 enum { WRITES_PER_TRIAL = 64, MOST_CONFIDENCE = 2 };
 
 static int range_of(int64_t bytes)
 {
     return min_int(bit_length(bytes / LEAST_STREAMED_BYTES), STREAMED_SIZE_RANGES) - 1;
-}
-
-bool ring_writer_streams(const struct ring_writer *writer, int64_t bytes)
-{
-    return bytes >= LEAST_STREAMED_BYTES && writer->trials[range_of(bytes)].confidence > 0;
 }
 
 static void copy(bool streamed, void *to, const void *from, int64_t bytes)
@@ -47,10 +35,8 @@ static void copy(bool streamed, void *to, const void *from, int64_t bytes)
 
 static int64_t nanoseconds_once_drained(void)
 {
-    struct timespec now;
-    atomic_thread_fence(memory_order_seq_cst);
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000000 + now.tv_nsec;
+    _mm_mfence();
+    return clock_now();
 }
 
 static int64_t time_copy(bool streamed, void *to, const void *from, int64_t bytes)
@@ -62,7 +48,7 @@ static int64_t time_copy(bool streamed, void *to, const void *from, int64_t byte
 
 void ring_writer_copy(struct ring_writer *writer, void *to, const void *from, int64_t bytes)
 {
-    if (!CAN_STREAM || bytes < LEAST_STREAMED_BYTES) {
+    if (bytes < LEAST_STREAMED_BYTES) {
         copy_long(to, from, bytes);
         return;
     }
@@ -79,3 +65,13 @@ void ring_writer_copy(struct ring_writer *writer, void *to, const void *from, in
         copy(trial->confidence > 0, to, from, bytes);
     }
 }
+
+#else
+
+void ring_writer_copy(struct ring_writer *writer, void *to, const void *from, int64_t bytes)
+{
+    (void)writer;
+    copy_long(to, from, bytes);
+}
+
+#endif

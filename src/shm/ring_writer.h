@@ -6,7 +6,6 @@
 #ifndef COLL_SHM_RING_WRITER_H
 #define COLL_SHM_RING_WRITER_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* Going around the cache has a fixed cost, so each range of sizes has its own verdict. */
@@ -23,6 +22,5 @@ struct ring_writer {
 
 /* `to` is the start of a cache line. A release store that follows is ordered after the copy. */
 void ring_writer_copy(struct ring_writer *writer, void *to, const void *from, int64_t bytes);
-bool ring_writer_streams(const struct ring_writer *writer, int64_t bytes);
 
 #endif

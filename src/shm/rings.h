@@ -14,13 +14,14 @@
 #include "base/arith.h"
 #include "base/cpu.h"
 #include "shm/copy.h"
+#include "shm/loan.h"
 #include "shm/node.h"
 #include "shm/ring_writer.h"
+#include "shm/timed.h"
 #include "topo/hierarchy.h"
 
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/types.h>
 
 enum {
     LINE_BYTES = 64,
@@ -44,12 +45,12 @@ struct area {
 struct peer {
     struct area *area;
     unsigned char *bytes;
-    pid_t process;
     struct relay_role role; /* of this rank, when that peer is a broadcast's root */
+    struct lender lender;
 };
 
 struct transfer {
-    bool (*advance)(struct shm_node *);
+    shm_path *advance;
     const unsigned char *input;
     unsigned char *output;
     int64_t bytes, done; /* of the message, or of the largest block */
@@ -86,6 +87,8 @@ struct shm_node {
     void *segment;
     int64_t area_bytes;
     uint64_t identity, probe_target; /* what peers read and write to test the single copy */
+    struct timed_trial trial;
+    struct contest contests[CONTESTED_OPERATIONS][CONTESTED_SIZES];
     struct peer peers[];
 };
 
@@ -168,10 +171,6 @@ bool pipeline_allgather(struct shm_node *node);
 bool single_copy_bcast(struct shm_node *node);
 bool single_copy_alltoall(struct shm_node *node);
 bool single_copy_allgather(struct shm_node *node);
-
-/* Copies between this process and a peer's address. Returns false if the kernel refused. */
-bool copy_from_process(pid_t process, uint64_t address, void *to, int64_t bytes);
-bool copy_to_process(pid_t process, uint64_t address, const void *from, int64_t bytes);
 
 /* An all-to-all's block for this rank itself. */
 static inline void copy_own_block(const struct shm_node *node, int64_t offset, int64_t bytes)

@@ -116,7 +116,6 @@ static void meet_peers(struct shm_node *node, const struct card *cards, struct s
         struct peer *peer = &node->peers[i];
         peer->area = (struct area *)((char *)node->segment + i * node->area_bytes);
         peer->bytes = (unsigned char *)&peer->area->lines[node->capacity[LINE_RING]];
-        peer->process = cards[i].process;
         peer->role = hierarchy_role(seats, node->size, i, node->rank);
     }
     node->mine = node->peers[node->rank].area;
@@ -167,6 +166,8 @@ static bool connect_ranks(struct shm_node *node, const struct bootstrap *ranks, 
     const bool can_copy =
         single_copy ? can_reach_peers(node, cards) : obstructed("COLL_SINGLE_COPY is off", 0);
     node->single_copy = ranks->all_agree(ranks->context, can_copy);
+    for (int i = 0; node->single_copy && i < node->size; i++)
+        node->peers[i].lender.process = cards[i].process;
     return true;
 }
 
@@ -191,6 +192,8 @@ void shm_close_node(struct shm_node *node)
 {
     if (!node)
         return;
+    for (int i = 0; i < node->size; i++)
+        lender_destroy(&node->peers[i].lender);
     if (node->segment)
         shmdt(node->segment);
     atomic_fetch_sub(&contributed_bytes, node->area_bytes);

@@ -16,28 +16,31 @@ bool ring_look_for_room(struct shm_node *node, enum ring ring, uint64_t end)
     return (int64_t)(node->writable[ring] - end) >= 0 || must_await(node, slowest);
 }
 
+static shm_path *path_for(struct shm_node *node, enum node_path path, enum contested operation,
+                          shm_path *pipeline, shm_path *single_copy)
+{
+    if (path == PATH_TIMED)
+        return timed_path(node, operation, pipeline, single_copy);
+    return path == PATH_SINGLE_COPY ? single_copy : pipeline;
+}
+
 void shm_start_bcast(struct shm_node *node, enum node_path path, void *buffer, int64_t bytes,
                      int root)
 {
     node->transfer = (struct transfer){.output = buffer, .bytes = bytes, .root = root};
-    if (path == PATH_INLINE)
-        node->transfer.advance = inline_bcast;
-    else if (path == PATH_SINGLE_COPY && node->single_copy)
-        node->transfer.advance = single_copy_bcast;
-    else
-        node->transfer.advance = pipeline_bcast;
+    node->transfer.advance = path == PATH_INLINE ? inline_bcast
+                                                 : path_for(node, path, CONTESTED_BCAST,
+                                                            pipeline_bcast, single_copy_bcast);
 }
 
 void shm_start_alltoall(struct shm_node *node, enum node_path path, const void *input, void *output,
                         int64_t block_bytes)
 {
     node->transfer = (struct transfer){.input = input, .output = output, .bytes = block_bytes};
-    if (path == PATH_INLINE)
-        node->transfer.advance = inline_alltoall;
-    else if (path == PATH_SINGLE_COPY && node->single_copy)
-        node->transfer.advance = single_copy_alltoall;
-    else
-        node->transfer.advance = pipeline_alltoall;
+    node->transfer.advance =
+        path == PATH_INLINE
+            ? inline_alltoall
+            : path_for(node, path, CONTESTED_ALLTOALL, pipeline_alltoall, single_copy_alltoall);
 }
 
 void shm_start_allgather(struct shm_node *node, enum node_path path, const void *input,
@@ -48,12 +51,9 @@ void shm_start_allgather(struct shm_node *node, enum node_path path, const void 
         .input = input, .output = output, .bytes = starts ? 0 : block_bytes, .starts = starts};
     for (int rank = 0; starts && rank < node->size; rank++)
         transfer->bytes = max64(transfer->bytes, starts[rank + 1] - starts[rank]);
-    if (path == PATH_INLINE)
-        transfer->advance = inline_allgather;
-    else if (path == PATH_SINGLE_COPY && node->single_copy)
-        transfer->advance = single_copy_allgather;
-    else
-        transfer->advance = pipeline_allgather;
+    transfer->advance = path == PATH_INLINE ? inline_allgather
+                                            : path_for(node, path, CONTESTED_ALLGATHER,
+                                                       pipeline_allgather, single_copy_allgather);
 }
 
 bool shm_advance_patiently(struct shm_node *node)

@@ -3,7 +3,8 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 file(GLOB protocol CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/shm/*.c)
 
 function(coll_stress_program name)
-  add_executable(${name} stress.c threads.c ${protocol} ${PROJECT_SOURCE_DIR}/src/topo/hierarchy.c)
+  add_executable(${name} stress.c threads.c ${protocol}
+    ${PROJECT_SOURCE_DIR}/src/topo/hierarchy.c ${PROJECT_SOURCE_DIR}/src/observe/clock.c)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(${name} PRIVATE PkgConfig::hwloc Threads::Threads)
   target_compile_options(${name} PRIVATE ${ARGN})

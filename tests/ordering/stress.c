@@ -103,7 +103,7 @@ static void transfer(struct rank *self)
 {
     struct shm_node *node = self->node;
     const enum kind kind = agreed(self, 2, KINDS);
-    const enum node_path path = PATH_INLINE + agreed(self, 3, 3);
+    const enum node_path path = PATH_INLINE + agreed(self, 3, 4);
     const int root = agreed(self, 4, node->size);
     const bool is_personal = kind == ALLTOALL || kind == ALLTOALLV;
     const struct layout sent = lay_out(self, kind, root, true);

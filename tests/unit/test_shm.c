@@ -76,12 +76,11 @@ static void transfer_all_ways(const struct bootstrap *ranks, const void *context
                 trial->relays);
     int call = 0;
     FOR_EACH (int64_t, bytes, sizes)
-        for (int path = PATH_INLINE; path <= PATH_SINGLE_COPY && *bytes <= trial->longest; path++) {
+        for (int path = PATH_INLINE; path <= PATH_TIMED && *bytes <= trial->longest; path++) {
             const int64_t block = min64(*bytes, trial->longest / node->size);
             bcast(node, path, *bytes, call++);
             alltoall(node, path, block, call++, false);
-            if (path != PATH_SINGLE_COPY)
-                alltoall(node, path, block, call++, true);
+            alltoall(node, path, block, call++, true);
         }
     shm_close_node(node);
 }

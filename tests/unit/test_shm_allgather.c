@@ -75,7 +75,7 @@ static void gather_all_ways(const struct bootstrap *ranks, const void *context)
     FOR_EACH (int64_t, bytes, sizes)
         for (int shape = 0; shape < SHAPES; shape++)
             for (int path = single_copy == ALLOWED ? PATH_INLINE : PATH_SINGLE_COPY;
-                 path <= PATH_SINGLE_COPY; path++)
+                 path <= PATH_TIMED; path++)
                 allgather(node, path, shape, *bytes, call++);
     shm_close_node(node);
 }

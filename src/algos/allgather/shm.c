@@ -1,4 +1,4 @@
-/* Allgather within a node through shared memory: a single step, which shm/ runs on one of its three
+/* Allgather within a node through shared memory: a single step, which shm/ runs on one of its
  * paths. Each block is written once and read by all. */
 #include "algos/allgather/runs.h"
 #include "algos/refusals.h"
@@ -29,6 +29,12 @@ static struct estimate estimate_single_copy(const struct situation *call, const 
 {
     (void)knobs;
     return (struct estimate){.cost = node_allgather_cost(call, PATH_SINGLE_COPY)};
+}
+
+static struct estimate estimate_timed(const struct situation *call, const struct knobs *knobs)
+{
+    return (struct estimate){.cost = cost_of_timing(call, estimate_pipeline(call, knobs).cost,
+                                                    estimate_single_copy(call, knobs).cost)};
 }
 
 static void emit(const struct plan *plan, int index, struct round *round)
@@ -62,5 +68,14 @@ const struct algorithm allgather_shm_single_copy = {
     .path = PATH_SINGLE_COPY,
     .refusal = needs_single_copy,
     .estimate = estimate_single_copy,
+    .emit = emit,
+};
+
+const struct algorithm allgather_shm_timed = {
+    .name = "shm-timed",
+    .summary = "the pipeline or the single copy, whichever the ranks time as the faster",
+    .path = PATH_TIMED,
+    .refusal = needs_shared_memory,
+    .estimate = estimate_timed,
     .emit = emit,
 };

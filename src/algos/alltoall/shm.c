@@ -1,5 +1,5 @@
 /* All-to-all within a node through shared memory: a single step, which shm/ runs on one of its
- * three paths. */
+ * paths. */
 #include "algos/algorithm.h"
 #include "algos/refusals.h"
 
@@ -47,6 +47,12 @@ static struct estimate estimate_single_copy(const struct situation *call, const 
                     time_at_rate(call->bytes, shm->single_copy_bandwidth), 1);
 }
 
+static struct estimate estimate_timed(const struct situation *call, const struct knobs *knobs)
+{
+    return (struct estimate){.cost = cost_of_timing(call, estimate_pipeline(call, knobs).cost,
+                                                    estimate_single_copy(call, knobs).cost)};
+}
+
 static void emit(const struct plan *plan, int index, struct round *round)
 {
     (void)index;
@@ -78,5 +84,14 @@ const struct algorithm alltoall_shm_single_copy = {
     .path = PATH_SINGLE_COPY,
     .refusal = needs_single_copy,
     .estimate = estimate_single_copy,
+    .emit = emit,
+};
+
+const struct algorithm alltoall_shm_timed = {
+    .name = "shm-timed",
+    .summary = "the pipeline or the single copy, whichever the ranks time as the faster",
+    .path = PATH_TIMED,
+    .refusal = needs_shared_memory,
+    .estimate = estimate_timed,
     .emit = emit,
 };

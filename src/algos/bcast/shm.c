@@ -1,4 +1,4 @@
-/* Broadcast within a node through shared memory: a single step, which shm/ runs on one of its three
+/* Broadcast within a node through shared memory: a single step, which shm/ runs on one of its
  * paths. The data is written once and read by all. */
 #include "algos/algorithm.h"
 #include "algos/refusals.h"
@@ -42,6 +42,12 @@ static struct estimate estimate_single_copy(const struct situation *call, const 
                         max64(share, saturating_product(share / 4, readers)));
 }
 
+static struct estimate estimate_timed(const struct situation *call, const struct knobs *knobs)
+{
+    return (struct estimate){.cost = cost_of_timing(call, estimate_pipeline(call, knobs).cost,
+                                                    estimate_single_copy(call, knobs).cost)};
+}
+
 static void emit(const struct plan *plan, int index, struct round *round)
 {
     (void)index;
@@ -75,5 +81,14 @@ const struct algorithm bcast_shm_single_copy = {
     .path = PATH_SINGLE_COPY,
     .refusal = needs_single_copy,
     .estimate = estimate_single_copy,
+    .emit = emit,
+};
+
+const struct algorithm bcast_shm_timed = {
+    .name = "shm-timed",
+    .summary = "the pipeline or the single copy, whichever the ranks time as the faster",
+    .path = PATH_TIMED,
+    .refusal = needs_shared_memory,
+    .estimate = estimate_timed,
     .emit = emit,
 };
