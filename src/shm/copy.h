@@ -2,6 +2,7 @@
 #ifndef COLL_SHM_COPY_H
 #define COLL_SHM_COPY_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -35,6 +36,15 @@ static inline void copy_short(void *to, const void *from, int64_t bytes)
 #undef COPY_BOTH_ENDS
 }
 
+static inline bool copies_want_prefetching(void)
+{
+#ifdef __x86_64__
+    return __builtin_cpu_is("intel");
+#else
+    return false;
+#endif
+}
+
 /* memcpy, but for two cases in which it is slow. Beyond a core's own caches, Intel's servers copy
  * half as fast again with both sides prefetched. AMD's Zen 3 is several times slower if the target
  * lies a few bytes further into its page than the source, which successive mallocs bring about. */
@@ -44,7 +54,7 @@ static inline void copy_long(void *to, const void *from, int64_t bytes)
     char *target = to;
     const char *source = from;
     const uintptr_t lead = ((uintptr_t)to - (uintptr_t)from) % PAGE;
-    if (bytes >= UNCACHED)
+    if (bytes >= UNCACHED && copies_want_prefetching())
         for (; bytes > AHEAD; bytes -= LINE, target += LINE, source += LINE) {
             __builtin_prefetch(source + AHEAD);
             prefetch_to_write(target + AHEAD);

@@ -64,6 +64,14 @@ coll_mpi_test(waits RANKS 4 WAYS embedded LAYOUTS ragged)
 target_link_options(mpi.waits.embedded PRIVATE LINKER:--wrap=sched_yield)
 coll_mpi_test(segments RANKS 4 WAYS embedded LAYOUTS one ragged)
 target_link_options(mpi.segments.embedded PRIVATE LINKER:--wrap=shmget,--wrap=shmat)
+coll_mpi_test(shortcut RANKS 3 WAYS embedded ENVIRONMENT COLL_REPORT=0)
+target_link_options(mpi.shortcut.embedded PRIVATE
+  LINKER:--wrap=intercept_bcast,--wrap=intercept_alltoall,--wrap=intercept_allgather)
+coll_mpi_test(alloc RANKS 1)
+coll_mpi_test(large_paths RANKS 3 WAYS embedded CASES mapped timed)
+coll_mpi_test(large_paths RANKS 3 WAYS embedded CASES no-kernel ENVIRONMENT COLL_SINGLE_COPY=0)
+target_link_options(mpi.large_paths.embedded PRIVATE
+  LINKER:--wrap=process_vm_readv,--wrap=process_vm_writev,--wrap=ring_writer_copy,--wrap=clock_now)
 coll_mpi_test(shared_memory RANKS 2 16)
 coll_mpi_test(shared_memory RANKS 3 CASES limit)
 # The MPIs must do without the cross-process copy too.
