@@ -52,7 +52,7 @@ void ring_writer_copy(struct ring_writer *writer, void *to, const void *from, in
         copy_long(to, from, bytes);
         return;
     }
-    struct trial *trial = &writer->trials[range_of(bytes)];
+    struct write_trial *trial = &writer->trials[range_of(bytes)];
     const unsigned turn = trial->writes++ % WRITES_PER_TRIAL;
     if (turn == 0) {
         trial->cached_cost = time_copy(false, to, from, bytes);

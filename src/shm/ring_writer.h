@@ -13,7 +13,7 @@ enum { LEAST_STREAMED_BYTES = 2048, STREAMED_SIZE_RANGES = 3 };
 
 /* Zero is a valid initial state. */
 struct ring_writer {
-    struct trial {
+    struct write_trial {
         unsigned writes;
         int confidence;      /* in streaming, which is used if this is positive */
         int64_t cached_cost; /* in picoseconds for each byte */

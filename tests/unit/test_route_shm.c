@@ -33,7 +33,7 @@ static void call_often(const struct bootstrap *ranks, const void *context)
     const struct trial *trial = context;
     struct shm_node *node = open_node(ranks);
     for (int peer = 0; trial->refused && node->rank == 1 && peer < node->size; peer++)
-        node->peers[peer].process = -1;
+        node->peers[peer].lender.process = -1;
     for (int call = 0; call < 4 * HABIT_COUNT; call++) {
         const struct script script = {call, node->size, call % HABIT_COUNT,
                                       trial->longest >> call % 3};

@@ -70,7 +70,7 @@ static void gather_all_ways(const struct bootstrap *ranks, const void *context)
     if (!node)
         return;
     if (single_copy == REFUSED_MIDWAY && node->rank == 1)
-        node->peers[0].process = -1;
+        node->peers[0].lender.process = -1;
     int call = 0;
     FOR_EACH (int64_t, bytes, sizes)
         for (int shape = 0; shape < SHAPES; shape++)
