@@ -8,7 +8,9 @@ add_library(coll_bench_objects OBJECT
   coll-bench/bare.c
   coll-bench/bcast.c
   coll-bench/blocks.c
+  coll-bench/buffers.c
   coll-bench/calls.c
+  coll-bench/device.c
   coll-bench/exchange.c
   coll-bench/floor.c
   coll-bench/help.c
@@ -17,6 +19,7 @@ add_library(coll_bench_objects OBJECT
   coll-bench/operations.c
   coll-bench/options.c
   coll-bench/output.c
+  coll-bench/plain_nccl.c
   coll-bench/progress.c
   coll-bench/random.c
   coll-bench/record.c
@@ -30,7 +33,7 @@ add_library(coll_bench_objects OBJECT
   ${base}/text.c
   ${base}/units.c)
 target_include_directories(coll_bench_objects PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(coll_bench_objects PUBLIC coll m)
+target_link_libraries(coll_bench_objects PUBLIC coll m ${CMAKE_DL_LIBS} PRIVATE coll_gpu_headers)
 
 add_executable(coll-bench)
 target_link_libraries(coll-bench PRIVATE coll_bench_objects)

@@ -1,6 +1,7 @@
 /* With skewed sizes, both sides call allgatherv. */
 #include "blocks.h"
 #include "operations.h"
+#include "plain_nccl.h"
 #include "random.h"
 
 #include <stdio.h>
@@ -79,6 +80,22 @@ static void call_mpi(const struct workload *work)
                        work->mpi_count, work->mpi_type, MPI_COMM_WORLD);
 }
 
+static void start_nccl(const struct workload *work)
+{
+    const struct plain_nccl *nccl = work->nccl;
+    const struct blocks *blocks = work->state;
+    if (!is_skewed(work)) {
+        nccl->allgather(work->send, work->receive, work->bytes);
+        return;
+    }
+    nccl->begin_group();
+    for (int peer = 0; peer < work->ranks; peer++) {
+        nccl->send(work->send, blocks->bytes[work->rank], peer);
+        nccl->receive(work->receive + blocks->offsets[peer], blocks->bytes[peer], peer);
+    }
+    nccl->end_group();
+}
+
 static const char *mpi_calls(const struct workload *work)
 {
     return is_skewed(work) ? "MPI_Allgatherv" : "MPI_Allgather";
@@ -105,6 +122,7 @@ const struct operation allgather_operation = {
     .call_coll = call_coll,
     .call_mpi = call_mpi,
     .mpi_calls = mpi_calls,
+    .start_nccl = start_nccl,
     .result_is_right = result_is_right,
     .open = open_state,
     .close = close_state,

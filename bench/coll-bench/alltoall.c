@@ -1,4 +1,5 @@
 #include "operations.h"
+#include "plain_nccl.h"
 
 static struct footprint footprint(const struct workload *work, int64_t bytes)
 {
@@ -21,6 +22,21 @@ static void call_mpi(const struct workload *work)
 {
     PMPI_Alltoall(mpi_send_buffer(work), work->mpi_count, work->mpi_type, work->receive,
                   work->mpi_count, work->mpi_type, MPI_COMM_WORLD);
+}
+
+static void start_nccl(const struct workload *work)
+{
+    const struct plain_nccl *nccl = work->nccl;
+    if (nccl->alltoall) {
+        nccl->alltoall(work->send, work->receive, work->bytes);
+        return;
+    }
+    nccl->begin_group();
+    for (int peer = 0; peer < work->ranks; peer++) {
+        nccl->send(work->send + peer * work->bytes, work->bytes, peer);
+        nccl->receive(work->receive + peer * work->bytes, work->bytes, peer);
+    }
+    nccl->end_group();
 }
 
 static const char *mpi_calls(const struct workload *work)
@@ -51,5 +67,6 @@ const struct operation alltoall_operation = {
     .call_coll = call_coll,
     .call_mpi = call_mpi,
     .mpi_calls = mpi_calls,
+    .start_nccl = start_nccl,
     .result_is_right = result_is_right,
 };

@@ -50,6 +50,11 @@ static void call_mpi(const struct workload *work)
                    MPI_COMM_WORLD);
 }
 
+static void start_nccl(const struct workload *work)
+{
+    traffic_start_nccl(work->state, work);
+}
+
 static const char *mpi_calls(const struct workload *work)
 {
     (void)work;
@@ -59,12 +64,8 @@ static const char *mpi_calls(const struct workload *work)
 static bool result_is_right(const struct workload *work)
 {
     const struct traffic *traffic = work->state;
-    const struct blocks *in = &traffic->in;
-    for (int from = 0; from < work->ranks; from++)
-        if (!block_is_right(work, work->receive + in->offsets[from], in->bytes[from], from,
-                            work->rank))
-            return false;
-    return work->shape.in_place || traffic_input_is_intact(traffic, work);
+    return traffic_output_is_right(traffic, work) &&
+           (work->shape.in_place || traffic_input_is_intact(traffic, work));
 }
 
 const struct operation alltoallv_operation = {
@@ -78,6 +79,7 @@ const struct operation alltoallv_operation = {
     .call_coll = call_coll,
     .call_mpi = call_mpi,
     .mpi_calls = mpi_calls,
+    .start_nccl = start_nccl,
     .result_is_right = result_is_right,
     .open = open_state,
     .close = close_state,

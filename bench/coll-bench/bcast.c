@@ -1,4 +1,5 @@
 #include "operations.h"
+#include "plain_nccl.h"
 
 static struct footprint footprint(const struct workload *work, int64_t bytes)
 {
@@ -20,6 +21,11 @@ static coll_status call_coll(const struct workload *work)
 static void call_mpi(const struct workload *work)
 {
     PMPI_Bcast(work->receive, work->mpi_count, work->mpi_type, work->root, MPI_COMM_WORLD);
+}
+
+static void start_nccl(const struct workload *work)
+{
+    work->nccl->bcast(work->receive, work->bytes, work->root);
 }
 
 static const char *mpi_calls(const struct workload *work)
@@ -56,6 +62,7 @@ const struct operation bcast_operation = {
     .call_coll = call_coll,
     .call_mpi = call_mpi,
     .mpi_calls = mpi_calls,
+    .start_nccl = start_nccl,
     .result_is_right = result_is_right,
     .start_coll = start_coll,
     .start_mpi = start_mpi,

@@ -1,5 +1,7 @@
 #include "calls.h"
 
+#include "buffers.h"
+#include "device.h"
 #include "random.h"
 
 #include "base/arith.h"
@@ -11,6 +13,13 @@
 /* Long enough for an allreduce to reach every rank of a node. */
 #define START_DELAY_NS 10000
 #define NS_PER_SECOND 1000000000
+
+int side_count(const struct options *options, const struct workload *work)
+{
+    if (!options->compare)
+        return SIDE_COLL + 1;
+    return work->nccl ? SIDE_NCCL + 1 : SIDE_MPI + 1;
+}
 
 int64_t now_ns(void)
 {
@@ -48,7 +57,7 @@ void line_up(const struct workload *work)
 static void write_input(const struct operation *operation, struct workload *work)
 {
     work->generation++;
-    operation->write_input(work);
+    workload_write_input(operation, work);
 }
 
 static void cast_roles(const struct operation *operation, struct workload *work, int64_t number,
@@ -100,10 +109,14 @@ static int64_t call(const struct options *options, const struct workload *work, 
     const struct operation *operation = options->operation;
     if (options->overlap)
         return start_sleep_and_wait(operation, work, batch);
-    if (batch.side == SIDE_MPI)
-        operation->call_mpi(work);
-    else
+    if (batch.side == SIDE_COLL) {
         require_ok(operation->call_coll(work), operation->name);
+    } else if (batch.side == SIDE_MPI) {
+        workload_call_mpi(operation, work);
+    } else {
+        operation->start_nccl(work);
+        work->device->wait();
+    }
     return 0;
 }
 
@@ -146,7 +159,8 @@ static int64_t time_call(const struct options *options, struct workload *work, s
     return elapsed;
 }
 
-struct totals time_calls(const struct options *options, struct workload *work, struct batch batch)
+static struct totals time_batch(const struct options *options, struct workload *work,
+                                struct batch batch)
 {
     const bool is_skewed = options->arrival_skew_ns > 0;
     struct totals totals = {0};
@@ -170,18 +184,36 @@ struct totals time_calls(const struct options *options, struct workload *work, s
     return totals;
 }
 
+/* A program without coll would have ordinary memory. */
+struct totals time_calls(const struct options *options, struct workload *work, struct batch batch)
+{
+    if (batch.side != SIDE_MPI || work->memory != MEMORY_COLL_ALLOC)
+        return time_batch(options, work, batch);
+    struct workload ordinary = on_spare_buffers(work);
+    return time_batch(options, &ordinary, batch);
+}
+
 /* The calls run back to back with new data and a moving root, so that ranks can overtake each other
  * as in a real program. */
-bool any_result_is_wrong(const struct options *options, struct workload *work, int64_t calls)
+static bool side_is_wrong(const struct options *options, struct workload *work, struct batch batch)
 {
     bool wrong = false;
-    for (int64_t number = 0; number < calls; number++) {
+    for (int64_t number = batch.first; number < batch.end; number++) {
         cast_roles(options->operation, work, number, true);
         write_input(options->operation, work);
         if (work->sits_out)
             continue;
-        call(options, work, (struct batch){.side = SIDE_COLL});
-        wrong |= !options->operation->result_is_right(work);
+        call(options, work, batch);
+        wrong |= !workload_result_is_right(options->operation, work);
     }
     return over_ranks(wrong, MPI_MAX);
+}
+
+/* On a device the other sides are this program's own work, so they are checked too. */
+bool any_result_is_wrong(const struct options *options, struct workload *work, int64_t calls)
+{
+    bool wrong = false;
+    for (int side = 0; side < (work->device ? side_count(options, work) : 1); side++)
+        wrong |= side_is_wrong(options, work, (struct batch){.side = side, .end = calls});
+    return wrong;
 }

@@ -5,7 +5,10 @@
 
 #include "options.h"
 
-enum side { SIDE_COLL, SIDE_MPI, SIDES };
+enum side { SIDE_COLL, SIDE_MPI, SIDE_NCCL, SIDES };
+
+/* How many of them a run times. */
+int side_count(const struct options *options, const struct workload *work);
 
 /* Calls number `first` up to `end`. The number decides the root and the group. */
 struct batch {

@@ -1,5 +1,6 @@
 /* On both sides a call lasts from when the senders know their messages until the receivers know
  * theirs, so coll's time includes the deposits and their copies. */
+#include "device.h"
 #include "operations.h"
 #include "traffic.h"
 
@@ -48,6 +49,18 @@ static void write_input(const struct workload *work)
     traffic_write_input(&state->traffic, work);
 }
 
+/* The other sides end with the messages on the device, so coll's does too. */
+static void copy_messages_to_device(const struct workload *work)
+{
+    const struct state *state = work->state;
+    const struct blocks *in = &state->traffic.in;
+    for (const coll_message *message; (message = coll_exchange_next(state->exchange));)
+        if (message->bytes == in->bytes[message->source])
+            work->device->copy(work->receive + in->offsets[message->source], message->data,
+                               message->bytes);
+    work->device->wait();
+}
+
 static coll_status call_coll(const struct workload *work)
 {
     const struct state *state = work->state;
@@ -57,18 +70,35 @@ static coll_status call_coll(const struct workload *work)
         if (has_block(out, to))
             status = coll_exchange_deposit(state->exchange, work->send + out->offsets[to],
                                            out->bytes[to], &to, 1);
-    return status == COLL_OK ? coll_exchange_run(state->exchange) : status;
+    if (status == COLL_OK)
+        status = coll_exchange_run(state->exchange);
+    if (status == COLL_OK && work->device)
+        copy_messages_to_device(work);
+    return status;
+}
+
+static void announce_counts(const struct state *state)
+{
+    PMPI_Alltoall(state->traffic.out.counts, 1, MPI_INT, state->announced.counts, 1, MPI_INT,
+                  MPI_COMM_WORLD);
 }
 
 static void call_mpi(const struct workload *work)
 {
     const struct state *state = work->state;
     const struct blocks *out = &state->traffic.out, *in = &state->announced;
-    PMPI_Alltoall(out->counts, 1, MPI_INT, in->counts, 1, MPI_INT, MPI_COMM_WORLD);
+    announce_counts(state);
     for (int from = 1; from < work->ranks; from++)
         in->displacements[from] = in->displacements[from - 1] + in->counts[from - 1];
     PMPI_Alltoallv(work->send, out->counts, out->displacements, MPI_BYTE, work->receive, in->counts,
                    in->displacements, MPI_BYTE, MPI_COMM_WORLD);
+}
+
+static void start_nccl(const struct workload *work)
+{
+    const struct state *state = work->state;
+    announce_counts(state);
+    traffic_start_nccl(&state->traffic, work);
 }
 
 static const char *mpi_calls(const struct workload *work)
@@ -81,6 +111,9 @@ static bool result_is_right(const struct workload *work)
 {
     const struct state *state = work->state;
     const struct blocks *in = &state->traffic.in;
+    if (work->device)
+        return traffic_output_is_right(&state->traffic, work) &&
+               traffic_input_is_intact(&state->traffic, work);
     for (int from = 0; from < work->ranks; from++) {
         if (!has_block(in, from))
             continue;
@@ -111,6 +144,7 @@ const struct operation exchange_operation = {
     .call_coll = call_coll,
     .call_mpi = call_mpi,
     .mpi_calls = mpi_calls,
+    .start_nccl = start_nccl,
     .result_is_right = result_is_right,
     .open = open_state,
     .close = close_state,

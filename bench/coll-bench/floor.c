@@ -160,6 +160,8 @@ static void measure_size(struct rig *rig, timer *time_turn, const char *calls, i
 static void print_floor_header(const struct rig *rig)
 {
     printf("# coll Floor Test v%s\n# MPI: %s\n", coll_version(), mpi_name());
+    if (rig->work->memory == MEMORY_COLL_ALLOC)
+        puts("# coll and Kernel run on buffers from coll_alloc");
     if (!bare_kernel_copies(rig->bare))
         puts("# The kernel refuses copies between the ranks");
     printf("%-11s%-13s%-10s%13s%13s%13s%13s%13s%13s%13s%13s  %s\n", "# Op", "Calls", "Size",

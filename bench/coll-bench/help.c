@@ -18,6 +18,7 @@ static const char help_on_options[] =
     "  -l, --in-place                alltoall, alltoallv, allgather: use one buffer\n"
     "  -M, --mem-limit SIZE          leave out the sizes at which a rank's buffers would\n"
     "                                exceed SIZE (default: no limit)\n"
+    "  -d, --accelerator cuda        put the buffers on a GPU; see below\n"
     "  -h, --help                    print this text\n"
     "  -v, --version                 print the version\n"
     "\n"
@@ -28,6 +29,8 @@ static const char help_on_options[] =
     "  --algorithm all               at each size, time the model's choice and then\n"
     "                                each algorithm that applies. Where one cannot take\n"
     "                                a size, the Algorithm column says what ran instead\n"
+    "  --alloc                       take coll's buffers from coll_alloc; the MPI's\n"
+    "                                side keeps ordinary memory\n"
     "  --factor N                    make each size N times the last (default 2)\n"
     "  --[no-]rewrite                write the send buffer anew before each call\n"
     "  --[no-]rotate-root            move the root to the next rank after each call\n"
@@ -87,6 +90,18 @@ static const char help_on_traffic[] =
     "  allgather  MPI_Allgather, or with --size-skew, allgatherv on both sides\n"
     "  otherwise  MPI's function of the same name, or with --overlap, MPI_Ibcast\n";
 
+static const char help_on_gpus[] =
+    "\n"
+    "GPUs:\n"
+    "  Under -d cuda the ranks of a node take its GPUs in turn, and a call lasts until\n"
+    "  its result is on the GPU. The setting COLL_GPU forces a path. --compare has two\n"
+    "  other sides, which -c checks too:\n"
+    "  MPI   a copy to pinned host memory, the MPI's call, and a copy back\n"
+    "  NCCL  its own collective where it has one, otherwise one group of sends and\n"
+    "        receives (after MPI_Alltoall of the counts, for the exchange). Over NCCL is\n"
+    "        its time divided by coll's. It is left out, with the reason on standard\n"
+    "        error, if NCCL is missing or ranks share a GPU\n";
+
 static const char help_on_floor[] =
     "\n"
     "The floor:\n"
@@ -106,7 +121,8 @@ static const char help_on_floor[] =
     "  There Line is, for bcast, the usual core-to-core time: half of a ping-pong.\n"
     "  A round gives each method a turn: the mean of the middle half of 16 calls, or a\n"
     "  run of 256. Every figure, ratios too, is formed within a round, and the median\n"
-    "  over the rounds is printed. -i and -x ask for one round for every 16 calls.\n";
+    "  over the rounds is printed. -i and -x ask for one round for every 16 calls.\n"
+    "  Of the other options, floor takes -m, -M, --factor, --alloc and those of output.\n";
 
 static const char help_on_method[] =
     "\n"
@@ -143,6 +159,7 @@ void print_help(void)
     fputs(help_on_programs, stdout);
     fputs(help_on_output, stdout);
     fputs(help_on_traffic, stdout);
+    fputs(help_on_gpus, stdout);
     fputs(help_on_floor, stdout);
     fputs(help_on_method, stdout);
 }

@@ -1,9 +1,12 @@
 /* coll-bench: the latency of coll's collectives, alone or beside the MPI's. */
+#include "buffers.h"
 #include "calls.h"
+#include "device.h"
 #include "floor.h"
 #include "help.h"
 #include "options.h"
 #include "output.h"
+#include "plain_nccl.h"
 #include "sweep.h"
 
 #include "base/arith.h"
@@ -22,7 +25,7 @@ static struct footprint footprint_of(const struct options *options, const struct
                                      int64_t bytes)
 {
     struct footprint footprint = options->operation->footprint(work, bytes);
-    if (options->floor)
+    if (options->floor || (options->compare && options->memory == MEMORY_COLL_ALLOC))
         footprint.elsewhere += footprint.send + footprint.receive;
     return footprint;
 }
@@ -64,12 +67,24 @@ static int allocate_and_measure(struct options options, struct workload *work)
                         "--compare: %s of %s needs displacements beyond MPI's int; lower -m", name,
                         size.text);
     const int exit_status =
-        workload_allocate(work, footprint)
+        buffers_allocate(work, footprint, options.compare)
             ? measure_and_print(&options, work)
             : complain(work->rank, EXIT_FAILURE, "not enough memory for %s of %s; lower -m", name,
                        size.text);
-    workload_release(work);
+    workload_release_type(work);
+    buffers_release(work);
     return exit_status;
+}
+
+static bool open_device(const struct options *options, struct workload *work)
+{
+    work->device = device_open(ranks_on_this_node(work, work->rank));
+    if (!all_succeeded(work->device != NULL))
+        return false;
+    work->nccl = options->compare ? plain_nccl_open(work) : NULL;
+    if (options->compare && !work->nccl)
+        complain(work->rank, EXIT_SUCCESS, "no comparison with NCCL: %s", usage_error());
+    return true;
 }
 
 static int run_on_communicator(const struct options *options, coll_comm *comm)
@@ -78,7 +93,9 @@ static int run_on_communicator(const struct options *options, coll_comm *comm)
     struct workload work = {.comm = comm,
                             .rank = coll_comm_rank(comm),
                             .ranks = coll_comm_size(comm),
-                            .shape = options->shape};
+                            .shape = options->shape,
+                            .memory = options->memory,
+                            .mpi_type = MPI_BYTE};
     if (options->floor &&
         (COLL_SIMULATED || work.ranks != FLOOR_RANKS || coll_comm_node_count(comm) != FLOOR_NODES))
         return complain(work.rank, EXIT_USAGE, "floor needs two ranks on one real node");
@@ -96,11 +113,16 @@ static int run_on_communicator(const struct options *options, coll_comm *comm)
     if (options->proxy)
         require_ok(coll_comm_use_proxy(comm, true), "--proxy");
 
+    if (options->memory == MEMORY_CUDA && !open_device(options, &work))
+        return complain(work.rank, EXIT_FAILURE, "-d cuda: %s", usage_error());
+
     if (operation->open)
         operation->open(&work);
     const int exit_status = allocate_and_measure(*options, &work);
     if (operation->close)
         operation->close(&work);
+    if (work.nccl)
+        work.nccl->close();
     return exit_status;
 }
 

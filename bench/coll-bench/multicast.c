@@ -1,6 +1,7 @@
 /* Unless the group is reused, each call draws a new one: coll remembers its latest list of ranks,
  * which would hide what a one-off call costs. */
 #include "operations.h"
+#include "plain_nccl.h"
 #include "random.h"
 
 #include <stdio.h>
@@ -111,6 +112,18 @@ static void call_mpi(const struct workload *work)
         PMPI_Comm_free(&communicator);
 }
 
+static void start_nccl(const struct workload *work)
+{
+    const struct state *state = work->state;
+    work->nccl->begin_group();
+    if (work->rank != work->root)
+        work->nccl->receive(work->receive, work->bytes, work->root);
+    for (int place = 0; work->rank == work->root && place < state->count; place++)
+        if (place != state->root_place)
+            work->nccl->send(work->receive, work->bytes, state->members[place]);
+    work->nccl->end_group();
+}
+
 static const char *mpi_calls(const struct workload *work)
 {
     return work->shape.reuse_group ? "MPI_Bcast on a reused communicator"
@@ -134,6 +147,7 @@ const struct operation multicast_operation = {
     .call_coll = call_coll,
     .call_mpi = call_mpi,
     .mpi_calls = mpi_calls,
+    .start_nccl = start_nccl,
     .result_is_right = result_is_right,
     .open = open_state,
     .close = close_state,

@@ -30,6 +30,8 @@ struct operation {
     void (*call_mpi)(const struct workload *work);
     /* Names the functions that call_mpi calls. */
     const char *(*mpi_calls)(const struct workload *work);
+    /* Puts the same transfers on the stream of work->nccl. */
+    void (*start_nccl)(const struct workload *work);
     bool (*result_is_right)(const struct workload *work);
 
     /* The rest may be NULL. These two are collective, and make and free the workload's state. */

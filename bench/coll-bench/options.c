@@ -32,10 +32,11 @@ enum {
     OPTION_ARRIVAL_SKEW,
     OPTION_PROGRESS,
     OPTION_NO_PROGRESS,
+    OPTION_ALLOC,
     OPTION_CODES
 };
 
-static const char short_options[] = "-:m:i:x:M:fczlhv";
+static const char short_options[] = "-:m:i:x:M:d:fczlhv";
 static const struct option long_options[] = {
     {"message-size", required_argument, NULL, 'm'},
     {"iterations", required_argument, NULL, 'i'},
@@ -45,6 +46,7 @@ static const struct option long_options[] = {
     {"tail-lat", no_argument, NULL, 'z'},
     {"in-place", no_argument, NULL, 'l'},
     {"mem-limit", required_argument, NULL, 'M'},
+    {"accelerator", required_argument, NULL, 'd'},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, 'v'},
     {"algorithm", required_argument, NULL, OPTION_ALGORITHM},
@@ -66,6 +68,7 @@ static const struct option long_options[] = {
     {"arrival-skew", required_argument, NULL, OPTION_ARRIVAL_SKEW},
     {"progress", no_argument, NULL, OPTION_PROGRESS},
     {"no-progress", no_argument, NULL, OPTION_NO_PROGRESS},
+    {"alloc", no_argument, NULL, OPTION_ALLOC},
     {0},
 };
 
@@ -87,10 +90,19 @@ static const int conflicts[][2] = {
     {OPTION_OVERLAP, OPTION_ARRIVAL_SKEW},
     {OPTION_TOUCH, OPTION_NO_REWRITE},
     {'l', OPTION_DENSITY},
+    {OPTION_ALLOC, 'd'},
 };
 
-static const int options_of_floor[] = {
-    OPERAND, 'm', 'i', 'x', 'M', OPTION_FACTOR, OPTION_FORMAT, OPTION_PROGRESS, OPTION_NO_PROGRESS};
+static const int options_of_floor[] = {OPERAND,
+                                       'm',
+                                       'i',
+                                       'x',
+                                       'M',
+                                       OPTION_FACTOR,
+                                       OPTION_ALLOC,
+                                       OPTION_FORMAT,
+                                       OPTION_PROGRESS,
+                                       OPTION_NO_PROGRESS};
 
 static bool settle_size_range(struct options *options)
 {
@@ -110,6 +122,18 @@ static void list_operations_in_error(void)
     for (int i = 0; operation_at(i); i++)
         error_describe("%s %s,", usage_error(), operation_at(i)->name);
     error_describe("%s floor", usage_error());
+}
+
+const char *const memory_names[] = {
+    [MEMORY_HOST] = "host", [MEMORY_CUDA] = "cuda", [MEMORY_COLL_ALLOC] = "coll_alloc"};
+
+static bool parse_memory(const char *text, struct options *options)
+{
+    static const char *const names[] = {[MEMORY_HOST] = "none", [MEMORY_CUDA] = "cuda", NULL};
+    int index = 0;
+    const bool known = parse_choice("--accelerator", text, names, &index);
+    options->memory = index;
+    return known;
 }
 
 static bool parse_format(const char *text, struct options *options)
@@ -172,6 +196,11 @@ static bool parse_option(int code, const char *word, struct options *options,
         return true;
     case 'c':
         options->validate = true;
+        return true;
+    case 'd':
+        return parse_memory(optarg, options);
+    case OPTION_ALLOC:
+        options->memory = MEMORY_COLL_ALLOC;
         return true;
     case 'z':
         options->percentiles = true;
@@ -243,6 +272,16 @@ static bool applies_to_floor(int code)
     return false;
 }
 
+static bool fits_device(const struct options *options)
+{
+    if (options->touch)
+        return FAIL(false, "--touch does not go with -d cuda");
+    if (options->compare && (options->overlap || options->shape.in_place))
+        return FAIL(false, "--%s does not go with -d cuda --compare",
+                    options->overlap ? "overlap" : "in-place");
+    return true;
+}
+
 /* `given` tells for each code whether the command line had it. */
 static bool options_fit_together(const struct options *options, const bool *given)
 {
@@ -259,6 +298,8 @@ static bool options_fit_together(const struct options *options, const bool *give
         if (given[conflicts[i][0]] && given[conflicts[i][1]])
             return FAIL(false, "--%s does not go with --%s", name_of(conflicts[i][0]),
                         name_of(conflicts[i][1]));
+    if (options->memory == MEMORY_CUDA && !fits_device(options))
+        return false;
     return !options->proxy || options->overlap || FAIL(false, "--proxy needs --overlap");
 }
 

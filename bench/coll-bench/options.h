@@ -9,11 +9,15 @@
 /* A number that the user has left to the program. */
 enum { AUTOMATIC = -1 };
 
+/* By enum memory. */
+extern const char *const memory_names[];
+
 struct options {
     const struct operation *operation;
     int64_t min_bytes, max_bytes, size_factor;
     int64_t iterations, warmup; /* or AUTOMATIC */
     int64_t memory_limit, arrival_skew_ns;
+    enum memory memory;
     enum format format;
     int progress;          /* true, false or AUTOMATIC */
     const char *algorithm; /* or NULL */

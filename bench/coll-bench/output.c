@@ -1,5 +1,7 @@
 #include "output.h"
 
+#include "device.h"
+#include "plain_nccl.h"
 #include "table.h"
 
 #include <ctype.h>
@@ -34,6 +36,11 @@ struct document describe_job(const struct options *options, const struct workloa
     add_flag(record, "simulated", COLL_SIMULATED);
     add_number(record, "ranks", work->ranks);
     add_number(record, "nodes", coll_comm_node_count(work->comm));
+    add_text(record, "memory", memory_names[options->memory]);
+    if (work->device)
+        add_text(record, "gpu", work->device->name);
+    if (work->nccl)
+        add_number(record, "nccl_version", work->nccl->version);
     return document;
 }
 
@@ -76,7 +83,8 @@ enum { LATENCY_NAMES = 3 + PERCENTILES };
 static void add_latency(struct record *record, const struct options *options, enum side side,
                         const struct latency *latency)
 {
-    static const char *const names[SIDES][LATENCY_NAMES] = {NAMES_OF("coll"), NAMES_OF("mpi")};
+    static const char *const names[SIDES][LATENCY_NAMES] = {NAMES_OF("coll"), NAMES_OF("mpi"),
+                                                            NAMES_OF("nccl")};
     const char *const *name = names[side];
     add_microseconds(record, *name++, latency->typical);
     add_microseconds(record, *name++, latency->min);
@@ -86,12 +94,14 @@ static void add_latency(struct record *record, const struct options *options, en
 }
 
 static void add_latencies(struct record *record, const struct options *options,
-                          const struct latency *latencies)
+                          const struct measurement *measurement)
 {
+    const struct latency *latencies = measurement->latencies;
     add_latency(record, options, SIDE_COLL, &latencies[SIDE_COLL]);
-    if (options->compare) {
-        add_latency(record, options, SIDE_MPI, &latencies[SIDE_MPI]);
-        add_number(record, "speed_up", latencies[SIDE_MPI].typical / latencies[SIDE_COLL].typical);
+    for (int side = SIDE_MPI; side < measurement->sides; side++) {
+        add_latency(record, options, side, &latencies[side]);
+        add_number(record, side == SIDE_MPI ? "speed_up" : "nccl_speed_up",
+                   latencies[side].typical / latencies[SIDE_COLL].typical);
     }
 }
 
@@ -124,7 +134,7 @@ void output_measurement(struct output *output, const struct measurement *measure
     if (options->overlap)
         add_overlaps(&record, options, measurement->overlaps);
     else
-        add_latencies(&record, options, measurement->latencies);
+        add_latencies(&record, options, measurement);
     if (options->validate)
         add_flag(&record, "valid", !measurement->wrong);
     document_print_result(&output->document, &record);

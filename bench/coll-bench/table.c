@@ -2,6 +2,9 @@
  * for those read this table too. */
 #include "table.h"
 
+#include "device.h"
+#include "plain_nccl.h"
+
 #include "base/units.h"
 
 #include <inttypes.h>
@@ -29,7 +32,16 @@ static void print_conditions(const struct options *options, const struct workloa
     putchar('\n');
     if (options->operation->print_shape)
         options->operation->print_shape(work);
-    if (options->compare)
+    if (work->memory == MEMORY_COLL_ALLOC)
+        printf("# Buffers from coll_alloc%s\n", options->compare ? "; the MPI's are ordinary" : "");
+    if (work->device)
+        printf("# Buffers on a GPU; rank 0's is %s\n", work->device->name);
+    if (work->nccl)
+        printf("# NCCL side: version %d, until its stream is idle\n", work->nccl->version);
+    if (options->compare && work->device)
+        printf("# MPI side: copy to the host + %s + copy back\n",
+               options->operation->mpi_calls(work));
+    else if (options->compare)
         printf("# MPI side: %s\n", options->overlap ? "the nonblocking call + MPI_Wait"
                                                     : options->operation->mpi_calls(work));
     if (options->overlap)
@@ -55,7 +67,7 @@ static bool names_algorithm(const struct options *options)
     return options->compare || options->all_algorithms;
 }
 
-static void print_headings(const struct options *options)
+static void print_headings(const struct options *options, const struct workload *work)
 {
     printf("%-*s", FIRST_WIDTH, "# Size");
     if (options->overlap)
@@ -76,6 +88,10 @@ static void print_headings(const struct options *options)
         printf("%*s%*s", FIELD_WIDTH, "MPI Latency(us)", NARROW_WIDTH, "Speed-up");
     if (options->compare)
         print_percentile_headings(options, "MPI ");
+    if (work->nccl) {
+        printf("%*s%*s", FIELD_WIDTH, "NCCL Latency(us)", NARROW_WIDTH, "Over NCCL");
+        print_percentile_headings(options, "NCCL ");
+    }
     if (options->all_algorithms)
         printf("  %-*s", NAME_WIDTH, "Forced");
     puts(names_algorithm(options) ? "  Algorithm" : "");
@@ -87,7 +103,7 @@ void print_header(const struct options *options, const struct workload *work, co
            options->overlap ? "Overlap" : "Latency", coll_version());
     printf("# MPI: %s\n", mpi);
     print_conditions(options, work);
-    print_headings(options);
+    print_headings(options, work);
     fflush(stdout);
 }
 
@@ -108,15 +124,14 @@ static void print_overlap(const struct overlap *overlap)
     printf("%*.2f", FIELD_WIDTH, 100 * overlap->hidden_share);
 }
 
-static void print_speed_up(const struct measurement *measurement)
+static void print_rival(const struct options *options, const struct latency *rival, double coll)
 {
-    const double coll = measurement->latencies[SIDE_COLL].typical,
-                 mpi = measurement->latencies[SIDE_MPI].typical;
-    print_microseconds(mpi);
+    print_microseconds(rival->typical);
     if (coll > 0)
-        printf("%*.2f", NARROW_WIDTH, mpi / coll);
+        printf("%*.2f", NARROW_WIDTH, rival->typical / coll);
     else
         printf("%*s", NARROW_WIDTH, "-");
+    print_percentiles(options, rival);
 }
 
 void print_row(const struct options *options, const struct measurement *measurement)
@@ -137,13 +152,11 @@ void print_row(const struct options *options, const struct measurement *measurem
     if (options->validate)
         printf("%*s", FIELD_WIDTH, measurement->wrong ? "Fail" : "Pass");
     print_percentiles(options, coll);
-    if (options->compare) {
+    for (int side = SIDE_MPI; side < measurement->sides; side++)
         if (options->overlap)
-            print_overlap(&measurement->overlaps[SIDE_MPI]);
+            print_overlap(&measurement->overlaps[side]);
         else
-            print_speed_up(measurement);
-        print_percentiles(options, &measurement->latencies[SIDE_MPI]);
-    }
+            print_rival(options, &measurement->latencies[side], coll->typical);
     if (options->all_algorithms)
         printf("  %-*s", NAME_WIDTH, measurement->forced);
     if (names_algorithm(options))

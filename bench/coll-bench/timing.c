@@ -20,11 +20,6 @@ static int64_t usual_calls(size_t bytes)
     return bytes <= 8 * KIB ? 1000 : 100;
 }
 
-static int side_count(const struct options *options)
-{
-    return options->compare ? SIDES : 1;
-}
-
 /* Returns how many calls of each side to time. The quickest warm-up call sets the pace, since the
  * first ones pay for connections and cold caches. */
 static int64_t warm_up(const struct options *options, struct workload *work)
@@ -35,7 +30,7 @@ static int64_t warm_up(const struct options *options, struct workload *work)
     double spent = 0, quickest = SECONDS_PER_SIZE / (double)usual;
     for (int64_t number = 0; number < calls; number++) {
         const int64_t start = now_ns();
-        for (int side = 0; side < side_count(options); side++)
+        for (int side = 0; side < side_count(options, work); side++)
             time_calls(options, work, (struct batch){side, number, number + 1, 0, NULL});
         const double seconds = to_seconds(over_ranks(now_ns() - start, MPI_MAX));
         if (number == 0 || seconds < quickest)
@@ -100,7 +95,7 @@ static struct latency median_and_range(double *seconds, int count)
 static void time_sides_in_turn(const struct options *options, struct workload *work,
                                double *const *samples, struct measurement *result)
 {
-    const int batches = (int)min64(result->iterations, BATCHES), sides = side_count(options);
+    const int batches = (int)min64(result->iterations, BATCHES), sides = side_count(options, work);
     double seconds[SIDES][BATCHES] = {{0}};
     for (int batch = 0; batch < batches; batch++) {
         const int64_t first = part_start(result->iterations, batches, batch);
@@ -120,7 +115,7 @@ static void time_latencies(const struct options *options, struct workload *work,
                            struct measurement *result)
 {
     const int64_t calls = result->iterations;
-    const int sampled_sides = options->percentiles ? side_count(options) : 0;
+    const int sampled_sides = options->percentiles ? side_count(options, work) : 0;
     double *samples[SIDES] = {NULL};
     for (int side = 0; side < sampled_sides; side++)
         samples[side] = allocate_zeroed(calls, sizeof(double));
@@ -139,12 +134,15 @@ static void time_latencies(const struct options *options, struct workload *work,
 struct measurement measure(const struct options *options, struct workload *work, int64_t bytes)
 {
     workload_set_size(work, bytes);
-    work->receive_bytes = (size_t)options->operation->footprint(work, bytes).receive;
+    const struct footprint footprint = options->operation->footprint(work, bytes);
+    work->send_bytes = (size_t)footprint.send;
+    work->receive_bytes = (size_t)footprint.receive;
     if (options->operation->lay_out)
         options->operation->lay_out(work);
-    struct measurement result = {.bytes = bytes, .iterations = warm_up(options, work)};
+    struct measurement result = {
+        .bytes = bytes, .sides = side_count(options, work), .iterations = warm_up(options, work)};
     if (options->overlap)
-        for (int side = 0; side < side_count(options); side++)
+        for (int side = 0; side < side_count(options, work); side++)
             result.overlaps[side] = time_overlap(options, work, side, result.iterations);
     else
         time_latencies(options, work, &result);

@@ -23,9 +23,10 @@ struct overlap {
 
 struct measurement {
     int64_t bytes, iterations;
-    struct latency latencies[SIDES]; /* the others than coll's only under --compare */
-    struct overlap overlaps[SIDES];  /* in their place under --overlap */
-    const char *forced;              /* or NULL */
+    int sides;
+    struct latency latencies[SIDES];
+    struct overlap overlaps[SIDES]; /* in their place under --overlap */
+    const char *forced;             /* or NULL */
     const char *algorithm;
     bool wrong; /* only under --validation */
 };

@@ -1,5 +1,6 @@
 #include "traffic.h"
 
+#include "plain_nccl.h"
 #include "random.h"
 
 #include <math.h>
@@ -66,6 +67,27 @@ void traffic_write_input(const struct traffic *traffic, const struct workload *w
     const struct blocks *out = &traffic->out;
     for (int to = 0; to < work->ranks; to++)
         write_block(work, work->send + out->offsets[to], out->bytes[to], work->rank, to);
+}
+
+void traffic_start_nccl(const struct traffic *traffic, const struct workload *work)
+{
+    const struct blocks *out = &traffic->out, *in = &traffic->in;
+    work->nccl->begin_group();
+    for (int peer = 0; peer < work->ranks; peer++) {
+        work->nccl->send(work->send + out->offsets[peer], out->bytes[peer], peer);
+        work->nccl->receive(work->receive + in->offsets[peer], in->bytes[peer], peer);
+    }
+    work->nccl->end_group();
+}
+
+bool traffic_output_is_right(const struct traffic *traffic, const struct workload *work)
+{
+    const struct blocks *in = &traffic->in;
+    for (int from = 0; from < work->ranks; from++)
+        if (!block_is_right(work, work->receive + in->offsets[from], in->bytes[from], from,
+                            work->rank))
+            return false;
+    return true;
 }
 
 bool traffic_input_is_intact(const struct traffic *traffic, const struct workload *work)

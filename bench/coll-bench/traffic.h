@@ -17,6 +17,8 @@ struct footprint traffic_footprint(const struct traffic *traffic, int64_t bytes)
 void traffic_lay_out(struct traffic *traffic, int64_t bytes);
 
 void traffic_write_input(const struct traffic *traffic, const struct workload *work);
+void traffic_start_nccl(const struct traffic *traffic, const struct workload *work);
+bool traffic_output_is_right(const struct traffic *traffic, const struct workload *work);
 bool traffic_input_is_intact(const struct traffic *traffic, const struct workload *work);
 
 #endif

@@ -1,21 +1,23 @@
 #include "workload.h"
 
+#include "values.h"
+
 #include "base/arith.h"
+#include "base/error.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Odd, so that no two words of a block are equal. */
 #define WORD_STEP UINT64_C(0x9e3779b97f4a7c15)
 
-static int ranks_on_this_node(const struct workload *work)
+int ranks_on_this_node(const struct workload *work, int below)
 {
     const int node = coll_comm_node_of(work->comm, work->rank);
     int count = 0;
-    for (int rank = 0; rank < work->ranks; rank++)
+    for (int rank = 0; rank < below; rank++)
         count += coll_comm_node_of(work->comm, rank) == node;
     return count;
 }
@@ -25,48 +27,11 @@ double footprint_total(struct footprint footprint)
     return footprint.send + footprint.receive + footprint.elsewhere;
 }
 
-/* Linux grants more memory than it has, and kills the process that touches it. */
-static bool fits_in_memory(const struct workload *work, struct footprint footprint)
-{
-    const double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    const int sharers = COLL_SIMULATED ? work->ranks : ranks_on_this_node(work);
-    return footprint_total(footprint) * sharers <= memory;
-}
-
-/* The pages are touched here, so that no timed call takes their faults. */
-static unsigned char *allocate_pages(int64_t bytes)
-{
-    const int64_t page = sysconf(_SC_PAGESIZE);
-    const size_t size = (size_t)round_up(max64(bytes, 1), page);
-    unsigned char *pages = aligned_alloc((size_t)page, size);
-    return pages ? memset(pages, 0, size) : NULL;
-}
-
-bool workload_allocate(struct workload *work, struct footprint footprint)
-{
-    work->mpi_type = MPI_BYTE;
-    if (fits_in_memory(work, footprint)) {
-        work->receive = allocate_pages((int64_t)footprint.receive);
-        work->send = work->shape.in_place ? work->receive : allocate_pages((int64_t)footprint.send);
-    }
-    int allocated = work->send && work->receive;
-    PMPI_Allreduce(MPI_IN_PLACE, &allocated, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
-    return allocated;
-}
-
-static void release_type(struct workload *work)
+void workload_release_type(struct workload *work)
 {
     if (work->mpi_type != MPI_BYTE)
         PMPI_Type_free(&work->mpi_type);
     work->mpi_type = MPI_BYTE;
-}
-
-void workload_release(struct workload *work)
-{
-    release_type(work);
-    if (!work->shape.in_place)
-        free(work->send);
-    free(work->receive);
 }
 
 /* Before version 4, MPI's counts are ints. */
@@ -85,7 +50,7 @@ static MPI_Datatype huge_type(int64_t bytes)
 
 void workload_set_size(struct workload *work, int64_t bytes)
 {
-    release_type(work);
+    workload_release_type(work);
     work->bytes = (size_t)bytes;
     work->mpi_count = bytes > INT_MAX ? 1 : (int)bytes;
     if (bytes > INT_MAX)
@@ -142,6 +107,20 @@ const void *mpi_send_buffer(const struct workload *work)
 {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): in the MPI's macro */
     return work->shape.in_place ? MPI_IN_PLACE : work->send;
+}
+
+bool all_succeeded(bool succeeded)
+{
+    int rank = 0;
+    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    int first_failure = succeeded ? INT_MAX : rank;
+    PMPI_Allreduce(MPI_IN_PLACE, &first_failure, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+    if (first_failure == INT_MAX)
+        return true;
+    char cause[ERROR_TEXT_SIZE] = "";
+    snprintf(cause, sizeof cause, "%s", usage_error());
+    PMPI_Bcast(cause, sizeof cause, MPI_CHAR, first_failure, MPI_COMM_WORLD);
+    return FAIL(false, "on rank %d, %s", first_failure, cause);
 }
 
 _Noreturn void end_job(const char *what, const char *cause)

@@ -23,28 +23,34 @@ struct footprint {
 
 double footprint_total(struct footprint footprint);
 
+enum memory { MEMORY_HOST, MEMORY_CUDA, MEMORY_COLL_ALLOC };
+
 struct workload {
     coll_comm *comm; /* over MPI_COMM_WORLD */
     int rank, ranks;
     struct shape shape;
+    enum memory memory;
     void *state;                   /* the operation's own */
     unsigned char *send, *receive; /* equal for a call in place */
+    /* What the MPI's side gets in place of coll_alloc's memory, or pinned, of a device's. */
+    unsigned char *spare_send, *spare_receive;
+    const struct device *device;   /* or NULL */
+    const struct plain_nccl *nccl; /* or NULL */
 
     size_t bytes;
-    size_t receive_bytes; /* the part of the buffer that is in use at this size */
-    int mpi_count;        /* `bytes` as MPI takes it, also beyond INT_MAX */
+    size_t send_bytes, receive_bytes; /* the parts of the buffers that are in use at this size */
+    int mpi_count;                    /* `bytes` as MPI takes it, also beyond INT_MAX */
     MPI_Datatype mpi_type;
     int root;
     bool sits_out;       /* this rank has no part in the next call */
     uint64_t generation; /* changes whenever the input is written anew */
 };
 
-/* Collective. If any rank cannot make its buffers, all return false. Either way, workload_release
- * frees what there is. */
-bool workload_allocate(struct workload *work, struct footprint footprint);
-void workload_release(struct workload *work);
+/* Counts those below rank `below`. */
+int ranks_on_this_node(const struct workload *work, int below);
 
 void workload_set_size(struct workload *work, int64_t bytes);
+void workload_release_type(struct workload *work);
 
 /* The addressee of a block that goes to several ranks. */
 enum { EVERYONE = -1 };
@@ -59,6 +65,9 @@ void read_bytes(const void *data, size_t bytes);
 
 /* What to pass to the MPI as the send buffer. */
 const void *mpi_send_buffer(const struct workload *work);
+
+/* Collective. If any rank failed, usage_error then has the cause of the first. */
+bool all_succeeded(bool succeeded);
 
 /* These end the job on a failure: other ranks may be waiting in a call, so it cannot be agreed on.
  */

@@ -20,9 +20,11 @@ def launch(arguments, ranks=2, spy="", environment=None, **streams):
     launcher = [os.environ["MPIEXEC"], "-n", str(ranks)] if ranks else []
     program = os.environ["SPIED_BENCH" if spy else "BENCH"]
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("COLL_")}
+    # Through env, so that these reach the ranks but not the launcher.
+    settings = ["env", *map("=".join, environment.items())] if environment else []
     return subprocess.run(
-        [*launcher, program, *arguments.split()],
-        env={**inherited, **OPEN_MPI_SETTINGS, "SPY": spy, **(environment or {})},
+        [*launcher, *settings, program, *arguments.split()],
+        env={**inherited, **OPEN_MPI_SETTINGS, "SPY": spy},
         stdin=subprocess.DEVNULL, text=True, timeout=120, **streams)
 
 

@@ -1,6 +1,7 @@
 /* Linked between coll-bench and the libraries, to watch its calls or to spoil them, as $SPY says:
  *   log       rank 0 prints each broadcast's side, root and first eight bytes
  *   shape     rank 0 prints the groups, block sizes and other choices behind its calls
+ *   memory    rank 0 prints the address of what coll_alloc gives, and of each broadcast
  *   corrupt   the last rank gets, or deposits, a wrong last byte in messages of 4 bytes
  *   drop      broadcasts and deposits of 4 bytes return at once
  *   fail      broadcasts are given an invalid root
@@ -37,6 +38,7 @@ WRAP(coll_status, coll_ibcast, (void *, size_t, int, coll_comm *, coll_request *
 WRAP(coll_status, coll_comm_use_proxy, (coll_comm *, int));
 WRAP(int, PMPI_Comm_create_group, (MPI_Comm, MPI_Group, int, MPI_Comm *));
 WRAP(int, PMPI_Bcast, (void *, int, MPI_Datatype, int, MPI_Comm));
+WRAP(coll_status, coll_alloc, (size_t, void **));
 WRAP(void *, aligned_alloc, (size_t, size_t));
 
 static bool mode_is(const char *mode)
@@ -62,6 +64,8 @@ static bool is_last_rank(void)
 static void log_bcast(const char *side, const void *buffer, size_t bytes, int root)
 {
     uint64_t word = 0;
+    if (mode_is("memory") && world_rank() == 0)
+        printf("#spy %s %p\n", side, buffer);
     if (mode_is("log") && world_rank() == 0 && bytes >= sizeof word) {
         memcpy(&word, buffer, sizeof word);
         printf("#spy %s %d %" PRIx64 "\n", side, root, word);
@@ -203,6 +207,14 @@ int spy_PMPI_Bcast(void *buffer, int count, MPI_Datatype type, int root, MPI_Com
     const int error = real_PMPI_Bcast(buffer, count, type, root, comm);
     log_bcast("mpi", buffer, (size_t)count, root);
     return error;
+}
+
+coll_status spy_coll_alloc(size_t bytes, void **memory)
+{
+    const coll_status status = real_coll_alloc(bytes, memory);
+    if (mode_is("memory") && world_rank() == 0)
+        printf("#spy coll_alloc %p\n", *memory);
+    return status;
 }
 
 void *spy_aligned_alloc(size_t alignment, size_t bytes)

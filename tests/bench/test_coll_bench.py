@@ -1,6 +1,8 @@
 """coll-bench's table, flags and errors, as a user or a script sees them."""
 
 import collections
+import pathlib
+import tempfile
 import unittest
 
 from runs import BRIEFLY, OPERATIONS, BenchTest, Run
@@ -186,6 +188,7 @@ class Validation(BenchTest):
         for arguments in ("multicast --group-size 1", "multicast --reuse-group",
                           "alltoallv --density 0.5 --size-skew 3", "allgather --size-skew 3",
                           "exchange --density 0.5 --size-skew 3", "bcast --overlap --proxy",
+                          "alltoall --alloc", "bcast --alloc", "allgather -l --alloc",
                           "alltoall -l", "alltoallv -l --size-skew 3", "allgather -l",
                           "allgather -l --size-skew 3", "exchange --touch",
                           "multicast --touch --arrival-skew 5us"):
@@ -248,6 +251,9 @@ class Errors(BenchTest):
             "bcast --arrival-skew soon": "--arrival-skew: 'soon'",
             "bcast -M lots": "--mem-limit: 'lots'",
             "bcast -m 1k:2k -M 1000": "--mem-limit: too low for bcast of 1KiB",
+            "bcast -d rocm": "unknown value 'rocm'; choose from none, cuda",
+            "bcast -d cuda --touch": "--touch does not go with -d cuda",
+            "alltoall -d cuda -l --compare": "--in-place does not go with -d cuda --compare",
             "bcast --proxy": "--proxy needs --overlap",
         }.items():
             with self.subTest(arguments):
@@ -268,6 +274,13 @@ class Errors(BenchTest):
 
     def test_ranks_agree_on_a_failed_allocation(self):
         self.assert_one_complaint(Run("alltoall -m 8", spy="starve"), 1, "not enough memory")
+
+    def test_device_buffers_need_a_driver(self):
+        with tempfile.TemporaryDirectory() as folder:
+            pathlib.Path(folder, "libcuda.so.1").touch()  # hides a real one
+            run = Run("bcast -d cuda", environment={"LD_LIBRARY_PATH": folder})
+        self.assert_one_complaint(run, 1, "-d cuda: on rank 0")
+        self.assertRegex(run.errors, "libcuda.so.1|built without cuda.h")
 
     def test_a_failed_call_ends_the_run_with_its_cause(self):
         self.assert_one_complaint(Run("bcast -m 8", ranks=None, spy="fail"), 1, "root 99")

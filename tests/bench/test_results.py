@@ -58,6 +58,12 @@ class Options(BenchTest):
             run = self.succeed(f"alltoall -m 8:8 -i 1 -x 0 {option}", spy="shape")
             self.assertEqual(run.spied_calls(), [[expected]])
 
+    def test_only_the_side_of_coll_gets_memory_from_coll_alloc(self):
+        calls = self.succeed("bcast --alloc --compare -m 8:8 -i 2 -x 0", spy="memory").spied_calls()
+        allocated = {address for source, address in calls if source == "coll_alloc"}
+        self.assertEqual({(side, address in allocated) for side, address in calls},
+                         {("coll_alloc", True), ("coll", True), ("mpi", False)})
+
     def test_the_memory_limit_ends_the_sizes(self):
         for arguments, last in {"bcast": 4096, "alltoall": 1024, "alltoall -l": 2048}.items():
             with self.subTest(arguments):
