@@ -10,6 +10,7 @@
 #include "sweep.h"
 
 #include "base/arith.h"
+#include "base/error.h"
 #include "base/units.h"
 
 #include <limits.h>
@@ -81,6 +82,9 @@ static bool open_device(const struct options *options, struct workload *work)
     work->device = device_open(ranks_on_this_node(work, work->rank));
     if (!all_succeeded(work->device != NULL))
         return false;
+    /* Left to itself, coll would stage multicasts, and whatever it cannot send as COLL_GPU says. */
+    if (coll_comm_use_gpus(work->comm, getenv("COLL_GPU")) != COLL_OK)
+        return FAIL(false, "%s", coll_last_error());
     work->nccl = options->compare ? plain_nccl_open(work) : NULL;
     if (options->compare && !work->nccl)
         complain(work->rank, EXIT_SUCCESS, "no comparison with NCCL: %s", usage_error());

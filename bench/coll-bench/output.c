@@ -130,6 +130,8 @@ void output_measurement(struct output *output, const struct measurement *measure
     add_number(&record, "bytes", (double)measurement->bytes);
     add_text(&record, "forced", measurement->forced ? measurement->forced : "auto");
     add_text(&record, "algorithm", measurement->algorithm);
+    if (measurement->gpu_path)
+        add_text(&record, "gpu_path", measurement->gpu_path);
     add_number(&record, "iterations", (double)measurement->iterations);
     if (options->overlap)
         add_overlaps(&record, options, measurement->overlaps);

@@ -92,6 +92,8 @@ static void print_headings(const struct options *options, const struct workload 
         printf("%*s%*s", FIELD_WIDTH, "NCCL Latency(us)", NARROW_WIDTH, "Over NCCL");
         print_percentile_headings(options, "NCCL ");
     }
+    if (work->device)
+        printf("%*s", NARROW_WIDTH, "GPU path");
     if (options->all_algorithms)
         printf("  %-*s", NAME_WIDTH, "Forced");
     puts(names_algorithm(options) ? "  Algorithm" : "");
@@ -157,6 +159,8 @@ void print_row(const struct options *options, const struct measurement *measurem
             print_overlap(&measurement->overlaps[side]);
         else
             print_rival(options, &measurement->latencies[side], coll->typical);
+    if (measurement->gpu_path)
+        printf("%*s", NARROW_WIDTH, measurement->gpu_path[0] ? measurement->gpu_path : "-");
     if (options->all_algorithms)
         printf("  %-*s", NAME_WIDTH, measurement->forced);
     if (names_algorithm(options))

@@ -28,6 +28,7 @@ struct measurement {
     struct overlap overlaps[SIDES]; /* in their place under --overlap */
     const char *forced;             /* or NULL */
     const char *algorithm;
+    const char *gpu_path; /* or NULL */
     bool wrong; /* only under --validation */
 };
 

@@ -35,6 +35,14 @@ class Devices(BenchTest):
             with self.subTest(arguments):
                 self.passes(arguments)
 
+    def test_the_path_is_the_one_that_was_forced(self):
+        for operation, path, gpus in (("alltoall", "staged", "own"), ("multicast", "nccl", "own"),
+                                      ("bcast", "ipc", "shared")):
+            with self.subTest(path):
+                run = self.passes(operation, COLL_GPU=path, TEST_GPUS=gpus)
+                self.assertEqual(run.column("GPU path")[-1], path)
+        self.assert_one_complaint(on_gpu("bcast", COLL_GPU="nccl", TEST_GPUS="shared"), 1, "-d cuda")
+
     def test_json_has_the_ratio_to_nccl(self):
         document = on_gpu("bcast --compare -z -m 8:8 -i 2 -x 0 --format json").document()
         result, = document["results"]
