@@ -36,9 +36,9 @@ static bool vote(void *context, bool mine)
     return all_agree(*(MPI_Comm *)context, mine);
 }
 
-static struct bootstrap bootstrap_of(MPI_Comm *comm)
+static struct bootstrap bootstrap_of(const MPI_Comm *comm)
 {
-    struct bootstrap ranks = {.context = comm, .allgather = gather, .all_agree = vote};
+    struct bootstrap ranks = {.context = (void *)comm, .allgather = gather, .all_agree = vote};
     PMPI_Comm_rank(*comm, &ranks.rank);
     PMPI_Comm_size(*comm, &ranks.size);
     return ranks;
