@@ -29,7 +29,7 @@ struct measurement {
     const char *forced;             /* or NULL */
     const char *algorithm;
     const char *gpu_path; /* or NULL */
-    bool wrong; /* only under --validation */
+    bool wrong;           /* only under --validation */
 };
 
 /* Collective; every rank gets the result. Aborts the job if a call fails. */

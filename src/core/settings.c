@@ -118,6 +118,7 @@ static void read_local(void)
     local.fingerprint = process_policy.checks_calls + 2 * compares;
     read_outputs(&local.outputs);
 
+    local.serves_alloc_mem = read_switch("COLL_ALLOC_MEM", false);
     const char *limit = variable("COLL_SHM_LIMIT");
     local.shm.single_copy = read_switch("COLL_SINGLE_COPY", true);
     local.shm.process_bytes = DEFAULT_SHM_LIMIT;

@@ -20,7 +20,8 @@ struct local_settings {
     struct output_settings outputs;
     struct shm_limits shm;
     bool forces_algorithm; /* or checks or watches calls: set-up must not be deferred */
-    uint64_t fingerprint;  /* of those that may not differ */
+    bool serves_alloc_mem;
+    uint64_t fingerprint; /* of those that may not differ */
 };
 
 const struct local_settings *local_settings(void);

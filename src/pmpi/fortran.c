@@ -132,6 +132,22 @@ static void mpi_comm_disconnect(int *comm, int *ierror)
     give(ierror, free_comm(MPI_Comm_disconnect, comm));
 }
 
+static void mpi_alloc_mem(const MPI_Aint *size, const int *info, void *baseptr, int *ierror)
+{
+    give(ierror, MPI_Alloc_mem(*size, PMPI_Info_f2c(*info), baseptr));
+}
+
+/* What `use mpi` calls for a TYPE(C_PTR). */
+static void mpi_alloc_mem_cptr(const MPI_Aint *size, const int *info, void *baseptr, int *ierror)
+{
+    mpi_alloc_mem(size, info, baseptr, ierror);
+}
+
+static void mpi_free_mem(void *base, int *ierror)
+{
+    give(ierror, MPI_Free_mem(base));
+}
+
 any_function *fortran_wrapper(const char *name)
 {
     static const struct named_wrapper wrappers[] = {

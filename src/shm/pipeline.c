@@ -20,14 +20,16 @@ static void ring_write(struct shm_node *node, int64_t ahead, const unsigned char
     unsigned char *to = ring_bytes(node, node->rank, ahead, &unbroken);
     ring_writer_copy(&node->writer, to, from, min64(bytes, unbroken));
     if (bytes > unbroken)
-        ring_writer_copy(&node->writer, node->peers[node->rank].bytes, from + unbroken, bytes - unbroken);
+        ring_writer_copy(&node->writer, node->peers[node->rank].bytes, from + unbroken,
+                         bytes - unbroken);
     atomic_store_explicit(&node->mine->written, node->position[BYTE_RING] + ahead + bytes,
                           memory_order_release);
 }
 
 static int64_t written_from(const struct shm_node *node, int peer, int64_t ahead)
 {
-    const uint64_t end = atomic_load_explicit(&node->peers[peer].area->written, memory_order_acquire);
+    const uint64_t end =
+        atomic_load_explicit(&node->peers[peer].area->written, memory_order_acquire);
     return (int64_t)(end - node->position[BYTE_RING] - ahead);
 }
 

@@ -68,6 +68,7 @@ coll_mpi_test(shortcut RANKS 3 WAYS embedded ENVIRONMENT COLL_REPORT=0)
 target_link_options(mpi.shortcut.embedded PRIVATE
   LINKER:--wrap=intercept_bcast,--wrap=intercept_alltoall,--wrap=intercept_allgather)
 coll_mpi_test(alloc RANKS 1)
+coll_mpi_test(alloc_mem RANKS 3 WAYS preload CASES on some disabled default)
 coll_mpi_test(large_paths RANKS 3 WAYS embedded CASES mapped timed)
 coll_mpi_test(large_paths RANKS 3 WAYS embedded CASES no-kernel ENVIRONMENT COLL_SINGLE_COPY=0)
 target_link_options(mpi.large_paths.embedded PRIVATE

@@ -6,7 +6,7 @@ import sys
 
 WRAPPER_LOOKUP = {"coll_pmpi_wrapper"}
 INTERCEPTED = {"MPI_Bcast", "MPI_Alltoall", "MPI_Alltoallv", "MPI_Allgather", "MPI_Allgatherv"}
-RELEASING = {"MPI_Comm_free", "MPI_Comm_disconnect"}
+WRAPPED = {"MPI_Comm_free", "MPI_Comm_disconnect", "MPI_Alloc_mem", "MPI_Free_mem"}
 
 
 def declared(headers):
@@ -15,10 +15,11 @@ def declared(headers):
 
 
 def wrappers(mpi_version, is_open_mpi):
-    names = INTERCEPTED | RELEASING
+    names = INTERCEPTED | WRAPPED
     if is_open_mpi == "1":
         endings = ("", "_", "__", "_f08", "_f08_")
-        names |= {n.upper() for n in names} | {n.lower() + end for n in names for end in endings}
+        stems = names | {"MPI_Alloc_mem_cptr"}
+        names |= {n.upper() for n in stems} | {n.lower() + end for n in stems for end in endings}
     if float(mpi_version) >= 4:
         names |= {name + "_c" for name in INTERCEPTED}
     return names

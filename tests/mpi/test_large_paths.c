@@ -121,6 +121,7 @@ static void test_follows_the_faster(coll_comm *comm, coll_op op)
 
 static void test_without_the_kernel(coll_comm *comm, coll_op op)
 {
+    CHECK_OK(coll_comm_force(comm, op, "shm-timed"));
     for (int i = 0; i < TRIALS + 2; i++)
         run(comm, op, true);
     CHECK_EQUAL(copies[KERNEL] + copies[RING], 0);
@@ -135,7 +136,6 @@ int main(void)
     const bool has_kernel = ranks_can_read_each_other();
     const bool mapped = test_case_is("mapped"), timed = test_case_is("timed");
     const bool no_kernel = test_case_is("no-kernel");
-    const int segments = usage_now().system_v_mappings;
     coll_comm *comm = NULL;
     CHECK_OK(coll_comm_create(MPI_COMM_WORLD, &comm));
     for (const coll_op *op = operations; op < operations + LENGTH(operations); op++) {
@@ -147,7 +147,9 @@ int main(void)
         if (no_kernel && *op != COLL_OP_ALLTOALLV)
             test_without_the_kernel(comm, *op);
     }
+    const int segments = usage_now().system_v_mappings;
+    const int of_peers = no_kernel || (mapped && has_kernel) ? RANKS - 1 : 0;
     coll_comm_free(comm);
-    CHECK(usage_now().system_v_mappings <= segments + 1, "peers' memory is still mapped");
+    CHECK(usage_now().system_v_mappings <= segments - 1 - of_peers, "memory is still mapped");
     return test_end();
 }

@@ -60,8 +60,8 @@ if(NOT COLL_MPIFORT)
   return()
 endif()
 
-function(coll_fortran_program output binding)
-  set(source ${CMAKE_CURRENT_SOURCE_DIR}/rounds.F90)
+function(coll_fortran_program output name binding)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/${name}.F90)
   # mpif.h declares no interfaces, so buffers of different types look like mistakes.
   add_custom_command(OUTPUT ${output} DEPENDS ${source} VERBATIM
     COMMAND ${COLL_MPIFORT} -DBINDING_${binding} -fallow-argument-mismatch -w ${ARGN} ${source}
@@ -70,11 +70,20 @@ function(coll_fortran_program output binding)
 endfunction()
 
 foreach(binding mpif_h mpi mpi_f08)
-  coll_fortran_program(rounds_${binding} ${binding})
+  coll_fortran_program(rounds_${binding} rounds ${binding})
   set(program ${ignore_leaks} ${CMAKE_CURRENT_BINARY_DIR}/rounds_${binding})
   coll_rounds_test(fortran.${binding} ${with_coll} ${program})
   coll_rounds_test(fortran.${binding}.foreign ${refused} ${program})
+
+  coll_fortran_program(alloc_mem_${binding} alloc_mem ${binding})
+  set(served 1)
+  if(binding STREQUAL mpi_f08 AND NOT COLL_MPI_IS_OPEN_MPI)
+    set(served 0) # MPICH's calls PMPI_Alloc_mem
+  endif()
+  coll_preload_test(preload.fortran.${binding}.alloc_mem ../mpi/support/launch.py --ranks 2
+    ${with_coll} ${ignore_leaks} --set COLL_ALLOC_MEM=1 --set TEST_SERVED=${served}
+    ${CMAKE_CURRENT_BINARY_DIR}/alloc_mem_${binding})
 endforeach()
-coll_fortran_program(rounds_mpi.so mpi -shared -fPIC)
+coll_fortran_program(rounds_mpi.so rounds mpi -shared -fPIC)
 coll_rounds_test(fortran.late ${with_coll} ${ignore_leaks}
   --set TEST_MODULE=${CMAKE_CURRENT_BINARY_DIR}/rounds_mpi.so $<TARGET_FILE:late_loader>)

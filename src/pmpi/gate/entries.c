@@ -13,7 +13,9 @@ _Static_assert(sizeof(word) >= sizeof(int64_t), "an MPI_Count must fit in a word
 
 #define WORDS_1(type) type a
 #define WORDS_2(type) WORDS_1(type), type b
-#define WORDS_5(type) WORDS_2(type), type c, type d, type e
+#define WORDS_3(type) WORDS_2(type), type c
+#define WORDS_4(type) WORDS_3(type), type d
+#define WORDS_5(type) WORDS_4(type), type e
 #define WORDS_6(type) WORDS_5(type), type f
 #define WORDS_7(type) WORDS_6(type), type g
 #define WORDS_8(type) WORDS_7(type), type h
