@@ -27,7 +27,10 @@ coll_gpu_test(streams RANKS 3 CASES ipc GPUS shared)
 coll_gpu_test(failures RANKS 4 CASES nccl resources ${trials} ENVIRONMENT ${sliced} DOUBLES_ONLY)
 coll_gpu_test(failures RANKS 3 CASES ipc GPUS shared ENVIRONMENT ${sliced} DOUBLES_ONLY)
 
-coll_gpu_test(intercepted RANKS 3 WAYS preload CASES types SOURCES support/memory.c)
+# The MPI is the reference, and Open MPI's default allgather fails on some of the types.
+coll_gpu_test(intercepted RANKS 3 WAYS preload CASES types SOURCES support/memory.c
+              ENVIRONMENT OMPI_MCA_coll_tuned_use_dynamic_rules=1
+              OMPI_MCA_coll_tuned_allgather_algorithm=4)
 coll_gpu_test(intercepted RANKS 3 WAYS preload ENVIRONMENT TEST_PATH=gpu-nccl)
 coll_gpu_test(intercepted RANKS 3 WAYS preload GPUS shared ENVIRONMENT TEST_PATH=gpu-ipc)
 coll_gpu_test(intercepted RANKS 2 WAYS preload NAME forced
