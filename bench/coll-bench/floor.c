@@ -140,7 +140,7 @@ static void measure_size(struct rig *rig, timer *time_turn, const char *calls, i
     workload_set_size(rig->work, bytes);
     rig->mapped.bytes = rig->work->bytes;
     const int64_t rounds = rounds_for(rig->options->iterations, bytes <= 64 * KIB ? 63 : 7);
-    double figures[FIGURES], *samples = allocate_zeroed(rounds * FIGURES, sizeof *samples);
+    double figures[FIGURES] = {0}, *samples = allocate_zeroed(rounds * FIGURES, sizeof *samples);
     for (int64_t round = rounds_for(rig->options->warmup, 1); round > 0; round--)
         time_round(rig, time_turn, round, figures);
     for (int64_t round = 0; round < rounds; round++) {

@@ -98,7 +98,7 @@ static void add_latencies(struct record *record, const struct options *options,
 {
     const struct latency *latencies = measurement->latencies;
     add_latency(record, options, SIDE_COLL, &latencies[SIDE_COLL]);
-    for (int side = SIDE_MPI; side < measurement->sides; side++) {
+    for (int side = SIDE_MPI; side < SIDES && side < measurement->sides; side++) {
         add_latency(record, options, side, &latencies[side]);
         add_number(record, side == SIDE_MPI ? "speed_up" : "nccl_speed_up",
                    latencies[side].typical / latencies[SIDE_COLL].typical);

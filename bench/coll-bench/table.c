@@ -32,6 +32,10 @@ static void print_conditions(const struct options *options, const struct workloa
     putchar('\n');
     if (options->operation->print_shape)
         options->operation->print_shape(work);
+}
+
+static void print_sides(const struct options *options, const struct workload *work)
+{
     if (work->memory == MEMORY_COLL_ALLOC)
         printf("# Buffers from coll_alloc%s\n", options->compare ? "; the MPI's are ordinary" : "");
     if (work->device)
@@ -105,6 +109,7 @@ void print_header(const struct options *options, const struct workload *work, co
            options->overlap ? "Overlap" : "Latency", coll_version());
     printf("# MPI: %s\n", mpi);
     print_conditions(options, work);
+    print_sides(options, work);
     print_headings(options, work);
     fflush(stdout);
 }

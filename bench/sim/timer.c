@@ -50,7 +50,7 @@ static double time_once(const struct cell *cell, bool native)
     const size_t rank = cell->rank, ranks = cell->ranks;
     const size_t bytes = cell->bytes, total = is_bcast ? bytes : bytes * ranks;
     const bool checked = total * ranks <= MAX_CHECKED_BYTES;
-    unsigned char *memory = checked ? calloc(2, total) : SMPI_SHARED_MALLOC(2 * total);
+    unsigned char *memory = checked ? calloc(2, total + 1) : SMPI_SHARED_MALLOC(2 * total);
     require(memory, "memory for the buffers");
     unsigned char *output = memory, *input = is_bcast ? memory : memory + total;
     for (size_t i = 0; checked && i < total && (!is_bcast || (int)rank == cell->root); i++)

@@ -38,6 +38,7 @@ const char *coll_last_error(void)
     return last_error;
 }
 
+/* NOLINTBEGIN(clang-analyzer-valist.Uninitialized): it errs on a file that is compiled twice */
 void error_describe(const char *format, ...)
 {
     char text[ERROR_TEXT_SIZE];
@@ -73,3 +74,4 @@ void warn_once(bool speaker, const char *format, ...)
     if (is_new(text) && speaker)
         fprintf(stderr, "coll: %s\n", text);
 }
+/* NOLINTEND(clang-analyzer-valist.Uninitialized) */

@@ -65,7 +65,7 @@ coll_status copier_acquire(void *context, struct copier **acquired)
 
 static void free_memory(struct copier *copier)
 {
-    if (copier->pinned && copier->driver->enter(copier->context) == COLL_OK) {
+    if (copier->pinned && copier->driver && copier->driver->enter(copier->context) == COLL_OK) {
         copier->driver->free_pinned(copier->memory);
         copier->driver->leave();
     } else if (!copier->pinned && copier->memory) {

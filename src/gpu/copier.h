@@ -20,7 +20,7 @@ struct copier {
 };
 
 /* The copier's work comes after all that the context's default stream has been given. */
-coll_status copier_acquire(void *context, struct copier **copier);
+coll_status copier_acquire(void *context, struct copier **acquired);
 /* Waits for its streams first. Accepts NULL. */
 void copier_release(struct copier *copier);
 

@@ -94,8 +94,10 @@ static int begin(MPI_Comm comm, struct shadow **shadow, size_t **arrays)
     if (error != MPI_SUCCESS)
         return error;
     struct workspace *space = &(*shadow)->arrays;
-    if (workspace_reserve(space, 4 * (int64_t)sizeof **arrays * (*shadow)->size) != COLL_OK)
-        return raise_error(comm, MPI_ERR_NO_MEM);
+    if (workspace_reserve(space, 4 * (int64_t)sizeof **arrays * (*shadow)->size) != COLL_OK) {
+        raise_error(comm, MPI_ERR_NO_MEM);
+        return MPI_ERR_NO_MEM;
+    }
     *arrays = (size_t *)space->data;
     return MPI_SUCCESS;
 }

@@ -95,7 +95,7 @@ struct decision decide_sparse(const struct policy *policy, const struct job *job
     decision.choice = preference && preference->given
                           ? search_knobs(op, preference->algorithm, &call, &preference->pinned)
                           : fastest(&call, op);
-    if (decision.choice.algorithm->routing)
+    if (decision.choice.algorithm && decision.choice.algorithm->routing)
         decision.routing = decision.choice.algorithm->routing(&call, &decision.choice.knobs);
     return decision;
 }

@@ -41,7 +41,8 @@ class Devices(BenchTest):
             with self.subTest(path):
                 run = self.passes(operation, COLL_GPU=path, TEST_GPUS=gpus)
                 self.assertEqual(run.column("GPU path")[-1], path)
-        self.assert_one_complaint(on_gpu("bcast", COLL_GPU="nccl", TEST_GPUS="shared"), 1, "-d cuda")
+        run = on_gpu("bcast", COLL_GPU="nccl", TEST_GPUS="shared")
+        self.assert_one_complaint(run, 1, "-d cuda")
 
     def test_json_has_the_ratio_to_nccl(self):
         document = on_gpu("bcast --compare -z -m 8:8 -i 2 -x 0 --format json").document()

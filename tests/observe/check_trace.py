@@ -67,11 +67,11 @@ class Trace(JobTest):
                           for name, size in WORLD_CALLS])
         for rank in RANKS:
             *_, alltoall, _, _, allgather, strided = select(spans, rank, "call")
-            self.assertEqual([span.arguments["round"] for span in within(spans, allgather, "round")],
-                             list(range(P - 1)))
+            rounds, packing = within(spans, allgather, "round"), within(spans, strided, "copy")
+            self.assertEqual([span.arguments["round"] for span in rounds], list(range(P - 1)))
             self.assertEqual([span.arguments for span in within(spans, alltoall, "copy")],
                              [{"bytes": 60}])
-            self.assertEqual([(span.name, span.arguments) for span in within(spans, strided, "copy")],
+            self.assertEqual([(span.name, span.arguments) for span in packing],
                              [("unpack" if rank else "pack", {"bytes": 40})])
         self.assertTrue(any(within(spans, call, "wait")
                             for rank in RANKS for call in select(spans, rank, "call")))

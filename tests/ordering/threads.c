@@ -22,6 +22,7 @@ static bool allgather(void *context, const void *mine, void *all, size_t bytes_e
     for (int i = 0; i < self->size; i++)
         memcpy((char *)all + i * bytes_each, offers[i], bytes_each);
     pthread_barrier_wait(&barrier);
+    offers[self->rank] = NULL;
     return true;
 }
 

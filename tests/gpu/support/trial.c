@@ -96,6 +96,7 @@ void trial_refill(struct trial *trial)
     unsigned char *received = trial->receive.image;
     unsigned char *sent = is_in_place(trial->operation) ? received : trial->send.image;
     trial->serial++;
+    CHECK(received, "the trial is not open");
     memset(received, BLANK, trial->receive.bytes);
     if (trial->operation == ALLGATHER_IN_PLACE)
         sent += trial->receive_offsets[world_rank];
