@@ -13,7 +13,7 @@
  * NULL. The buffers belong to coll during the call.
  *
  * In place: if `send` equals `receive` and both send arrays are NULL, each block is sent from where
- * the same rank's block is received.
+ * the same rank's block is received. All ranks or none must call in place.
  *
  * After COLL_ERR_ARGUMENT this rank has sent nothing and the communicator is still usable. After
  * any other error, only freeing it is. If two ranks disagree on a block's size, the call may fail

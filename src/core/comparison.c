@@ -29,13 +29,12 @@ static enum contender toss(struct comparison *comparison)
                                                                                   : SIDE_COLL;
 }
 
-/* All ranks must answer alike. The MPI has no multicast or exchange, and its allgatherv counts in
+/* All ranks must answer alike. The MPI has no exchange, and its allgatherv counts in
  * ints. A call that it runs in any case has nothing to be compared with. */
 static bool is_comparable(const struct observation *observation)
 {
     const struct row_key *key = &observation->key;
-    return !key->is_request && key->reason == REASON_NONE && key->op != COLL_OP_MULTICAST &&
-           key->op != COLL_OP_EXCHANGE &&
+    return !key->is_request && key->reason == REASON_NONE && key->op != COLL_OP_EXCHANGE &&
            (key->op != COLL_OP_ALLGATHER || observation->bytes <= INT_MAX);
 }
 
@@ -62,6 +61,8 @@ static struct choice native_choice(coll_op op)
 bool comparison_takes_mpi(coll_comm *comm, struct observation *observation)
 {
     struct comparison *comparison = &comm->comparison;
+    if (observation->key.op == COLL_OP_MULTICAST) /* which some ranks never see */
+        return false;
     /* The call that set the communicator up began before some ranks knew that they must time it. */
     const bool is_first = !comparison->has_seen_call;
     comparison->has_seen_call = true;

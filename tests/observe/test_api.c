@@ -35,14 +35,15 @@ static void call_alltoallv(coll_comm *comm, bool blocking)
 static void call_blocking(coll_comm *comm, coll_exchange *exchange)
 {
     char data[BLOCK] = {0}, gathered[MOST_RANKS * BLOCK];
+    /* It comes first, so that only some ranks have made a call before the first collective one. */
+    if (world_rank < 2)
+        CHECK_OK(coll_multicast(data, BLOCK, 0, (int[]){0, 1}, 2, 0, comm));
     checked_bcast(comm, 5000, 1);
     checked_alltoall(comm, BLOCK, false);
     call_alltoallv(comm, true);
     CHECK_OK(coll_allgather(data, gathered, BLOCK, comm));
     CHECK_OK(coll_barrier(comm));
     CHECK_OK(coll_bcast(data, 0, 0, comm));
-    if (world_rank < 2)
-        CHECK_OK(coll_multicast(data, BLOCK, 0, (int[]){0, 1}, 2, 0, comm));
     CHECK_OK(
         coll_exchange_deposit(exchange, data, BLOCK, &(int){(world_rank + 1) % world_size}, 1));
     CHECK_OK(coll_exchange_run(exchange));
