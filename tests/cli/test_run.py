@@ -51,8 +51,8 @@ class Run(ProgramTest):
         self.assertEqual(self.run_on_coll("printf '[%s]' --help -h 'a b' '' '$HOME' --"),
                          "[--help][-h][a b][][$HOME][--]")
         odd = self.folder / "-it's $(odd)"
-        odd.symlink_to(shutil.which("sh"))
-        self.assertEqual(self.run_on_coll(f'-- "{odd.name}" -c "echo fine"',
+        odd.symlink_to(shutil.which("echo"))
+        self.assertEqual(self.run_on_coll(f'-- "{odd.name}" fine',
                                           PATH=f"{self.folder}:{os.environ['PATH']}"), "fine\n")
 
     def test_ends_as_the_program_does(self):
