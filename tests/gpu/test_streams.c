@@ -69,6 +69,30 @@ static void test_returns_early(coll_comm *comm)
     trial_close(&trial);
 }
 
+/* Each launch moves the data that the buffers hold then. */
+static void test_graph(coll_comm *comm, enum operation operation)
+{
+    struct trial trial;
+    CUgraph graph = NULL;
+    CUgraphExec launchable = NULL;
+    trial_open(&trial, comm, operation, 150001, DEVICE, DEVICE);
+    CUDA(cuCtxSynchronize());
+    CUDA(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED));
+    COLL(trial_enqueue(&trial, stream));
+    CUDA(cuStreamEndCapture(stream, &graph));
+    CUDA(cuGraphInstantiate(&launchable, graph, 0));
+    for (int launch = 0; launch < 2; launch++) {
+        trial_refill(&trial);
+        CUDA(cuCtxSynchronize());
+        CUDA(cuGraphLaunch(launchable, stream));
+        COLL(coll_comm_synchronize(comm, stream));
+        trial_check(&trial);
+    }
+    CUDA(cuGraphExecDestroy(launchable));
+    CUDA(cuGraphDestroy(graph));
+    trial_close(&trial);
+}
+
 static void test_refusals(coll_comm *comm, bool can_capture)
 {
     struct trial trial;
@@ -102,6 +126,8 @@ int main(void)
         test_order(comm, operation, path);
     if (has_nccl)
         test_returns_early(comm);
+    for (enum operation operation = 0; has_nccl && operation < OPERATIONS; operation++)
+        test_graph(comm, operation);
     test_refusals(comm, has_nccl);
     try_blocking(comm, ALLTOALL, 150001, DEVICE, DEVICE, path);
     coll_comm_free(comm);
