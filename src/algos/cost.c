@@ -34,6 +34,9 @@ struct message message_cost(const struct situation *call, const struct link *lin
     message.port.bandwidth = link->node_bandwidth == link->bandwidth
                                  ? message.flight.bandwidth
                                  : time_at_rate(bytes, link->node_bandwidth);
+    /* A short message is copied into the MPI's shared memory, and out again. */
+    if (link == &call->machine->node && call->job.shared && message.eager)
+        message.port = cost_times(message.port, 2);
     if (link == &call->machine->network && on_torus(call)) {
         /* A handshake crosses the links three times. */
         message.flight.latency += scaled_time(call->machine->torus_hop * (message.eager ? 1 : 3),
@@ -80,6 +83,10 @@ struct cost cost_exchange(const struct situation *call, int near, int far, int64
     const struct message local = message_cost(call, &call->machine->node, bytes, traffic);
     const struct message remote = message_cost(call, &call->machine->network, bytes, traffic);
     const struct cost sending = cost_sum(cost_times(local.end, near), cost_times(remote.end, far));
-    return cost_max(cost_times(sending, 2), cost_max(arrival(call, local, near, sending),
-                                                     arrival(call, remote, far, sending)));
+    /* Where ranks share memory, a long message's receiver copies it, and so takes them in turn. */
+    const struct cost copying =
+        cost_times(local.flight, call->job.shared && !local.eager ? near : 0);
+    return cost_max(
+        cost_sum(cost_times(sending, 2), copying),
+        cost_max(arrival(call, local, near, sending), arrival(call, remote, far, sending)));
 }

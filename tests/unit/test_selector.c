@@ -124,3 +124,20 @@ Test(explanation, names_a_bad_argument)
     assert_rejected(coll_explain(COLL_OP_BCAST, 0, 2, 1, NULL, &explanation), "0 bytes");
     assert_rejected(coll_explain(COLL_OP_BCAST, 8, 2, 1, NULL, NULL), "null");
 }
+
+/* The MPI's messages within a node make the same copies, and are matched besides. */
+Test(explanation, never_rates_plain_messages_above_shared_memory_on_one_node)
+{
+    selector.policy.profile.machine = default_machine;
+    for (int ranks = 2; ranks <= 200; ranks += 1 + ranks / 3)
+        for (int64_t bytes = 1; bytes <= 64 * MIB; bytes *= 2)
+            for (coll_op op = 0; coll_op_name(op); op++) {
+                if (op != COLL_OP_ALLTOALL && op != COLL_OP_ALLTOALLV)
+                    continue;
+                const struct job node = {ranks, 1, ranks, true, true, true, false};
+                const char *name =
+                    decide(&selector.policy, &node, op, bytes).choice.algorithm->name;
+                cr_assert(strcmp(name, "direct") != 0 && strcmp(name, "native") != 0,
+                          "%s of %" PRId64 " on %d is %s", coll_op_name(op), bytes, ranks, name);
+            }
+}

@@ -32,8 +32,6 @@ static inline void copy_own_input(const struct plan *plan, struct round *round)
     round_copy(round, own_input(plan), run_of(plan, plan->problem.rank, plan->problem.rank + 1));
 }
 
-struct cost node_allgather_cost(const struct situation *call, enum node_path path);
-
 /* Those that take part in Bruck's algorithm, each for a run of ranks that it is the first of. */
 struct parties {
     int count, own;

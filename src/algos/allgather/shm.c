@@ -1,40 +1,31 @@
 /* Allgather within a node through shared memory: a single step, which shm/ runs on one of its
  * paths. Each block is written once and read by all. */
 #include "algos/allgather/runs.h"
+#include "algos/node_exchange.h"
 #include "algos/refusals.h"
-#include "algos/table.h"
-
-/* The reads decide, and they are an all-to-all's. */
-struct cost node_allgather_cost(const struct situation *call, enum node_path path)
-{
-    const struct algorithm *twin = path == PATH_INLINE     ? &alltoall_shm_inline
-                                   : path == PATH_PIPELINE ? &alltoall_shm_pipeline
-                                                           : &alltoall_shm_single_copy;
-    return twin->estimate(call, NULL).cost;
-}
 
 static struct estimate estimate_inline(const struct situation *call, const struct knobs *knobs)
 {
     (void)knobs;
-    return (struct estimate){.cost = node_allgather_cost(call, PATH_INLINE)};
+    return (struct estimate){.cost = cost_node_exchange(call, PATH_INLINE, 1)};
 }
 
 static struct estimate estimate_pipeline(const struct situation *call, const struct knobs *knobs)
 {
     (void)knobs;
-    return (struct estimate){.cost = node_allgather_cost(call, PATH_PIPELINE)};
+    return (struct estimate){.cost = cost_node_exchange(call, PATH_PIPELINE, 1)};
 }
 
 static struct estimate estimate_single_copy(const struct situation *call, const struct knobs *knobs)
 {
     (void)knobs;
-    return (struct estimate){.cost = node_allgather_cost(call, PATH_SINGLE_COPY)};
+    return (struct estimate){.cost = cost_node_exchange(call, PATH_SINGLE_COPY, 1)};
 }
 
 static struct estimate estimate_timed(const struct situation *call, const struct knobs *knobs)
 {
-    return (struct estimate){.cost = cost_of_timing(call, estimate_pipeline(call, knobs).cost,
-                                                    estimate_single_copy(call, knobs).cost)};
+    (void)knobs;
+    return (struct estimate){.cost = cost_node_exchange(call, PATH_TIMED, 1)};
 }
 
 static void emit(const struct plan *plan, int index, struct round *round)

@@ -3,6 +3,7 @@
  * Cost: the sum of the three. */
 #include "algos/bcast/two_level.h"
 #include "algos/allgather/runs.h"
+#include "algos/node_exchange.h"
 #include "algos/refusals.h"
 #include "algos/table.h"
 
@@ -21,7 +22,7 @@ static struct estimate estimate(const struct situation *call, const struct knobs
     struct situation node = within_node(call), leaders = between_nodes(call);
     /* A leader's time to collect is that of a fan-out, backwards. */
     const struct message block = message_cost(call, link_of(&node), call->bytes, traffic_over(1));
-    struct cost cost = within->path ? node_allgather_cost(&node, within->path)
+    struct cost cost = within->path ? cost_node_exchange(&node, within->path, 1)
                                     : cost_fan_out(&node, block, node.job.ranks - 1, 1);
     leaders.bytes = saturating_product(call->bytes, call->job.per_node);
     cost = cost_sum(cost, allgather_bruck.estimate(&leaders, knobs).cost);

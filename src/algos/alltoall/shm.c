@@ -1,56 +1,32 @@
 /* All-to-all within a node through shared memory: a single step, which shm/ runs on one of its
  * paths. */
 #include "algos/algorithm.h"
+#include "algos/node_exchange.h"
 #include "algos/refusals.h"
-
-/* Each rank handles a block for every peer, until together they exhaust the node's memory. Every
- * peer after the first adds `quarters` of the latency. */
-static struct estimate exchange(const struct situation *call, int64_t latency, int quarters,
-                                int64_t per_block, int copies)
-{
-    const int ranks = call->job.ranks;
-    const int64_t crowded = time_at_rate(saturating_product(call->bytes, (int64_t)ranks * copies),
-                                         call->machine->node.node_bandwidth);
-    const struct cost blocks = {
-        .latency =
-            latency + saturating_product(latency / 4, (int64_t)quarters * max_int(ranks - 2, 0)),
-        .copies = saturating_product(max64(per_block, crowded), ranks - 1)};
-    return (struct estimate){.cost = cost_sum(blocks, cost_copy(call, call->bytes, 1))};
-}
-
-/* The rates are a broadcast's, which overlaps most of the copy in with the copy out. Here a rank
- * makes both in turn, which measures half as long again. Its cache misses overlap between peers. */
-static struct estimate through_ring(const struct situation *call, int64_t latency, int64_t rate)
-{
-    return exchange(call, latency, 1, time_at_rate(call->bytes, rate) / 2 * 3, 2);
-}
 
 static struct estimate estimate_inline(const struct situation *call, const struct knobs *knobs)
 {
     (void)knobs;
-    return through_ring(call, call->machine->shm.latency, call->machine->shm.inline_bandwidth);
+    return (struct estimate){.cost = cost_node_exchange(call, PATH_INLINE, call->job.ranks - 1)};
 }
 
 static struct estimate estimate_pipeline(const struct situation *call, const struct knobs *knobs)
 {
     (void)knobs;
-    const struct shared_memory *shm = &call->machine->shm;
-    return through_ring(call, shm->pipeline_latency, shm->pipeline_bandwidth);
+    return (struct estimate){.cost = cost_node_exchange(call, PATH_PIPELINE, call->job.ranks - 1)};
 }
 
-/* Most of the latency is a system call, which each peer takes. */
 static struct estimate estimate_single_copy(const struct situation *call, const struct knobs *knobs)
 {
     (void)knobs;
-    const struct shared_memory *shm = &call->machine->shm;
-    return exchange(call, shm->single_copy_latency, 3,
-                    time_at_rate(call->bytes, shm->single_copy_bandwidth), 1);
+    return (struct estimate){.cost =
+                                 cost_node_exchange(call, PATH_SINGLE_COPY, call->job.ranks - 1)};
 }
 
 static struct estimate estimate_timed(const struct situation *call, const struct knobs *knobs)
 {
-    return (struct estimate){.cost = cost_of_timing(call, estimate_pipeline(call, knobs).cost,
-                                                    estimate_single_copy(call, knobs).cost)};
+    (void)knobs;
+    return (struct estimate){.cost = cost_node_exchange(call, PATH_TIMED, call->job.ranks - 1)};
 }
 
 static void emit(const struct plan *plan, int index, struct round *round)

@@ -21,11 +21,14 @@ static struct estimate estimate_inline(const struct situation *call, const struc
                         time_at_rate(call->bytes, shm->inline_bandwidth));
 }
 
+/* The ring stays in the caches, so only the writing half of a reader's copy reaches memory. */
 static struct estimate estimate_pipeline(const struct situation *call, const struct knobs *knobs)
 {
     (void)knobs;
     const struct shared_memory *shm = &call->machine->shm;
-    return shared_reads(call, shm->pipeline_latency,
+    struct situation writes_only = *call;
+    writes_only.bytes /= 2;
+    return shared_reads(&writes_only, shm->pipeline_latency,
                         time_at_rate(call->bytes, shm->pipeline_bandwidth));
 }
 
