@@ -67,7 +67,7 @@ struct traffic traffic_along(const struct situation *call, int stride, int exten
     int64_t load[2 * TORUS_MAX_DIMENSIONS] = {0}, busiest = 0, hops = 1;
     const int peers = extent - 1, samples = min_int(peers, MAX_SAMPLES);
     for (int i = 0; i < samples; i++) {
-        int place = peers - i * (peers / samples) - i * (peers % samples) / samples;
+        int place = peers - (samples == peers ? i : (int)((int64_t)i * peers / MAX_SAMPLES));
         if (use == LINE_CLOSED && place > extent / 2)
             place -= extent;
         hops = max64(hops, add_message(&call->machine->torus,
