@@ -32,7 +32,7 @@ ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1",
 
 
 def prepare(folder: str) -> None:
-    for file in (HERE / "LU.dat", HERE / "silicon.in", XDLU):
+    for file in (HERE / "LU.dat", HERE / "silicon.in", Path(XDLU)):
         shutil.copy(file, folder)
     subprocess.run(["mpicc.openmpi", "-O2", HERE / "fftw_loop.c", "-o", "fftw_loop",
                     "-lfftw3_mpi", "-lfftw3", "-lm"], cwd=folder, check=True)
