@@ -1,6 +1,6 @@
 /* NBX, with a dissemination barrier made of messages, whose tokens carry the load.
  *
- * Heads and tokens share a tag, and one wildcard receive takes them one at a time. Once a rank has
+ * Heads and tokens share a tag, and are received one at a time, from any source. Once a rank has
  * all its tokens, all others are in the barrier, so their heads have been matched: it stops
  * listening, with no receive to cancel. A rank can leave while a peer still listens, but cannot
  * finish a further NBX without that peer. So two tags in turn keep a lane's calls apart. */
@@ -27,18 +27,24 @@ static int tokens_in_round(const struct router *router, int round, int *reach)
     return min_int(radix - 1, (ranks - 1) / *reach);
 }
 
-static void post_listener(struct courier *courier)
+/* A poll probes, and then names the source: in MPICH 5.0.2 over UCX, a wildcard receive never
+ * completes if its message came from another node before it was posted. Only simulations block. */
+static void post_listener(struct courier *courier, bool block)
 {
+    struct mail *mail = &courier->mail;
     struct nbx *nbx = &courier->nbx;
-    if (nbx->due_in_all == 0 || courier->mail.status != COLL_OK)
+    MPI_Status next = {.MPI_SOURCE = MPI_ANY_SOURCE};
+    int found = block;
+    if (!block)
+        mail_check(mail, from_mpi(PMPI_Iprobe(MPI_ANY_SOURCE, nbx->tag, mail->mpi, &found, &next)));
+    if (!found || mail->status != COLL_OK)
         return;
     if (!nbx->slot && !(nbx->slot = router_slot(&courier->router)))
-        mail_check(&courier->mail, OUT_OF_MEMORY("the messages that arrive"));
+        mail_check(mail, OUT_OF_MEMORY("the messages that arrive"));
     else
-        mail_check(
-            &courier->mail,
-            from_mpi(PMPI_Irecv(nbx->slot, (int)courier->router.routing.head_bytes, MPI_BYTE,
-                                MPI_ANY_SOURCE, nbx->tag, courier->mail.mpi, &nbx->listener)));
+        mail_check(mail,
+                   from_mpi(PMPI_Irecv(nbx->slot, (int)courier->router.routing.head_bytes, MPI_BYTE,
+                                       next.MPI_SOURCE, nbx->tag, mail->mpi, &nbx->listener)));
 }
 
 void nbx_start(struct courier *courier, bool *odd)
@@ -54,7 +60,6 @@ void nbx_start(struct courier *courier, bool *odd)
     for (int round = 0, reach = 0; round < nbx->rounds; round++)
         nbx->due_in_all += nbx->due[round] = tokens_in_round(router, round, &reach);
     mail_begin(&nbx->tokens, courier->mail.mpi, INT_MAX);
-    post_listener(courier);
     if (mail_check(&courier->mail, router_pack(router)))
         courier_send_envelopes(courier, nbx->tag, true);
 }
@@ -88,7 +93,6 @@ static void take_in(struct courier *courier, int source)
         nbx->due[round_to_size(nbx->slot->bytes)]--;
         nbx->due_in_all--;
     }
-    post_listener(courier);
 }
 
 /* Returns whether anything happened. */
@@ -100,6 +104,10 @@ static bool attend(struct courier *courier, bool block)
     watchdog_note(mail->mpi, MPI_ANY_SOURCE);
     if (mail->sends.completed >= heads || (!block && mail_has_sent(mail, heads, false)))
         send_tokens(courier);
+    if (nbx->listener == MPI_REQUEST_NULL)
+        post_listener(courier, block);
+    if (nbx->listener == MPI_REQUEST_NULL)
+        return false;
     MPI_Status about = {0};
     int arrived = 0;
     if (!block)
