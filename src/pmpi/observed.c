@@ -1,5 +1,7 @@
 #include "pmpi/observed.h"
 
+/* Success does not prove the handles valid: MPICH 5 returns it once a program's own error handler
+ * has returned. A query on a null handle would then raise the error a second time. */
 static bool lacks_size(const struct observation *observation, int result)
 {
     return observation && !observation->is_sized && result == MPI_SUCCESS;
@@ -10,7 +12,7 @@ static int64_t bytes_of(int64_t elements, MPI_Datatype type)
 {
     MPI_Count size = 0;
     int64_t bytes = 0;
-    if (elements > 0)
+    if (elements > 0 && type != MPI_DATATYPE_NULL)
         PMPI_Type_size_x(type, &size);
     return __builtin_mul_overflow(elements, size, &bytes) ? 0 : max64(bytes, 0);
 }
@@ -41,7 +43,7 @@ int observed_bcast(int result, int64_t count, MPI_Datatype type, int root)
 int observed_equal_blocks(int result, int64_t count, MPI_Datatype type, MPI_Comm comm)
 {
     struct observation *observation = observation_stop();
-    if (lacks_size(observation, result)) {
+    if (lacks_size(observation, result) && comm != MPI_COMM_NULL) {
         const int peers = peer_count(comm);
         observation_set_size(observation, bytes_of(count * peers, type), peers);
     }
@@ -51,7 +53,7 @@ int observed_equal_blocks(int result, int64_t count, MPI_Datatype type, MPI_Comm
 int observed_varied_blocks(int result, struct varied side, MPI_Comm comm)
 {
     struct observation *observation = observation_stop();
-    if (lacks_size(observation, result) && side.counts) {
+    if (lacks_size(observation, result) && comm != MPI_COMM_NULL && side.counts) {
         const int peers = peer_count(comm);
         int64_t elements = 0;
         for (int peer = 0; peer < peers; peer++)
