@@ -7,6 +7,7 @@
 
 enum { MIB = 1 << 20, LIMIT_MIB = 3, COMMUNICATORS = 16 };
 
+/* System V's alone: MPICH 5 maps a file of its own for each communicator. */
 static long long shared_bytes_mapped(void)
 {
     FILE *maps = fopen("/proc/self/maps", "r");
@@ -15,7 +16,7 @@ static long long shared_bytes_mapped(void)
     for (char line[8192], *rest = NULL; fgets(line, sizeof line, maps);) {
         const unsigned long long start = strtoull(line, &rest, 16);
         const unsigned long long end = strtoull(rest + 1, &rest, 16);
-        if (rest[strlen(" rwx")] == 's')
+        if (strstr(rest, "/SYSV"))
             total += (long long)(end - start);
     }
     fclose(maps);

@@ -93,8 +93,13 @@ static void leave_directory_and_fork(void)
 {
     CHECK_EQUAL(chdir("/"), 0);
     const pid_t child = fork();
-    if (child == 0)
+    if (child == 0) {
+        /* At exit, MPICH 5 would end the parent's connection to the launcher. */
+        const char *connection = getenv("PMI_FD");
+        if (connection)
+            close((int)strtol(connection, NULL, 10));
         exit(0);
+    }
     CHECK_EQUAL(waitpid(child, NULL, 0), child);
 }
 
