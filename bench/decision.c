@@ -13,14 +13,15 @@ static double now(void)
 }
 
 /* Over all sizes, each at its best of several tries. */
-static double slowest_decision(const struct policy *policy, const struct job *job, coll_op op)
+static double slowest_decision(const struct policy *policy, const struct comm_shape *shape,
+                               coll_op op)
 {
     double slowest = 0;
     for (int64_t bytes = 1; bytes <= GIB; bytes *= 8) {
         double best = 1e9;
         for (int i = 0; i < REPEATS; i++) {
             const double start = now();
-            decide(policy, job, op, bytes);
+            decide(policy, shape, op, bytes);
             const double time = now() - start;
             best = time < best ? time : best;
         }
@@ -39,12 +40,13 @@ int main(void)
     policy.profile.machine = default_machine;
     for (int i = 0; i < COUNT_OF(machines); i++) {
         const int per_node = machines[i].per_node;
-        const struct job job = {RANKS, RANKS / per_node, per_node, true, true, true, false};
+        const struct comm_shape shape = {RANKS, RANKS / per_node, per_node, true, true, true,
+                                         false};
         if (torus_parse(machines[i].torus, &policy.profile.machine.torus) != COLL_OK)
             return 1;
         printf("%d per node, torus %s; the slowest, in us:\n", per_node, machines[i].torus);
         for (coll_op op = 0; coll_op_name(op); op++)
-            printf("  %s %.0f", coll_op_name(op), slowest_decision(&policy, &job, op));
+            printf("  %s %.0f", coll_op_name(op), slowest_decision(&policy, &shape, op));
         putchar('\n');
     }
     return 0;

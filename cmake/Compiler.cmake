@@ -13,7 +13,8 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 add_compile_definitions(_GNU_SOURCE=)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
-                    -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla)
+                    -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
+                    -Werror=switch)
 if(COLL_WERROR)
   add_compile_options(-Werror)
 endif()

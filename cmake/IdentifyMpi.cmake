@@ -1,6 +1,6 @@
-# Sets PREFIX_IS_OPEN_MPI, and PREFIX_SONAME: the name by which a program asks for the MPI that
-# FindMPI found for `language`, C or CXX. A linked program tells both, even where the compiler adds
-# the MPI by itself.
+# Sets PREFIX_IS_OPEN_MPI, PREFIX_HAS_SESSIONS, and PREFIX_SONAME: the name by which a program asks
+# for the MPI that FindMPI found for `language`, C or CXX. A linked program tells them, even where
+# the compiler adds the MPI by itself.
 function(coll_identify_mpi prefix language)
   set(probe ${CMAKE_BINARY_DIR}/CMakeFiles/coll_mpi_probe_${language})
   string(TOLOWER ${language} extension)
@@ -13,6 +13,10 @@ int main(void)
 #ifdef OPEN_MPI
     static const char *volatile vendor = "vendor: Open MPI";
     (void)vendor;
+#endif
+    #ifdef MPI_SESSION_NULL
+    static const char *volatile feature = "feature: sessions";
+    (void)feature;
 #endif
     return PMPI_Finalize();
 }
@@ -27,6 +31,10 @@ int main(void)
   file(STRINGS ${probe} vendor REGEX "vendor: Open MPI")
   string(COMPARE NOTEQUAL "${vendor}" "" is_open_mpi)
   set(${prefix}_IS_OPEN_MPI ${is_open_mpi} PARENT_SCOPE)
+
+  file(STRINGS ${probe} feature REGEX "feature: sessions")
+  string(COMPARE NOTEQUAL "${feature}" "" has_sessions)
+  set(${prefix}_HAS_SESSIONS ${has_sessions} PARENT_SCOPE)
 
   execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${probe} OUTPUT_VARIABLE headers)
   if(NOT headers MATCHES "NEEDED +([^ \n]*mpi[^ \n]*)")

@@ -10,7 +10,7 @@ CDPATH='' cd -- "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")/.."
 # shellcheck disable=SC2034
 {
     build_packages=(gcc make cmake pkg-config mpich libmpich-dev libhwloc-dev libinih-dev)
-    test_packages=(libcriterion-dev python3 gfortran scalapack-mpi-test spin graphviz python3-matplotlib)
+    test_packages=(ccache libcriterion-dev python3 gfortran scalapack-mpi-test spin graphviz python3-matplotlib)
     open_mpi_packages=(libopenmpi-dev openmpi-bin)
     open_mpi_clients=(hpcc libfftw3-dev libfftw3-mpi-dev python3-mpi4py)
 }
@@ -43,7 +43,7 @@ has_equivalent() {
     mpich | libmpich-dev | openmpi-bin | libopenmpi-dev) on_path mpicc && on_path mpiexec ;;
     libsimgrid-dev) on_path smpicc ;;
     graphviz) on_path dot ;;
-    # The tests leave out the clients that they do not find.
+    # The tests that need these say so.
     scalapack-mpi-test | hpcc | libfftw3-* | python3-mpi4py | python3-matplotlib) true ;;
     lib*-dev)
         local module=${1#lib}
@@ -105,6 +105,11 @@ build_jobs() {
     echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$(core_count)}"
 }
 
+# For scripts that build the same sources in several folders.
+use_ccache() {
+    export CMAKE_C_COMPILER_LAUNCHER=ccache CCACHE_NOHASHDIR=1
+}
+
 # usage: build PRESET [CMAKE_ARGUMENT...]
 build() {
     say "building in $PWD/build/$1"
@@ -124,7 +129,9 @@ run_tests() {
     # Open MPI otherwise spins on fixed cores, and searches for networks at every start.
     export OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1
     export OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
-    ctest --test-dir "$folder" --output-on-failure --no-tests=error "$selection" '^slow$' "$@"
+    # Twice the cores, since an MPI job sleeps through much of its start.
+    ctest --test-dir "$folder" --output-on-failure --no-tests=error "$selection" '^slow$' \
+        --parallel $((2 * $(core_count))) "$@"
 }
 
 # The mpiexec of the MPI that a preset was built with. The one on the PATH may be another MPI's.

@@ -10,16 +10,19 @@ endfunction()
 
 set(system_libraries PkgConfig::hwloc PkgConfig::inih Threads::Threads ${CMAKE_DL_LIBS})
 
-coll_layer(coll_portable base observe topo plan algos algos/bcast algos/allgather algos/alltoall algos/alltoallv
-           algos/exchange route select shm gpu)
+# Each operation's algorithms are a folder.
+file(GLOB algorithms LIST_DIRECTORIES true CONFIGURE_DEPENDS algos/*)
+list(FILTER algorithms EXCLUDE REGEX "\\.[a-z]+$")
+coll_layer(coll_portable base datatype op observe topo plan route algos ${algorithms} select shm gpu)
 target_link_libraries(coll_portable PUBLIC ${system_libraries} PRIVATE coll_gpu_headers)
 coll_layer(coll_checker plan/check)
-coll_layer(coll_runtime net core core/device)
+coll_layer(coll_runtime net process comm call call/device api)
 target_link_libraries(coll_runtime PUBLIC coll_mpi)
 coll_layer(coll_intercept pmpi)
 target_link_libraries(coll_intercept PUBLIC coll_mpi ${CMAKE_DL_LIBS})
 target_compile_definitions(coll_intercept PRIVATE
-  COLL_FORTRAN_WRAPPERS=$<BOOL:${COLL_MPI_IS_OPEN_MPI}>)
+  COLL_MPI_IS_OPEN_MPI=$<BOOL:${COLL_MPI_IS_OPEN_MPI}>
+  COLL_MPI_HAS_SESSIONS=$<BOOL:${COLL_MPI_HAS_SESSIONS}>)
 
 # An archive holds one prelinked object whose internal symbols are local, so that they cannot
 # collide with a program's own.
@@ -41,20 +44,21 @@ function(coll_library name kind)
   target_link_libraries(${name} PUBLIC coll_mpi PRIVATE ${system_libraries})
 endfunction()
 
-# The library to preload. pmpi/gate/gate.h says why it links neither the MPI nor libcoll.
-function(coll_gate name mpi_soname)
-  cmake_parse_arguments(PARSE_ARGV 2 with "" "LARGE_COUNTS;FORTRAN" "")
+# The library to preload. preload/preload.h says why it links neither the MPI nor libcoll.
+function(coll_preload_library name mpi_soname)
+  cmake_parse_arguments(PARSE_ARGV 2 with "" "LARGE_COUNTS;OPEN_MPI;SESSIONS" "")
   set(src ${PROJECT_SOURCE_DIR}/src)
-  add_library(${name} SHARED ${src}/pmpi/gate/entries.c ${src}/pmpi/gate/gate.c
-    ${src}/pmpi/loaded.c ${src}/base/error.c ${src}/base/text.c)
+  add_library(${name} SHARED ${src}/preload/entries.c ${src}/preload/preload.c
+    ${src}/base/loaded.c ${src}/base/error.c ${src}/base/text.c)
   set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET hidden)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include ${src})
   target_compile_definitions(${name} PRIVATE
     COLL_MPI_SONAME="${mpi_soname}"
     COLL_LIBRARY_SONAME="$<TARGET_SONAME_FILE_NAME:coll>"
-    COLL_LARGE_COUNTS=$<BOOL:${with_LARGE_COUNTS}>
-    COLL_FORTRAN_WRAPPERS=$<BOOL:${with_FORTRAN}>)
-  target_link_options(${name} PRIVATE LINKER:--version-script=${src}/pmpi/gate/gate.map)
+    COLL_MPI_HAS_LARGE_COUNTS=$<BOOL:${with_LARGE_COUNTS}>
+    COLL_MPI_HAS_SESSIONS=$<BOOL:${with_SESSIONS}>
+    COLL_MPI_IS_OPEN_MPI=$<BOOL:${with_OPEN_MPI}>)
+  target_link_options(${name} PRIVATE LINKER:--version-script=${src}/preload/preload.map)
   target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
 endfunction()
 
@@ -73,8 +77,9 @@ else()
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/pmpi/wrappers.map)
   set_target_properties(coll PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
-  coll_gate(coll_pmpi ${COLL_MPI_SONAME}
-    LARGE_COUNTS $<VERSION_GREATER_EQUAL:${MPI_C_VERSION},4> FORTRAN ${COLL_MPI_IS_OPEN_MPI})
+  coll_preload_library(coll_pmpi ${COLL_MPI_SONAME}
+    LARGE_COUNTS $<VERSION_GREATER_EQUAL:${MPI_C_VERSION},4> OPEN_MPI ${COLL_MPI_IS_OPEN_MPI}
+    SESSIONS ${COLL_MPI_HAS_SESSIONS})
   target_link_libraries(coll_pmpi INTERFACE coll)
   add_dependencies(coll_pmpi coll)
 endif()

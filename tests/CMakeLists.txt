@@ -1,3 +1,9 @@
+# A test whose program is missing fails, and says what is missing.
+function(coll_missing_test name program)
+  add_test(NAME ${name} COMMAND sh -c "echo 'this test needs ${program}'; exit 1")
+  set_tests_properties(${name} PROPERTIES LABELS missing)
+endfunction()
+
 # A GPU machine need not have what the other tests use.
 if(COLL_TESTS STREQUAL "gpu")
   add_subdirectory(mpi)

@@ -12,47 +12,47 @@ static const struct {
 /* A group has no shared memory and no MPI communicator, and a barrier has next to no bytes. */
 static bool serves(const struct algorithm *algorithm, coll_op op)
 {
-    if (op == COLL_OP_MULTICAST)
+    if (operations[op].beyond_mpi)
         return algorithm->path == PATH_NONE && !algorithm_is_native(algorithm);
-    return op != COLL_OP_BARRIER || algorithm->path <= PATH_INLINE;
+    return has_buffers(op) || algorithm->path <= PATH_INLINE;
 }
 
 const struct algorithm *algorithm_at(coll_op op, int index)
 {
-    for (int i = 0; i < COUNT_OF(table); i++)
+    for (int i = 0; (unsigned)op < OP_COUNT && i < COUNT_OF(table); i++)
         if (table[i].op == family_of(op) && serves(table[i].algorithm, op) && index-- == 0)
             return table[i].algorithm;
     return NULL;
 }
 
-const struct algorithm *algorithm_in_knob(const struct knobs *knobs, enum knob knob)
+const struct algorithm *algorithm_in_param(const struct params *params, enum param param)
 {
-    return knobs->value[knob] ? algorithm_at(COLL_OP_BCAST, (int)knobs->value[knob] - 1) : NULL;
+    return params->value[param] ? algorithm_at(COLL_OP_BCAST, (int)params->value[param] - 1) : NULL;
 }
 
-const char *algorithm_refusal(const struct algorithm *algorithm, const struct situation *call)
+const char *algorithm_refusal(const struct algorithm *algorithm, const struct cost_input *call)
 {
     return algorithm->refusal ? algorithm->refusal(call) : NULL;
 }
 
-struct knob_range algorithm_knob_range(const struct algorithm *algorithm, const struct knobs *knobs,
-                                       enum knob knob)
+struct param_range algorithm_param_range(const struct algorithm *algorithm,
+                                         const struct params *params, enum param param)
 {
-    if (!algorithm->knobs[KNOB_BETWEEN].most || knob <= KNOB_WITHIN)
-        return algorithm->knobs[knob];
+    if (!algorithm->params[PARAM_BETWEEN].most || param <= PARAM_WITHIN)
+        return algorithm->params[param];
     const struct algorithm *part =
-        algorithm_in_knob(knobs, knob >= KNOB_RADIX ? KNOB_BETWEEN : KNOB_WITHIN);
-    const enum knob own = knob == KNOB_NODE_RADIX ? KNOB_RADIX
-                          : knob == KNOB_NODE_HOP ? KNOB_HOP
-                                                  : knob;
-    return part ? part->knobs[own] : (struct knob_range){0};
+        algorithm_in_param(params, param >= PARAM_RADIX ? PARAM_BETWEEN : PARAM_WITHIN);
+    const enum param own = param == PARAM_NODE_RADIX ? PARAM_RADIX
+                           : param == PARAM_NODE_HOP ? PARAM_HOP
+                                                     : param;
+    return part ? part->params[own] : (struct param_range){0};
 }
 
-void algorithm_prepare(const struct algorithm *algorithm, const struct knobs *knobs,
+void algorithm_prepare(const struct algorithm *algorithm, const struct params *params,
                        const struct problem *problem, struct plan *plan)
 {
     plan->problem = *problem;
-    plan->knobs = *knobs;
+    plan->params = *params;
     plan->emit = algorithm->emit;
     plan->path = algorithm->path;
     plan->first_round = 0;
@@ -61,13 +61,6 @@ void algorithm_prepare(const struct algorithm *algorithm, const struct knobs *kn
     plan->scratch_bytes = 0;
     if (algorithm->prepare)
         algorithm->prepare(plan);
-}
-
-const char *coll_op_name(coll_op op)
-{
-    static const char *const names[OP_COUNT] = {"bcast",     "alltoall",  "alltoallv", "exchange",
-                                                "allgather", "multicast", "barrier"};
-    return (unsigned)op < OP_COUNT ? names[op] : NULL;
 }
 
 const char *coll_algorithm_name(coll_op op, int index)

@@ -10,8 +10,8 @@
 #define MAX_SEGMENT GIB
 enum { MAX_PEER_WINDOW = 1 << 16 };
 
-/* The values that a knob may take. Both are 0 for a knob that the algorithm does not have. */
-struct knob_range {
+/* The values that a param may take. Both are 0 for a param that the algorithm does not have. */
+struct param_range {
     int64_t least, most;
 };
 
@@ -28,20 +28,20 @@ enum role { ROLE_BETWEEN_NODES = 1, ROLE_WITHIN_NODE = 2 };
 
 struct algorithm {
     const char *name, *summary;
-    struct knob_range knobs[KNOB_COUNT];
+    struct param_range params[PARAM_COUNT];
     unsigned roles;
     enum node_path path; /* if it is a single step through shared memory */
 
     /* Why it cannot run in this job at any size, or NULL if it can. May itself be NULL. */
-    const char *(*refusal)(const struct situation *call);
-    struct estimate (*estimate)(const struct situation *call, const struct knobs *knobs);
+    const char *(*refusal)(const struct cost_input *call);
+    struct estimate (*estimate)(const struct cost_input *call, const struct params *params);
     /* Sets the plan's state, and whichever differ from: round 0 only, window 1, no scratch.
      * May be NULL. */
     void (*prepare)(struct plan *plan);
     /* Appends the steps of a round from first_round to end_round - 1. */
     void (*emit)(const struct plan *plan, int index, struct round *round);
     /* Takes the place of rounds where the traffic depends on the data. */
-    struct routing (*routing)(const struct situation *call, const struct knobs *knobs);
+    struct routing (*routing)(const struct cost_input *call, const struct params *params);
 };
 
 static inline bool algorithm_is_native(const struct algorithm *algorithm)
@@ -49,22 +49,16 @@ static inline bool algorithm_is_native(const struct algorithm *algorithm)
     return !algorithm->emit && !algorithm->routing;
 }
 
-/* Whether the operation's traffic depends on the data. */
-static inline bool is_irregular(coll_op op)
-{
-    return op == COLL_OP_ALLTOALLV || op == COLL_OP_EXCHANGE;
-}
-
 /* The table of all algorithms. NULL past the last. */
 const struct algorithm *algorithm_at(coll_op op, int index);
-/* The algorithm that KNOB_BETWEEN or KNOB_WITHIN names: its index plus one. */
-const struct algorithm *algorithm_in_knob(const struct knobs *knobs, enum knob knob);
+/* The algorithm that PARAM_BETWEEN or PARAM_WITHIN names: its index plus one. */
+const struct algorithm *algorithm_in_param(const struct params *params, enum param param);
 
-const char *algorithm_refusal(const struct algorithm *algorithm, const struct situation *call);
-/* The range of a knob, given the knobs before it. */
-struct knob_range algorithm_knob_range(const struct algorithm *algorithm, const struct knobs *knobs,
-                                       enum knob knob);
-void algorithm_prepare(const struct algorithm *algorithm, const struct knobs *knobs,
+const char *algorithm_refusal(const struct algorithm *algorithm, const struct cost_input *call);
+/* The range of a param, given the params before it. */
+struct param_range algorithm_param_range(const struct algorithm *algorithm,
+                                         const struct params *params, enum param param);
+void algorithm_prepare(const struct algorithm *algorithm, const struct params *params,
                        const struct problem *problem, struct plan *plan);
 
 #endif

@@ -45,7 +45,7 @@ struct machine {
 };
 
 /* The facts about a communicator that all its ranks have agreed on. */
-struct job {
+struct comm_shape {
     int ranks, nodes;
     int per_node;     /* on the fullest node */
     bool blocked;     /* each node's ranks are consecutive */
@@ -61,16 +61,16 @@ struct spread {
 };
 
 /* One call to be costed. */
-struct situation {
+struct cost_input {
     const struct machine *machine;
-    struct job job;
+    struct comm_shape shape;
     int64_t bytes;
     struct spread spread;
 };
 
-static inline bool on_torus(const struct situation *call)
+static inline bool on_torus(const struct cost_input *call)
 {
-    return call->machine->torus.dimensions > 0 && call->machine->torus.size == call->job.nodes;
+    return call->machine->torus.dimensions > 0 && call->machine->torus.size == call->shape.nodes;
 }
 
 #endif

@@ -2,10 +2,10 @@
 
 /* A rank works for `own`, and every peer after the first adds `latency`, unless the ranks' `copies`
  * of a block each exhaust the node's memory first. */
-static struct cost bounded(const struct situation *call, int64_t first_latency, int64_t latency,
+static struct cost bounded(const struct cost_input *call, int64_t first_latency, int64_t latency,
                            int64_t own, int64_t copies)
 {
-    const int ranks = call->job.ranks;
+    const int ranks = call->shape.ranks;
     const struct cost alone = {.latency = saturating_product(latency, max_int(ranks - 2, 0)),
                                .copies = own};
     const struct cost crowded = {.copies =
@@ -17,26 +17,26 @@ static struct cost bounded(const struct situation *call, int64_t first_latency, 
 
 /* The rates are a broadcast's, which overlaps most of the copy in with the copy out. Here a rank
  * makes both in turn, so a write measures half a read more. Cache misses overlap between peers. */
-static struct cost through_ring(const struct situation *call, int64_t latency, int64_t rate,
+static struct cost through_ring(const struct cost_input *call, int64_t latency, int64_t rate,
                                 int64_t writes)
 {
-    const int64_t reads = call->job.ranks - 1;
+    const int64_t reads = call->shape.ranks - 1;
     return bounded(call, latency, latency / 4,
                    saturating_product(time_at_rate(call->bytes, rate) / 2, 2 * reads + writes),
                    reads + writes);
 }
 
 /* Most of the latency is a system call, which each peer takes. */
-static struct cost single_copy(const struct situation *call)
+static struct cost single_copy(const struct cost_input *call)
 {
     const struct shared_memory *shm = &call->machine->shm;
-    const int64_t reads = call->job.ranks - 1;
+    const int64_t reads = call->shape.ranks - 1;
     return bounded(call, shm->single_copy_latency, shm->single_copy_latency / 4 * 3,
                    saturating_product(time_at_rate(call->bytes, shm->single_copy_bandwidth), reads),
                    reads);
 }
 
-struct cost cost_node_exchange(const struct situation *call, enum node_path path, int offered)
+struct cost cost_node_exchange(const struct cost_input *call, enum node_path path, int offered)
 {
     const struct shared_memory *shm = &call->machine->shm;
     if (path == PATH_INLINE)

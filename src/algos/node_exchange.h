@@ -6,6 +6,6 @@
 #include "plan/round.h"
 
 /* Each rank reads a block from every peer, and has `offered` different blocks for them. */
-struct cost cost_node_exchange(const struct situation *call, enum node_path path, int offered);
+struct cost cost_node_exchange(const struct cost_input *call, enum node_path path, int offered);
 
 #endif

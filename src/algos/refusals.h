@@ -4,9 +4,9 @@
 
 #include "algos/machine.h"
 
-const char *needs_shared_memory(const struct situation *call);
-const char *needs_single_copy(const struct situation *call);
-const char *needs_torus(const struct situation *call);
-const char *needs_two_levels(const struct situation *call);
+const char *needs_shared_memory(const struct cost_input *call);
+const char *needs_single_copy(const struct cost_input *call);
+const char *needs_torus(const struct cost_input *call);
+const char *needs_two_levels(const struct cost_input *call);
 
 #endif

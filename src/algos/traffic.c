@@ -22,18 +22,18 @@ static struct traffic to_anywhere(const struct grid *torus, int64_t load)
     return (struct traffic){(int)min64(max64(hops, 100), INT32_MAX), (int)min64(load, INT32_MAX)};
 }
 
-struct traffic traffic_sparse(const struct situation *call)
+struct traffic traffic_sparse(const struct cost_input *call)
 {
     return to_anywhere(&call->machine->torus, 100);
 }
 
-struct traffic traffic_shifted(const struct situation *call)
+struct traffic traffic_shifted(const struct cost_input *call)
 {
     return to_anywhere(&call->machine->torus, 100 * (longest_ring(&call->machine->torus) / 2));
 }
 
 /* In a ring, the messages to 1, 2, ... half places ahead each fill as many links. */
-struct traffic traffic_uniform(const struct situation *call)
+struct traffic traffic_uniform(const struct cost_input *call)
 {
     const int64_t ring = max64(longest_ring(&call->machine->torus), 1), half = ring / 2;
     return to_anywhere(&call->machine->torus,
@@ -57,12 +57,12 @@ static int add_message(const struct grid *torus, int offset, bool is_alone, int6
     return hops;
 }
 
-struct traffic traffic_along(const struct situation *call, int stride, int extent,
+struct traffic traffic_along(const struct cost_input *call, int stride, int extent,
                              enum line_use use)
 {
     if (!on_torus(call) || extent < 2)
         return traffic_over(1);
-    if (call->job.per_node > 1)
+    if (call->shape.per_node > 1)
         return use == LINE_FAN ? traffic_sparse(call) : traffic_uniform(call);
     int64_t load[2 * TORUS_MAX_DIMENSIONS] = {0}, busiest = 0, hops = 1;
     const int peers = extent - 1, samples = min_int(peers, MAX_SAMPLES);

@@ -23,11 +23,11 @@ static inline struct traffic traffic_to_neighbours(void)
 }
 
 /* A few ranks send, to anywhere. */
-struct traffic traffic_sparse(const struct situation *call);
+struct traffic traffic_sparse(const struct cost_input *call);
 /* All ranks send, each to one that may be halfway round. */
-struct traffic traffic_shifted(const struct situation *call);
+struct traffic traffic_shifted(const struct cost_input *call);
 /* All ranks send to all. */
-struct traffic traffic_uniform(const struct situation *call);
+struct traffic traffic_uniform(const struct cost_input *call);
 
 /* A line of a virtual grid: `extent` ranks that are `stride` apart. */
 enum line_use {
@@ -36,7 +36,7 @@ enum line_use {
     LINE_TWISTED, /* every rank is the first of such a line */
 };
 
-struct traffic traffic_along(const struct situation *call, int stride, int extent,
+struct traffic traffic_along(const struct cost_input *call, int stride, int extent,
                              enum line_use use);
 
 #endif

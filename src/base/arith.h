@@ -2,9 +2,11 @@
 #ifndef COLL_BASE_ARITH_H
 #define COLL_BASE_ARITH_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define KIB ((int64_t)1 << 10)
 #define MIB ((int64_t)1 << 20)
 #define GIB ((int64_t)1 << 30)
@@ -40,6 +42,17 @@ static inline int64_t ceil_div(int64_t a, int64_t b)
 static inline int64_t round_up(int64_t a, int64_t multiple)
 {
     return ceil_div(a, multiple) * multiple;
+}
+
+/* Pointer arithmetic for a base that may be null, as MPI_BOTTOM is, or lie outside its buffer. */
+static inline void *shifted(const void *base, int64_t bytes)
+{
+    return (void *)((uintptr_t)base + (uintptr_t)bytes); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static inline bool overlap(const void *a, uint64_t a_bytes, const void *b, uint64_t b_bytes)
+{
+    return (uintptr_t)b - (uintptr_t)a < a_bytes || (uintptr_t)a - (uintptr_t)b < b_bytes;
 }
 
 /* 0 for 0, otherwise floor(log2(value)) + 1. */

@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 static _Thread_local char last_error[ERROR_TEXT_SIZE];
+static _Thread_local enum error_detail last_detail;
 
 const char *coll_status_string(coll_status status)
 {
@@ -38,6 +39,16 @@ const char *coll_last_error(void)
     return last_error;
 }
 
+void error_set_detail(enum error_detail detail)
+{
+    last_detail = detail;
+}
+
+enum error_detail error_detail(void)
+{
+    return last_detail;
+}
+
 /* NOLINTBEGIN(clang-analyzer-valist.Uninitialized): it errs on a file that is compiled twice */
 void error_describe(const char *format, ...)
 {
@@ -47,6 +58,7 @@ void error_describe(const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     snprintf(last_error, sizeof last_error, "%s", text);
+    last_detail = DETAIL_NONE;
 }
 
 /* Remembers the text by its hash. Once the table is full, nothing counts as new. */

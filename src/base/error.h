@@ -9,6 +9,12 @@ enum { ERROR_TEXT_SIZE = 512 };
 /* Sets the text of coll_last_error, which may itself be an argument. */
 void error_describe(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* What the drop-in must know of the thread's latest failure to give MPI's error. Each description
+ * begins without any. */
+enum error_detail { DETAIL_NONE, DETAIL_TOO_LONG, DETAIL_TOO_SHORT, DETAIL_REVOKED };
+void error_set_detail(enum error_detail detail);
+enum error_detail error_detail(void);
+
 /* Evaluates to `status`, with its cause recorded. */
 #define FAIL(status, ...) (error_describe(__VA_ARGS__), (status))
 #define OUT_OF_MEMORY(what) FAIL(COLL_ERR_MEMORY, "out of memory for %s", what)

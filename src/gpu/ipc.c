@@ -59,7 +59,7 @@ static coll_status export_slab(struct ipc_link *ipc)
 static coll_status map_slabs(struct ipc_link *ipc, const struct bootstrap *ranks,
                              struct gpu_export *handles)
 {
-    if (!ranks->allgather(ranks->context, &ipc->own->handle, handles, sizeof *handles))
+    if (ranks->allgather(ranks->context, &ipc->own->handle, handles, sizeof *handles) != COLL_OK)
         return FAIL(COLL_ERR_GPU, "the ranks could not exchange their handles");
     coll_status status = COLL_OK;
     for (int rank = 0; rank < ipc->ranks && status == COLL_OK; rank++)
@@ -107,19 +107,14 @@ void ipc_close(struct ipc_link *ipc)
     ipc->own = NULL;
 }
 
-static bool is_personal(const struct gpu_transfer *transfer)
-{
-    return transfer->op == COLL_OP_ALLTOALL || transfer->op == COLL_OP_ALLTOALLV;
-}
-
 /* A slot has a cell for each block of the input. */
-static int64_t cell_bytes(const struct ipc_link *ipc, const struct gpu_transfer *transfer)
+static int64_t cell_bytes(const struct ipc_link *ipc, const struct call *transfer)
 {
-    return ipc->slot_bytes / (is_personal(transfer) ? transfer->ranks : 1) / ALIGNMENT * ALIGNMENT;
+    return ipc->slot_bytes / (is_personal(transfer->op) ? transfer->ranks : 1) / ALIGNMENT *
+           ALIGNMENT;
 }
 
-int64_t ipc_slices(const struct ipc_link *ipc, const struct gpu_transfer *transfer,
-                   int64_t largest_block)
+int64_t ipc_slices(const struct ipc_link *ipc, const struct call *transfer, int64_t largest_block)
 {
     return ceil_div(largest_block, cell_bytes(ipc, transfer));
 }
@@ -129,43 +124,42 @@ static unsigned char *slot_of(const struct ipc_link *ipc, int rank, int64_t slic
     return (unsigned char *)ipc->slabs[rank] + slice % SLOTS * ipc->slot_bytes;
 }
 
-static coll_status offer(const struct ipc_link *ipc, const struct gpu_transfer *transfer,
+static coll_status offer(const struct ipc_link *ipc, const struct call *transfer,
                          const struct copier *copier, int64_t slice)
 {
     const int64_t cell = cell_bytes(ipc, transfer);
     struct batch batch = batch_begin(copier->context, copier->streams[FROM_CALLER]);
-    for (int i = 0; i < transfer->input.blocks; i++) {
-        const struct gpu_block part = block_part(&transfer->input, i, slice * cell, cell);
-        if (!is_personal(transfer) || i != transfer->rank)
+    for (int i = 0; i < transfer->input.count; i++) {
+        const struct block part = block_part(&transfer->input, i, slice * cell, cell);
+        if (!is_personal(transfer->op) || i != transfer->rank)
             batch_add(&batch, slot_of(ipc, ipc->rank, slice) + i * cell, part.data, part.bytes);
     }
     return batch_end(&batch);
 }
 
 /* Each rank begins with itself, so that they do not all read one slab at once. */
-static coll_status fetch(const struct ipc_link *ipc, const struct gpu_transfer *transfer,
+static coll_status fetch(const struct ipc_link *ipc, const struct call *transfer,
                          const struct copier *copier, int64_t slice)
 {
     const int64_t cell = cell_bytes(ipc, transfer);
-    const int own_cell = is_personal(transfer) ? transfer->rank : 0;
-    const bool has_root = transfer->op == COLL_OP_BCAST || transfer->op == COLL_OP_MULTICAST;
+    const int own_cell = is_personal(transfer->op) ? transfer->rank : 0;
+    const bool rooted = has_root(transfer->op);
     struct batch batch = batch_begin(copier->context, copier->streams[TO_CALLER]);
-    for (int i = 0; i < transfer->output.blocks; i++) {
-        const int source =
-            has_root ? transfer->root : ring_ahead(transfer->rank, i, transfer->ranks);
-        const struct gpu_block part =
-            block_part(&transfer->output, has_root ? 0 : source, slice * cell, cell);
+    for (int i = 0; i < transfer->output.count; i++) {
+        const int source = rooted ? transfer->root : ring_ahead(transfer->rank, i, transfer->ranks);
+        const struct block part =
+            block_part(&transfer->output, rooted ? 0 : source, slice * cell, cell);
         const unsigned char *from =
             source == transfer->rank
                 ? block_part(&transfer->input, own_cell, slice * cell, cell).data
-                : slot_of(ipc, transfer_rank(transfer, source), slice) + own_cell * cell;
+                : slot_of(ipc, call_rank_at(transfer, source), slice) + own_cell * cell;
         batch_add(&batch, part.data, from, part.bytes);
         batch_flush(&batch);
     }
     return batch_end(&batch);
 }
 
-coll_status ipc_copy(const struct ipc_link *ipc, const struct gpu_transfer *transfer,
+coll_status ipc_copy(const struct ipc_link *ipc, const struct call *transfer,
                      const struct copier *copier, int64_t step)
 {
     const coll_status status = offer(ipc, transfer, copier, step);

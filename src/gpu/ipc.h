@@ -9,7 +9,7 @@
 
 #include "gpu/copier.h"
 #include "gpu/link.h"
-#include "gpu/transfer.h"
+#include "op/call.h"
 
 /* Zero is a valid initial state. */
 struct ipc_link {
@@ -26,10 +26,9 @@ void ipc_open(struct ipc_link *ipc, const struct gpu_peers *peers, void *context
 /* Local. */
 void ipc_close(struct ipc_link *ipc);
 
-int64_t ipc_slices(const struct ipc_link *ipc, const struct gpu_transfer *transfer,
-                   int64_t largest_block);
+int64_t ipc_slices(const struct ipc_link *ipc, const struct call *transfer, int64_t largest_block);
 /* Starts the step's copies. They are over once the copier is idle. */
-coll_status ipc_copy(const struct ipc_link *ipc, const struct gpu_transfer *transfer,
+coll_status ipc_copy(const struct ipc_link *ipc, const struct call *transfer,
                      const struct copier *copier, int64_t step);
 
 #endif

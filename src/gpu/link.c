@@ -15,8 +15,8 @@ static void share_cause(struct gpu_link *link, const struct bootstrap *ranks, bo
     if (failed)
         snprintf(mine.text, sizeof mine.text, "%s", coll_last_error());
     snprintf(link->refusal, sizeof link->refusal, "a rank failed to set it up");
-    if (ranks->all_agree(ranks->context, all != NULL) && all &&
-        ranks->allgather(ranks->context, &mine, all, sizeof mine))
+    if (bootstrap_all_agree(ranks, all != NULL) && all &&
+        ranks->allgather(ranks->context, &mine, all, sizeof mine) == COLL_OK)
         for (int rank = ranks->size - 1; rank >= 0; rank--)
             if (all[rank].text[0])
                 snprintf(link->refusal, sizeof link->refusal, "on rank %d, %s", rank,
@@ -26,7 +26,7 @@ static void share_cause(struct gpu_link *link, const struct bootstrap *ranks, bo
 
 bool link_agree(struct gpu_link *link, const struct gpu_peers *peers, coll_status status)
 {
-    if (peers->ranks.all_agree(peers->ranks.context, status == COLL_OK))
+    if (bootstrap_all_agree(&peers->ranks, status == COLL_OK))
         return true;
     share_cause(link, &peers->ranks, status != COLL_OK);
     link->state = LINK_REFUSED;

@@ -2,9 +2,9 @@
 #ifndef COLL_GPU_LINK_H
 #define COLL_GPU_LINK_H
 
+#include "base/bootstrap.h"
 #include "base/error.h"
 #include "gpu/driver.h"
-#include "shm/node.h"
 
 /* All that opening needs from the launcher. */
 struct gpu_peers {

@@ -15,14 +15,13 @@ static unsigned char *input_of(const struct nccl_call *call)
 }
 
 /* A broadcast's root has its buffer as its input. */
-static unsigned char *output_of(const struct gpu_transfer *transfer)
+static unsigned char *output_of(const struct call *transfer)
 {
-    return transfer->output.blocks ? transfer->output.base : transfer->input.base;
+    return transfer->output.count ? transfer->output.base : transfer->input.base;
 }
 
 coll_status nccl_call_start(struct nccl_call *call, const struct nccl_link *nccl,
-                            const struct gpu_transfer *transfer, const struct plan *plan,
-                            void *stream)
+                            const struct call *transfer, const struct plan *plan, void *stream)
 {
     *call = (struct nccl_call){.nccl = nccl,
                                .transfer = transfer,
@@ -31,7 +30,7 @@ coll_status nccl_call_start(struct nccl_call *call, const struct nccl_link *nccl
                                .next = plan ? plan->first_round : 0,
                                .end = plan ? plan->end_round : 1,
                                .round = call->round};
-    const int64_t kept = transfer->in_place ? buffer_bytes(&transfer->input, INT64_MAX) : 0;
+    const int64_t kept = transfer->in_place ? blocks_bytes(&transfer->input, INT64_MAX) : 0;
     if (kept + plan_scratch(call) == 0)
         return COLL_OK;
     struct batch batch = batch_begin(nccl->link.context, stream);
@@ -39,8 +38,8 @@ coll_status nccl_call_start(struct nccl_call *call, const struct nccl_link *nccl
         batch.status =
             batch.driver->allocate_on(stream, (void **)&call->scratch, kept + plan_scratch(call));
     unsigned char *packed = input_of(call);
-    for (int i = 0; kept && batch.status == COLL_OK && i < transfer->input.blocks; i++) {
-        const struct gpu_block block = whole_block(&transfer->input, i);
+    for (int i = 0; kept && batch.status == COLL_OK && i < transfer->input.count; i++) {
+        const struct block block = block_at(&transfer->input, i);
         batch_add(&batch, packed, block.data, block.bytes);
         packed += block.bytes;
     }
@@ -48,11 +47,10 @@ coll_status nccl_call_start(struct nccl_call *call, const struct nccl_link *nccl
 }
 
 /* NCCL would queue a message of no bytes. */
-static coll_status post(const struct nccl_call *call, bool sending, struct gpu_block block,
-                        int place)
+static coll_status post(const struct nccl_call *call, bool sending, struct block block, int place)
 {
     const struct nccl_link *nccl = call->nccl;
-    const int peer = transfer_rank(call->transfer, place);
+    const int peer = call_rank_at(call->transfer, place);
     if (block.bytes == 0)
         return COLL_OK;
     return sending
@@ -73,28 +71,26 @@ static coll_status in_group(const struct nccl_call *call,
 
 static coll_status post_blocks(const struct nccl_call *call)
 {
-    const struct gpu_transfer *transfer = call->transfer;
+    const struct call *transfer = call->transfer;
     coll_status status = COLL_OK;
     int64_t packed = 0;
     for (int peer = 0; peer < transfer->ranks && status == COLL_OK; peer++) {
-        struct gpu_block sent =
-            whole_block(&transfer->input, transfer->input.blocks > 1 ? peer : 0);
+        struct block sent = block_of_rank(&transfer->input, peer);
         if (transfer->in_place && sent.bytes)
             sent.data = input_of(call) + packed;
         packed += sent.bytes;
         if (peer != transfer->rank && (status = post(call, true, sent, peer)) == COLL_OK)
-            status = post(call, false, whole_block(&transfer->output, peer), peer);
+            status = post(call, false, block_at(&transfer->output, peer), peer);
     }
     return status;
 }
 
 static coll_status exchange_directly(const struct nccl_call *call)
 {
-    const struct gpu_transfer *transfer = call->transfer;
-    const struct gpu_block to = whole_block(&transfer->output, transfer->rank);
-    const struct gpu_block from =
-        whole_block(&transfer->input, transfer->input.blocks > 1 ? transfer->rank : 0);
-    const coll_status status = to.data == from.data
+    const struct call *transfer = call->transfer;
+    const struct block to = block_at(&transfer->output, transfer->rank);
+    const struct block from = block_of_rank(&transfer->input, transfer->rank);
+    const coll_status status = to.data == from.data || to.bytes == 0
                                    ? COLL_OK
                                    : gpu_driver()->copy(call->stream, to.data, from.data, to.bytes);
     return status == COLL_OK ? in_group(call, post_blocks) : status;
@@ -103,24 +99,24 @@ static coll_status exchange_directly(const struct nccl_call *call)
 static coll_status enqueue_whole(const struct nccl_call *call)
 {
     const struct nccl_library *library = call->nccl->library;
-    const struct gpu_transfer *transfer = call->transfer;
+    const struct call *transfer = call->transfer;
     void *comm = call->nccl->comm, *output = output_of(transfer);
     const int64_t each = transfer->output.each;
     if (transfer->op == COLL_OP_BCAST)
         return library->bcast(comm, call->stream, output, each, transfer->root);
-    if (transfer->op == COLL_OP_ALLGATHER && !transfer->output.starts)
+    if (transfer->op == COLL_OP_ALLGATHER && !are_varied(&transfer->output))
         return library->allgather(comm, call->stream, input_of(call), output, each);
     if (transfer->op == COLL_OP_ALLTOALL && call->nccl->has_alltoall)
         return library->alltoall(comm, call->stream, input_of(call), output, each);
     return exchange_directly(call);
 }
 
-static struct gpu_block block_of(const struct nccl_call *call, struct region region)
+static struct block block_of(const struct nccl_call *call, struct region region)
 {
     unsigned char *base = region.buffer == BUFFER_INPUT    ? input_of(call)
                           : region.buffer == BUFFER_OUTPUT ? output_of(call->transfer)
                                                            : call->scratch;
-    return (struct gpu_block){base + region.offset, region.bytes};
+    return (struct block){base + region.offset, region.bytes};
 }
 
 static coll_status post_messages(const struct nccl_call *call)

@@ -22,7 +22,7 @@ struct identity {
 static coll_status check_gpus_differ(const struct bootstrap *ranks, const struct identity *mine,
                                      struct identity *all)
 {
-    if (!ranks->allgather(ranks->context, mine, all, sizeof *mine))
+    if (ranks->allgather(ranks->context, mine, all, sizeof *mine) != COLL_OK)
         return FAIL(COLL_ERR_GPU, "the ranks could not compare their GPUs");
     for (int rank = 0; rank < ranks->size; rank++)
         if (rank != ranks->rank && memcmp(&all[rank], mine, sizeof *mine) == 0)
@@ -49,7 +49,7 @@ static bool agree_on_gpus(struct gpu_link *link, const struct gpu_peers *peers, 
 static bool await_others(struct nccl_link *nccl, const struct gpu_peers *peers, coll_status status)
 {
     for (bool ready = false; link_agree(&nccl->link, peers, status);) {
-        if (peers->ranks.all_agree(peers->ranks.context, ready))
+        if (bootstrap_all_agree(&peers->ranks, ready))
             return true;
         for (unsigned polls = 0; !ready && status == COLL_OK && polls < POLLS_PER_AGREEMENT;
              polls++) {
@@ -73,8 +73,8 @@ static bool join(struct nccl_link *nccl, const struct gpu_peers *peers, struct n
         status = nccl->library->create_id(&mine);
     if (!link_agree(&nccl->link, peers, status) || status != COLL_OK)
         return false;
-    nccl->has_alltoall = ranks->all_agree(ranks->context, nccl->library->alltoall != NULL);
-    status = ranks->allgather(ranks->context, &mine, ids, sizeof mine)
+    nccl->has_alltoall = bootstrap_all_agree(ranks, nccl->library->alltoall != NULL);
+    status = ranks->allgather(ranks->context, &mine, ids, sizeof mine) == COLL_OK
                  ? nccl->library->join(&ids[0], ranks->rank, ranks->size, &nccl->comm)
                  : FAIL(COLL_ERR_GPU, "the ranks could not share NCCL's id");
     communicators += nccl->comm != NULL;

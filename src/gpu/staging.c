@@ -5,17 +5,17 @@
 enum { ALIGNMENT = 256 };
 
 /* A slice of a single block is packed where it is. */
-static bool is_usable(const struct gpu_buffer *buffer)
+static bool is_usable(const struct blocks *buffer)
 {
-    return buffer->blocks == 1 && !buffer->context;
+    return buffer->count == 1 && !buffer->context;
 }
 
-static int64_t room_for(const struct gpu_buffer *buffer, int64_t width)
+static int64_t room_for(const struct blocks *buffer, int64_t width)
 {
-    return is_usable(buffer) ? 0 : round_up(buffer_bytes(buffer, width), ALIGNMENT);
+    return is_usable(buffer) ? 0 : round_up(blocks_bytes(buffer, width), ALIGNMENT);
 }
 
-coll_status staging_start(struct staging *staging, const struct gpu_transfer *transfer,
+coll_status staging_start(struct staging *staging, const struct call *transfer,
                           struct copier *copier, int64_t width, int64_t slices)
 {
     const int64_t input_bytes = transfer->in_place ? 0 : room_for(&transfer->input, width);
@@ -29,7 +29,7 @@ coll_status staging_start(struct staging *staging, const struct gpu_transfer *tr
     return copier_reserve(copier, staging->slots * staging->slot_bytes);
 }
 
-static unsigned char *place_of(const struct staging *staging, const struct gpu_buffer *buffer,
+static unsigned char *place_of(const struct staging *staging, const struct blocks *buffer,
                                int64_t slice, int64_t within_slot)
 {
     if (is_usable(buffer))
@@ -49,7 +49,7 @@ unsigned char *staged_output(const struct staging *staging, int64_t slice)
 
 static coll_status copy_slice(const struct staging *staging, int64_t slice, enum direction way)
 {
-    const struct gpu_buffer *buffer =
+    const struct blocks *buffer =
         way == FROM_CALLER ? &staging->transfer->input : &staging->transfer->output;
     if (slice < 0 || slice >= staging->slices || is_usable(buffer))
         return COLL_OK;
@@ -57,8 +57,8 @@ static coll_status copy_slice(const struct staging *staging, int64_t slice, enum
     const struct copier *copier = staging->copier;
     struct batch batch =
         batch_begin(buffer->context ? copier->context : NULL, copier->streams[way]);
-    for (int i = 0; i < buffer->blocks; i++) {
-        const struct gpu_block part = block_part(buffer, i, slice * staging->width, staging->width);
+    for (int i = 0; i < buffer->count; i++) {
+        const struct block part = block_part(buffer, i, slice * staging->width, staging->width);
         if (way == FROM_CALLER)
             batch_add(&batch, packed, part.data, part.bytes);
         else

@@ -7,17 +7,17 @@
 #define COLL_GPU_STAGING_H
 
 #include "gpu/copier.h"
-#include "gpu/transfer.h"
+#include "op/call.h"
 
 struct staging {
-    const struct gpu_transfer *transfer;
+    const struct call *transfer;
     struct copier *copier;
     int64_t width, slices;
     int64_t input_bytes, slot_bytes; /* a slot has a slice's input, and then its output */
     int slots;
 };
 
-coll_status staging_start(struct staging *staging, const struct gpu_transfer *transfer,
+coll_status staging_start(struct staging *staging, const struct call *transfer,
                           struct copier *copier, int64_t width, int64_t slices);
 /* Starts the step's copies. They are over once the copier is idle. */
 coll_status staging_copy(const struct staging *staging, int64_t step);

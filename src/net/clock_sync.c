@@ -10,25 +10,29 @@ struct answer {
     int64_t time, uncertainty;
 };
 
-static void send_to(const struct channel *channel, int peer, const void *data, int bytes)
+static void send_to(const struct endpoint *endpoint, int peer, const void *data, int bytes)
 {
-    PMPI_Send(data, bytes, MPI_BYTE, peer, TAG_CLOCK, channel->mpi);
+    MPI_Request request = MPI_REQUEST_NULL;
+    endpoint_send(endpoint, data, bytes, peer, TAG_CLOCK, false, &request);
+    PMPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
-static void receive_from(const struct channel *channel, int peer, void *data, int bytes)
+static void receive_from(const struct endpoint *endpoint, int peer, void *data, int bytes)
 {
-    PMPI_Recv(data, bytes, MPI_BYTE, peer, TAG_CLOCK, channel->mpi, MPI_STATUS_IGNORE);
+    MPI_Request request = MPI_REQUEST_NULL;
+    endpoint_receive(endpoint, data, bytes, peer, TAG_CLOCK, &request);
+    PMPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
-static struct clock_correction ask(const struct channel *channel, int parent)
+static struct clock_correction ask(const struct endpoint *endpoint, int parent)
 {
     const int64_t to_time_of_day = clock_to_time_of_day();
     struct clock_correction best = {.uncertainty = INT64_MAX};
     for (int trip = 0; trip < ROUND_TRIPS; trip++) {
         struct answer answer = {0, 0};
         const int64_t asked = clock_now();
-        send_to(channel, parent, NULL, 0);
-        receive_from(channel, parent, &answer, sizeof answer);
+        send_to(endpoint, parent, NULL, 0);
+        receive_from(endpoint, parent, &answer, sizeof answer);
         const int64_t half = ceil_div(clock_now() - asked, 2);
         if (answer.uncertainty + half < best.uncertainty)
             best = (struct clock_correction){.add = answer.time - (asked + half + to_time_of_day),
@@ -37,39 +41,39 @@ static struct clock_correction ask(const struct channel *channel, int parent)
     return best;
 }
 
-static void tell(const struct channel *channel, int child, struct clock_correction own)
+static void tell(const struct endpoint *endpoint, int child, struct clock_correction own)
 {
     const int64_t to_common_time = clock_to_time_of_day() + own.add;
     for (int trip = 0; trip < ROUND_TRIPS; trip++) {
-        receive_from(channel, child, NULL, 0);
+        receive_from(endpoint, child, NULL, 0);
         const struct answer answer = {clock_now() + to_common_time, own.uncertainty};
-        send_to(channel, child, &answer, sizeof answer);
+        send_to(endpoint, child, &answer, sizeof answer);
     }
 }
 
-static struct clock_correction lead_node(const struct channel *channel)
+static struct clock_correction lead_node(const struct endpoint *endpoint)
 {
-    const struct node_map *map = &channel->nodes;
-    const int node = channel->node, lowest_bit = node ? node & -node : 1 << bit_length(map->nodes);
+    const struct node_map *map = &endpoint->nodes;
+    const int node = endpoint->node, lowest_bit = node ? node & -node : 1 << bit_length(map->nodes);
     const struct clock_correction own =
-        node ? ask(channel, node_member(map, node - lowest_bit, 0)) : clock_correction();
+        node ? ask(endpoint, node_member(map, node - lowest_bit, 0)) : clock_correction();
     for (int step = lowest_bit / 2; step > 0; step /= 2)
         if (node + step < map->nodes)
-            tell(channel, node_member(map, node + step, 0), own);
+            tell(endpoint, node_member(map, node + step, 0), own);
     for (int slot = 1; slot < node_size(map, node); slot++)
-        send_to(channel, node_member(map, node, slot), &own, sizeof own);
+        send_to(endpoint, node_member(map, node, slot), &own, sizeof own);
     return own;
 }
 
 /* Simulated ranks have one clock. */
-void clock_sync(const struct channel *channel, int rank)
+void clock_sync(const struct endpoint *endpoint)
 {
-    const int leader = node_member(&channel->nodes, channel->node, 0);
+    const int leader = node_member(&endpoint->nodes, endpoint->node, 0);
     struct clock_correction correction = {0, 0, 0};
-    if (!COLL_SIMULATED && rank == leader)
-        correction = lead_node(channel);
+    if (!COLL_SIMULATED && endpoint->rank == leader)
+        correction = lead_node(endpoint);
     else if (!COLL_SIMULATED)
-        receive_from(channel, leader, &correction, sizeof correction);
-    correction.ranks = channel->nodes.ranks;
+        receive_from(endpoint, leader, &correction, sizeof correction);
+    correction.ranks = endpoint->nodes.ranks;
     clock_offer(correction);
 }

@@ -2,9 +2,9 @@
 #ifndef COLL_NET_CLOCK_SYNC_H
 #define COLL_NET_CLOCK_SYNC_H
 
-#include "net/channel.h"
+#include "net/endpoint.h"
 
 /* Collective. Measures how far this node's clock is from rank 0's, and offers that to the clock. */
-void clock_sync(const struct channel *channel, int rank);
+void clock_sync(const struct endpoint *endpoint);
 
 #endif

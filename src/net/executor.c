@@ -2,7 +2,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
-#include "net/mail.h"
+#include "net/message_queue.h"
 #include "net/mpi_util.h"
 #include "net/progress.h"
 #include "observe/trace.h"
@@ -18,7 +18,7 @@ static atomic_uint one_way_calls;
 
 static bool may_be_one_way(const struct problem *problem)
 {
-    return family_of(problem->op) == COLL_OP_BCAST || problem->starts;
+    return has_root(problem->op) || problem->starts;
 }
 
 static unsigned one_way_count(void)
@@ -31,17 +31,18 @@ static bool needs_handshake(const struct problem *problem)
     return may_be_one_way(problem) && one_way_count() % CALLS_PER_HANDSHAKE == 0;
 }
 
-void executor_start(struct executor *executor, struct venue venue, const struct plan *plan,
+void executor_start(struct executor *executor, struct lane lane, const struct plan *plan,
                     const void *input, void *output, void *scratch)
 {
-    executor->venue = venue;
+    executor->lane = lane;
     executor->plan = plan;
     executor->buffers[BUFFER_INPUT] = (unsigned char *)input;
     executor->buffers[BUFFER_OUTPUT] = output;
     executor->buffers[BUFFER_SCRATCH] = scratch;
     executor->oldest = executor->next = executor->node_round = plan->first_round;
     executor->node_step = 0;
-    executor->node_step_started = false;
+    executor->node_step_started = executor->was_truncated = false;
+    executor->mismatch = (struct mismatch){0};
     if (may_be_one_way(&plan->problem))
         atomic_store_explicit(&one_way_calls, one_way_count() + 1, memory_order_relaxed);
 }
@@ -51,53 +52,50 @@ static unsigned char *address_of(const struct executor *executor, struct region 
     return region.bytes ? executor->buffers[region.buffer] + region.offset : NULL;
 }
 
-static struct flight *flight_of(struct executor *executor, int round)
+static struct active_round *active_round_of(struct executor *executor, int round)
 {
-    return &executor->flights[round % PLAN_MAX_WINDOW];
+    return &executor->rounds[round % PLAN_MAX_WINDOW];
 }
 
-static struct posting *new_posting(struct flight *flight)
+static struct posted_message *new_message(struct active_round *active)
 {
-    if (flight->posted == flight->capacity) {
-        const int capacity = 2 * flight->capacity + 16;
-        struct posting *postings = realloc(flight->postings, capacity * sizeof *postings);
-        if (!postings)
+    if (active->posted == active->capacity) {
+        const int capacity = 2 * active->capacity + 16;
+        struct posted_message *messages = realloc(active->messages, capacity * sizeof *messages);
+        if (!messages)
             return NULL;
-        flight->postings = postings;
-        flight->capacity = capacity;
+        active->messages = messages;
+        active->capacity = capacity;
     }
-    return &flight->postings[flight->posted++];
+    return &active->messages[active->posted++];
 }
 
 /* A barrier's plan is an allgather's, of which only the order of events matters. */
 static int64_t bytes_to_move(const struct executor *executor, int64_t bytes, int64_t signal)
 {
-    return executor->plan->problem.op == COLL_OP_BARRIER ? signal : bytes;
+    return has_buffers(executor->plan->problem.op) ? bytes : signal;
 }
 
-static coll_status post_message(struct executor *executor, struct flight *flight,
+static coll_status post_message(struct executor *executor, struct active_round *active,
                                 const struct step *step)
 {
     const struct region region = step->kind == STEP_SEND ? step->from : step->to;
-    const struct venue *venue = &executor->venue;
-    const int peer = venue->members ? venue->members[step->peer] : step->peer;
-    MPI_Comm comm = venue->channel->mpi;
+    const struct lane *lane = &executor->lane;
+    const int peer = lane->members ? lane->members[step->peer] : step->peer;
     coll_status status = COLL_OK;
     for (int64_t done = 0; done < region.bytes && status == COLL_OK; done += MAX_MESSAGE) {
         const int bytes = (int)bytes_to_move(executor, min64(region.bytes - done, MAX_MESSAGE), 0);
-        const int tag = tag_for_size(venue->tag, bytes);
+        const int tag = tag_for_size(lane->tag, bytes);
         unsigned char *data = address_of(executor, region) + done;
-        struct posting *posting = new_posting(flight);
-        if (!posting)
+        struct posted_message *message = new_message(active);
+        if (!message)
             return OUT_OF_MEMORY("a round's requests");
-        *posting = (struct posting){MPI_REQUEST_NULL, peer, step->kind == STEP_RECEIVE};
-        MPI_Request *request = &posting->request;
-        if (step->kind == STEP_RECEIVE)
-            status = from_mpi(PMPI_Irecv(data, bytes, MPI_BYTE, peer, tag, comm, request));
-        else if (needs_handshake(&executor->plan->problem))
-            status = from_mpi(PMPI_Issend(data, bytes, MPI_BYTE, peer, tag, comm, request));
-        else
-            status = from_mpi(PMPI_Isend(data, bytes, MPI_BYTE, peer, tag, comm, request));
+        *message = (struct posted_message){MPI_REQUEST_NULL, peer, step->kind == STEP_RECEIVE};
+        MPI_Request *request = &message->request;
+        status = step->kind == STEP_RECEIVE
+                     ? endpoint_receive(lane->endpoint, data, bytes, peer, tag, request)
+                     : endpoint_send(lane->endpoint, data, bytes, peer, tag,
+                                     needs_handshake(&executor->plan->problem), request);
     }
     return status;
 }
@@ -120,51 +118,60 @@ static void traced_copy(const struct executor *executor, const struct step *step
 
 static coll_status post_round(struct executor *executor)
 {
-    struct flight *flight = flight_of(executor, executor->next);
-    flight->traced_since = trace_begin();
-    flight->round.count = flight->posted = flight->completed = 0;
-    flight->round.out_of_memory = false;
-    executor->plan->emit(executor->plan, executor->next++, &flight->round);
-    coll_status status = flight->round.out_of_memory ? OUT_OF_MEMORY("a round's steps") : COLL_OK;
-    for (int i = 0; i < flight->round.count && status == COLL_OK; i++) {
-        const struct step *step = &flight->round.steps[i];
+    struct active_round *active = active_round_of(executor, executor->next);
+    active->traced_since = trace_begin();
+    active->round.count = active->posted = active->completed = 0;
+    active->round.out_of_memory = false;
+    executor->plan->emit(executor->plan, executor->next++, &active->round);
+    coll_status status = active->round.out_of_memory ? OUT_OF_MEMORY("a round's steps") : COLL_OK;
+    for (int i = 0; i < active->round.count && status == COLL_OK; i++) {
+        const struct step *step = &active->round.steps[i];
         if (step->kind == STEP_COPY)
-            (flight->traced_since ? traced_copy : copy)(executor, step);
+            (active->traced_since ? traced_copy : copy)(executor, step);
         else if (step->kind == STEP_SEND || step->kind == STEP_RECEIVE)
-            status = post_message(executor, flight, step);
+            status = post_message(executor, active, step);
     }
     return status;
 }
 
-static void start_node_step(const struct executor *executor, const struct step *step)
+static struct call node_call_of(const struct executor *executor, const struct step *step)
 {
-    const struct channel *channel = executor->venue.channel;
+    const struct endpoint *endpoint = executor->lane.endpoint;
     const struct problem *problem = &executor->plan->problem;
+    const int *slot_of = endpoint->nodes.slot_of, slot = slot_of[endpoint->rank];
+    const int size = node_size(&endpoint->nodes, endpoint->node);
     unsigned char *to = address_of(executor, step->to);
     if (step->kind == STEP_NODE_BCAST)
-        shm_start_bcast(channel->shm, step->path, to, bytes_to_move(executor, step->to.bytes, 1),
-                        channel->nodes.slot_of[step->peer]);
-    else if (step->kind == STEP_NODE_ALLTOALL)
-        shm_start_alltoall(channel->shm, step->path, address_of(executor, step->from), to,
-                           step->to.bytes);
-    else
-        shm_start_allgather(channel->shm, step->path, address_of(executor, step->from), to,
-                            problem->bytes, problem->starts ? problem->starts + step->peer : NULL);
+        return plain_call(COLL_OP_BCAST, slot, size, slot_of[step->peer], to, to,
+                          bytes_to_move(executor, step->to.bytes, 1));
+    const unsigned char *from = address_of(executor, step->from);
+    if (step->kind == STEP_NODE_ALLTOALL)
+        return plain_call(COLL_OP_ALLTOALL, slot, size, 0, from, to, step->to.bytes);
+    struct call call = plain_call(problem->op, slot, size, 0, from, to, problem->bytes);
+    call.input = equal_blocks(from, 1, step->from.bytes);
+    call.output.starts = problem->starts ? problem->starts + step->peer : NULL;
+    return call;
 }
 
 static bool advance_node_step(struct executor *executor, const struct step *step)
 {
-    const struct channel *channel = executor->venue.channel;
-    if (!executor->node_step_started)
-        start_node_step(executor, step);
-    executor->node_step_started = !channel_advance_transfer(channel);
-    return !executor->node_step_started;
+    const struct endpoint *endpoint = executor->lane.endpoint;
+    if (!executor->node_step_started) {
+        executor->node_call = node_call_of(executor, step);
+        shm_start(&executor->transfer, endpoint->shm, &executor->node_call, step->path, INT64_MAX);
+    }
+    if ((executor->node_step_started = !endpoint_advance_transfer(endpoint, &executor->transfer)))
+        return false;
+    const struct mismatch found = executor->transfer.mismatch;
+    mismatch_note(&executor->mismatch, node_member(&endpoint->nodes, endpoint->node, found.source),
+                  found.sent, found.expected);
+    return true;
 }
 
 static void advance_node_steps(struct executor *executor)
 {
     for (; executor->node_round < executor->next; executor->node_round++) {
-        const struct round *round = &flight_of(executor, executor->node_round)->round;
+        const struct round *round = &active_round_of(executor, executor->node_round)->round;
         for (; executor->plan->path && executor->node_step < round->count; executor->node_step++) {
             const struct step *step = &round->steps[executor->node_step];
             if (step->path && !advance_node_step(executor, step))
@@ -174,13 +181,16 @@ static void advance_node_steps(struct executor *executor)
     }
 }
 
-static coll_status advance_messages(MPI_Comm comm, struct flight *flight, bool block)
+static coll_status advance_messages(struct executor *executor, struct active_round *active,
+                                    bool block)
 {
-    for (bool over = false; flight->completed < flight->posted; flight->completed++) {
-        struct posting *posting = &flight->postings[flight->completed];
-        const coll_status status = request_advance(&posting->request, block, &over);
-        if (status != COLL_OK || !over) {
-            watchdog_note(comm, posting->peer);
+    for (bool over = false; active->completed < active->posted; active->completed++) {
+        struct posted_message *message = &active->messages[active->completed];
+        const coll_status status = request_advance(&message->request, block, &over);
+        if (status != COLL_OK && error_detail() == DETAIL_TOO_LONG) {
+            executor->was_truncated = true;
+        } else if (status != COLL_OK || !over) {
+            watchdog_note(executor->lane.endpoint->mpi, message->peer);
             return status;
         }
     }
@@ -188,14 +198,14 @@ static coll_status advance_messages(MPI_Comm comm, struct flight *flight, bool b
 }
 
 /* After a failure the buffers go back to the caller, so MPI must not write to them any more. */
-static void abandon(struct flight *flight)
+static void abandon(struct active_round *active)
 {
-    for (int i = flight->completed; i < flight->posted; i++) {
-        struct posting *posting = &flight->postings[i];
-        if (posting->is_receive)
-            cancel_receive(&posting->request);
-        else if (posting->request != MPI_REQUEST_NULL)
-            PMPI_Request_free(&posting->request);
+    for (int i = active->completed; i < active->posted; i++) {
+        struct posted_message *message = &active->messages[i];
+        if (message->is_receive)
+            cancel_receive(&message->request);
+        else if (message->request != MPI_REQUEST_NULL)
+            PMPI_Request_free(&message->request);
     }
 }
 
@@ -209,38 +219,26 @@ coll_status executor_advance(struct executor *executor, bool block, bool *comple
             status = post_round(executor);
         if (status != COLL_OK)
             break;
-        struct flight *flight = flight_of(executor, executor->oldest);
+        struct active_round *active = active_round_of(executor, executor->oldest);
         advance_node_steps(executor);
-        status = advance_messages(executor->venue.channel->mpi, flight, block);
-        if (flight->completed < flight->posted || executor->node_round <= executor->oldest)
+        status = advance_messages(executor, active, block);
+        if (active->completed < active->posted || executor->node_round <= executor->oldest)
             break;
-        trace_end(flight->traced_since, SPAN_ROUND, "round", executor->oldest);
+        trace_end(active->traced_since, SPAN_ROUND, "round", executor->oldest);
     }
     for (int round = executor->oldest; status != COLL_OK && round < executor->next; round++)
-        abandon(flight_of(executor, round));
+        abandon(active_round_of(executor, round));
     *complete = executor->oldest >= plan->end_round;
-    return status;
-}
-
-/* MPI_Wait would neither yield nor advance the node steps. */
-coll_status executor_finish(struct executor *executor)
-{
-    bool complete = false;
-    for (unsigned polls = 0;; polls++) {
-        const int oldest = executor->oldest;
-        const coll_status status = executor_advance(executor, wait_may_block(), &complete);
-        if (complete || status != COLL_OK)
-            return status;
-        if (executor->oldest != oldest)
-            polls = 0;
-        channel_idle(executor->venue.channel, polls);
-    }
+    if (status != COLL_OK || !*complete)
+        return status;
+    return executor->was_truncated ? from_mpi(MPI_ERR_TRUNCATE)
+                                   : mismatch_status(executor->mismatch);
 }
 
 void executor_destroy(struct executor *executor)
 {
     for (int i = 0; i < PLAN_MAX_WINDOW; i++) {
-        round_destroy(&executor->flights[i].round);
-        free(executor->flights[i].postings);
+        round_destroy(&executor->rounds[i].round);
+        free(executor->rounds[i].messages);
     }
 }

@@ -8,9 +8,12 @@
 coll_status describe_mpi_error(int error)
 {
     char text[MPI_MAX_ERROR_STRING] = "";
-    int length = 0;
+    int length = 0, class = MPI_ERR_OTHER;
     PMPI_Error_string(error, text, &length);
-    return FAIL(COLL_ERR_MPI, "MPI failed: %s", text);
+    PMPI_Error_class(error, &class);
+    error_describe("MPI failed: %s", text);
+    error_set_detail(class == MPI_ERR_TRUNCATE ? DETAIL_TOO_LONG : DETAIL_NONE);
+    return COLL_ERR_MPI;
 }
 
 int byte_run_create(int64_t bytes, struct byte_run *run)
@@ -34,11 +37,4 @@ void byte_run_free(struct byte_run *run)
 {
     if (run->type != MPI_BYTE)
         PMPI_Type_free(&run->type);
-}
-
-bool all_agree(MPI_Comm comm, bool mine)
-{
-    const int vote = mine;
-    int all = 0;
-    return PMPI_Allreduce(&vote, &all, 1, MPI_INT, MPI_MIN, comm) == MPI_SUCCESS && all;
 }

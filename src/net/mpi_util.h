@@ -39,7 +39,4 @@ struct byte_run {
 int byte_run_create(int64_t bytes, struct byte_run *run);
 void byte_run_free(struct byte_run *run);
 
-/* Collective. False on all ranks unless every one passes true. */
-bool all_agree(MPI_Comm comm, bool mine);
-
 #endif

@@ -3,8 +3,10 @@
  * Heads and tokens share a tag, and are received one at a time, from any source. Once a rank has
  * all its tokens, all others are in the barrier, so their heads have been matched: it stops
  * listening, with no receive to cancel. A rank can leave while a peer still listens, but cannot
- * finish a further NBX without that peer. So two tags in turn keep a lane's calls apart. */
-#include "net/courier.h"
+ * finish a further NBX without that peer. So two tags in turn keep a lane's calls apart.
+ *
+ * Only the API has exchanges, and its communicators have MPI's ranks and tags to themselves. */
+#include "net/transport.h"
 
 #include "base/error.h"
 #include "net/mpi_util.h"
@@ -29,29 +31,30 @@ static int tokens_in_round(const struct router *router, int round, int *reach)
 
 /* A poll probes, and then names the source: in MPICH 5.0.2 over UCX, a wildcard receive never
  * completes if its message came from another node before it was posted. Only simulations block. */
-static void post_listener(struct courier *courier, bool block)
+static void post_listener(struct transport *transport, bool block)
 {
-    struct mail *mail = &courier->mail;
-    struct nbx *nbx = &courier->nbx;
+    struct message_queue *queue = &transport->queue;
+    struct nbx *nbx = &transport->nbx;
     MPI_Status next = {.MPI_SOURCE = MPI_ANY_SOURCE};
     int found = block;
     if (!block)
-        mail_check(mail, from_mpi(PMPI_Iprobe(MPI_ANY_SOURCE, nbx->tag, mail->mpi, &found, &next)));
-    if (!found || mail->status != COLL_OK)
+        queue_check(queue, from_mpi(PMPI_Iprobe(MPI_ANY_SOURCE, nbx->tag, queue->endpoint->private,
+                                                &found, &next)));
+    if (!found || queue->status != COLL_OK)
         return;
-    if (!nbx->slot && !(nbx->slot = router_slot(&courier->router)))
-        mail_check(mail, OUT_OF_MEMORY("the messages that arrive"));
+    if (!nbx->slot && !(nbx->slot = router_slot(&transport->router)))
+        queue_check(queue, OUT_OF_MEMORY("the messages that arrive"));
     else
-        mail_check(mail,
-                   from_mpi(PMPI_Irecv(nbx->slot, (int)courier->router.routing.head_bytes, MPI_BYTE,
-                                       next.MPI_SOURCE, nbx->tag, mail->mpi, &nbx->listener)));
+        queue_check(queue, from_mpi(PMPI_Irecv(nbx->slot, (int)transport->router.routing.head_bytes,
+                                               MPI_BYTE, next.MPI_SOURCE, nbx->tag,
+                                               queue->endpoint->private, &nbx->listener)));
 }
 
-void nbx_start(struct courier *courier, bool *odd)
+void nbx_start(struct transport *transport, bool *odd)
 {
-    struct router *router = &courier->router;
-    struct nbx *nbx = &courier->nbx;
-    nbx->tag = courier->tag + (*odd ? ODD_NBX_TAG : EVEN_NBX_TAG);
+    struct router *router = &transport->router;
+    struct nbx *nbx = &transport->nbx;
+    nbx->tag = transport->tag + (*odd ? ODD_NBX_TAG : EVEN_NBX_TAG);
     *odd = !*odd;
     nbx->listener = MPI_REQUEST_NULL;
     nbx->slot = NULL;
@@ -59,79 +62,80 @@ void nbx_start(struct courier *courier, bool *odd)
     nbx->rounds_sent = nbx->due_in_all = 0;
     for (int round = 0, reach = 0; round < nbx->rounds; round++)
         nbx->due_in_all += nbx->due[round] = tokens_in_round(router, round, &reach);
-    mail_begin(&nbx->tokens, courier->mail.mpi, INT_MAX);
-    if (mail_check(&courier->mail, router_pack(router)))
-        courier_send_envelopes(courier, nbx->tag, true);
+    queue_begin(&nbx->tokens, transport->queue.endpoint, INT_MAX);
+    if (queue_check(&transport->queue, router_pack(router)))
+        transport_send_envelopes(transport, nbx->tag, true);
 }
 
-static void send_tokens(struct courier *courier)
+static void send_tokens(struct transport *transport)
 {
-    const struct router *router = &courier->router;
-    struct nbx *nbx = &courier->nbx;
+    const struct router *router = &transport->router;
+    struct nbx *nbx = &transport->nbx;
     for (int round = nbx->rounds_sent;
          round < nbx->rounds && (round == 0 || nbx->due[round - 1] == 0);
          round = ++nbx->rounds_sent) {
         nbx->token[round] = (struct envelope_head){round_to_size(round), router->load};
         for (int reach = 0, count = tokens_in_round(router, round, &reach), i = 1; i <= count; i++)
-            mail_send(&nbx->tokens, (struct letter){.data = &nbx->token[round],
-                                                    .bytes = sizeof nbx->token[round],
-                                                    .peer = ring_ahead(router->rank, i * reach,
-                                                                       router->route.nodes->ranks),
-                                                    .tag = nbx->tag});
+            queue_send(&nbx->tokens,
+                       (struct queued_message){
+                           .data = &nbx->token[round],
+                           .bytes = sizeof nbx->token[round],
+                           .peer = ring_ahead(router->rank, i * reach, router->route.nodes->ranks),
+                           .tag = nbx->tag});
     }
-    mail_check(&courier->mail, nbx->tokens.status);
+    queue_check(&transport->queue, nbx->tokens.status);
 }
 
-static void take_in(struct courier *courier, int source)
+static void take_in(struct transport *transport, int source)
 {
-    struct nbx *nbx = &courier->nbx;
+    struct nbx *nbx = &transport->nbx;
     if (nbx->slot->bytes >= 0) {
-        courier_accept(courier, source, nbx->slot);
+        transport_accept(transport, source, nbx->slot);
         nbx->slot = NULL;
     } else {
-        load_merge(&courier->router.load, &nbx->slot->load);
+        load_merge(&transport->router.load, &nbx->slot->load);
         nbx->due[round_to_size(nbx->slot->bytes)]--;
         nbx->due_in_all--;
     }
 }
 
 /* Returns whether anything happened. */
-static bool attend(struct courier *courier, bool block)
+static bool attend(struct transport *transport, bool block)
 {
-    struct mail *mail = &courier->mail;
-    struct nbx *nbx = &courier->nbx;
-    const size_t heads = courier->router.envelope_count;
-    watchdog_note(mail->mpi, MPI_ANY_SOURCE);
-    if (mail->sends.completed >= heads || (!block && mail_has_sent(mail, heads, false)))
-        send_tokens(courier);
+    struct message_queue *queue = &transport->queue;
+    struct nbx *nbx = &transport->nbx;
+    const size_t heads = transport->router.envelope_count;
+    watchdog_note(queue->endpoint->mpi, MPI_ANY_SOURCE);
+    if (queue->sends.completed >= heads || (!block && queue_has_sent(queue, heads, false)))
+        send_tokens(transport);
     if (nbx->listener == MPI_REQUEST_NULL)
-        post_listener(courier, block);
+        post_listener(transport, block);
     if (nbx->listener == MPI_REQUEST_NULL)
         return false;
     MPI_Status about = {0};
     int arrived = 0;
     if (!block)
-        mail_check(mail, from_mpi(PMPI_Test(&nbx->listener, &arrived, &about)));
-    else if (mail->sends.completed < heads)
-        arrived = mail_await_send_or(mail, &nbx->listener, &about);
+        queue_check(queue, from_mpi(PMPI_Test(&nbx->listener, &arrived, &about)));
+    else if (queue->sends.completed < heads)
+        arrived = queue_await_send_or(queue, &nbx->listener, &about);
     else
-        arrived = mail_check(mail, from_mpi(PMPI_Wait(&nbx->listener, &about)));
-    if (arrived && mail->status == COLL_OK)
-        take_in(courier, about.MPI_SOURCE);
-    return mail->status == COLL_OK && (arrived || block);
+        arrived = queue_check(queue, from_mpi(PMPI_Wait(&nbx->listener, &about)));
+    if (arrived && queue->status == COLL_OK)
+        take_in(transport, about.MPI_SOURCE);
+    return queue->status == COLL_OK && (arrived || block);
 }
 
-bool nbx_advance(struct courier *courier, bool block)
+bool nbx_advance(struct transport *transport, bool block)
 {
-    struct mail *mail = &courier->mail;
-    struct nbx *nbx = &courier->nbx;
+    struct message_queue *queue = &transport->queue;
+    struct nbx *nbx = &transport->nbx;
     while (nbx->due_in_all > 0)
-        if (!attend(courier, block))
+        if (!attend(transport, block))
             return false;
-    if (!mail_has_sent(mail, courier->router.envelope_count, block))
+    if (!queue_has_sent(queue, transport->router.envelope_count, block))
         return false;
-    send_tokens(courier);
-    const bool over = mail_is_over(mail, block) && mail_is_over(&nbx->tokens, block);
-    return mail_check(mail, nbx->tokens.status) && over &&
-           mail_check(mail, router_end_stage(&courier->router));
+    send_tokens(transport);
+    const bool over = queue_is_over(queue, block) && queue_is_over(&nbx->tokens, block);
+    return queue_check(queue, nbx->tokens.status) && over &&
+           queue_check(queue, router_end_stage(&transport->router));
 }

@@ -7,7 +7,11 @@
 
 atomic_int pending_task_count;
 
-static struct task *tasks; /* oldest first */
+enum { QUEUE_BUCKETS = 4093, SHM_KEY = -1 };
+
+/* Those that wait for no other, oldest first. The rest cost nothing until their turn comes. */
+static struct task *tasks, **end_of_tasks = &tasks;
+static struct turn *last_turns[QUEUE_BUCKETS];
 static pthread_mutex_t tasks_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t proxy_needed = PTHREAD_COND_INITIALIZER;
 /* A mutex is not fair, so pollers stand back while a thread is blocked on it. */
@@ -20,28 +24,48 @@ static void lock_tasks(void)
     blocked_threads--;
 }
 
-static bool conflict(struct claim a, struct claim b)
+/* Where the last turn of a queue is, or would be. */
+static struct turn **last_turn(const struct endpoint *endpoint, int key)
 {
-    return a.channel == b.channel && (a.tag == b.tag || (a.shared_memory && b.shared_memory));
+    struct turn **link = &last_turns[((uintptr_t)endpoint / 16 * 31 + key) % QUEUE_BUCKETS];
+    while (*link && ((*link)->task->claim.endpoint != endpoint || (*link)->key != key))
+        link = &(*link)->next_last;
+    return link;
 }
 
-/* Whether a task before `end` stands in the claim's way. */
-static bool is_obstructed(struct claim claim, const struct task *end)
+static void join_queue(struct task *task, struct turn *turn, int key)
 {
-    for (const struct task *task = tasks; task != end; task = task->next)
-        if (conflict(task->claim, claim))
-            return true;
-    return false;
+    struct turn **link = last_turn(task->claim.endpoint, key), *before = *link;
+    *turn = (struct turn){task, NULL, key, before ? before->next_last : NULL};
+    *link = turn;
+    if (before)
+        before->successor = task;
+    task->predecessors += before != NULL;
+}
+
+static void make_ready(struct task *task)
+{
+    task->next = NULL;
+    *end_of_tasks = task;
+    end_of_tasks = &task->next;
+}
+
+static void leave_queue(const struct turn *turn)
+{
+    if (!turn->successor)
+        *last_turn(turn->task->claim.endpoint, turn->key) = turn->next_last;
+    else if (--turn->successor->predecessors == 0)
+        make_ready(turn->successor);
 }
 
 /* Returns whether the task is over. */
 static bool advance(struct task *task, bool block)
 {
     if (!task->begun) {
-        if (is_obstructed(task->claim, task))
-            return false;
         task->begun = true;
-        task->status = task->begin ? task->begin(task) : COLL_OK;
+        task->status = task->begin(task);
+        if (task->claim.shm == SHM_ONE_STEP)
+            leave_queue(&task->shm_turn);
     }
     bool complete = false;
     if (task->status == COLL_OK)
@@ -58,7 +82,13 @@ static void advance_from(struct task **link, bool block)
             link = &task->next;
             continue;
         }
-        *link = task->next;
+        leave_queue(&task->tag_turn);
+        if (task->claim.shm == SHM_MANY_STEPS)
+            leave_queue(&task->shm_turn);
+        if (!(*link = task->next))
+            end_of_tasks = link;
+        task->claim.endpoint->tasks--;
+        task->claim.endpoint->shm_tasks -= task->claim.shm != SHM_UNUSED;
         pending_task_count--;
         task->pending = false; /* its owner may now free it */
     }
@@ -82,13 +112,17 @@ void task_start(struct task *task)
 {
     task->begun = false;
     task->status = COLL_OK;
-    task->next = NULL;
+    task->predecessors = 0;
     task->pending = true;
     lock_tasks();
-    struct task **end = &tasks;
-    while (*end)
-        end = &(*end)->next;
-    *end = task;
+    struct task **end = end_of_tasks;
+    join_queue(task, &task->tag_turn, task->claim.tag);
+    if (task->claim.shm != SHM_UNUSED)
+        join_queue(task, &task->shm_turn, SHM_KEY);
+    if (task->predecessors == 0)
+        make_ready(task);
+    task->claim.endpoint->tasks++;
+    task->claim.endpoint->shm_tasks += task->claim.shm != SHM_UNUSED;
     pending_task_count++;
     /* The caller wants to compute, so a proxy does even the first copies. */
     if (proxy.users == 0)
@@ -107,11 +141,13 @@ coll_status task_test(struct task *task, bool *complete)
     if (tasks_are_pending())
         progress_poll();
     *complete = !task->pending;
-    if (!*complete && task->claim.channel->crowded)
+    if (!*complete && task->claim.endpoint->oversubscribed)
         sched_yield();
     /* Waits through shared memory do not call MPI, which the program's own messages may need. */
-    if (!*complete)
-        channel_drive_mpi(task->claim.channel);
+    if (*complete)
+        endpoint_end_call(task->claim.endpoint);
+    else
+        endpoint_drive_mpi(task->claim.endpoint);
     return *complete ? outcome_of(task) : COLL_OK;
 }
 
@@ -121,31 +157,32 @@ coll_status task_wait(struct task *task)
         if (COLL_SIMULATED && pending_task_count == 1)
             advance_from(&tasks, true);
         else
-            channel_idle(task->claim.channel, polls);
+            endpoint_idle(task->claim.endpoint, polls);
+    endpoint_end_call(task->claim.endpoint);
     return outcome_of(task);
 }
 
 static bool must_wait(struct claim claim, bool for_any)
 {
     lock_tasks();
-    const struct task *task = tasks;
-    while (task && !(for_any ? task->claim.channel == claim.channel : conflict(task->claim, claim)))
-        task = task->next;
+    const bool must = for_any ? claim.endpoint->tasks > 0
+                              : *last_turn(claim.endpoint, claim.tag) ||
+                                    (claim.shm != SHM_UNUSED && claim.endpoint->shm_tasks > 0);
     pthread_mutex_unlock(&tasks_lock);
-    return task != NULL;
+    return must;
 }
 
 void progress_make_way(struct claim claim)
 {
     for (unsigned polls = 0; tasks_are_pending() && must_wait(claim, false); polls++)
-        channel_idle(claim.channel, polls);
+        endpoint_idle(claim.endpoint, polls);
 }
 
-void progress_drain(const struct channel *channel)
+void progress_drain(struct endpoint *endpoint)
 {
-    const struct claim claim = {.channel = channel};
+    const struct claim claim = {.endpoint = endpoint};
     for (unsigned polls = 0; tasks_are_pending() && must_wait(claim, true); polls++)
-        channel_idle(channel, polls);
+        endpoint_idle(endpoint, polls);
 }
 
 static void *run_proxy(void *unused)

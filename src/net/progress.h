@@ -1,31 +1,44 @@
 /* Drives the process's nonblocking transfers, from whichever thread is inside coll or from a proxy.
  *
  * There is one list for all communicators, because a peer may wait for any of its entries while
- * this rank waits for something else. Tasks of one channel that need the same tags, or its shared
- * memory, run one after another in the order of their starts, which is the same on all ranks. */
+ * this rank waits for something else. Tasks of one endpoint that need the same tags run one
+ * after another, and those that need its shared memory take their steps there, in the order of
+ * their starts, which is the same on all ranks. */
 #ifndef COLL_NET_PROGRESS_H
 #define COLL_NET_PROGRESS_H
 
 #include "base/error.h"
-#include "net/channel.h"
+#include "net/endpoint.h"
 
 #include <stdatomic.h>
 
+/* A single step is taken when the task begins, and the next task may then begin too. */
+enum shm_use { SHM_UNUSED, SHM_ONE_STEP, SHM_MANY_STEPS };
+
 /* What a transfer needs to have to itself. */
 struct claim {
-    const struct channel *channel;
+    struct endpoint *endpoint;
     int tag; /* the first of its tags */
-    bool shared_memory;
+    enum shm_use shm;
+};
+
+/* A task's place in the queue for a tag, or for the shared memory. */
+struct turn {
+    struct task *task, *successor;
+    int key;
+    struct turn *next_last; /* of another queue with the same hash, while this is its last */
 };
 
 struct task {
     struct claim claim;
     /* Any thread may call these, one at a time. Only a simulation lets `advance` block. */
-    coll_status (*begin)(struct task *task); /* may be NULL */
+    coll_status (*begin)(struct task *task);
     coll_status (*advance)(struct task *task, bool block, bool *complete);
 
     atomic_bool pending;
     bool begun;
+    int predecessors; /* that it still waits for */
+    struct turn tag_turn, shm_turn;
     coll_status status;
     char cause[ERROR_TEXT_SIZE];
     struct task *next;
@@ -53,7 +66,7 @@ coll_status task_wait(struct task *task);
 void progress_poll(void);
 /* Waits until no task stands in the way of a blocking transfer. */
 void progress_make_way(struct claim claim);
-void progress_drain(const struct channel *channel);
+void progress_drain(struct endpoint *endpoint);
 
 /* The proxy thread lives from the first call of proxy_retain until each has been released. */
 coll_status proxy_retain(void);

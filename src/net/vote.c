@@ -1,13 +1,13 @@
 #include "net/vote.h"
 
-#include "net/mail.h"
+#include "net/message_queue.h"
 #include "net/mpi_util.h"
 
 enum { POLLS_PER_GATHER = 1 << 14 };
 
 static int rank_at(const struct vote *vote, int place)
 {
-    return vote->venue.members ? vote->venue.members[place] : place;
+    return vote->lane.members ? vote->lane.members[place] : place;
 }
 
 static int source_in(const struct vote *vote, int round)
@@ -21,22 +21,21 @@ static void count(struct vote *vote, struct ballot ballot)
     vote->result.flags |= ballot.flags;
 }
 
-coll_status vote_open(struct vote *vote, struct venue venue, int place, int voters)
+coll_status vote_open(struct vote *vote, struct lane lane, int place, int voters)
 {
-    *vote = (struct vote){.venue = venue,
+    *vote = (struct vote){.lane = lane,
                           .place = place,
                           .voters = voters,
                           .rounds = ceil_log(voters, 2),
                           .is_open = true};
-    int error = MPI_SUCCESS;
+    coll_status status = COLL_OK;
     for (int round = 0; round < vote->rounds; round++) {
         vote->receives[round] = vote->sends[round] = MPI_REQUEST_NULL;
-        if (error == MPI_SUCCESS)
-            error = PMPI_Irecv(&vote->incoming[round], sizeof(struct ballot), MPI_BYTE,
-                               source_in(vote, round), venue.tag, venue.channel->mpi,
-                               &vote->receives[round]);
+        if (status == COLL_OK)
+            status = endpoint_receive(lane.endpoint, &vote->incoming[round], sizeof(struct ballot),
+                                      source_in(vote, round), lane.tag, &vote->receives[round]);
     }
-    return from_mpi(error);
+    return status;
 }
 
 void vote_open_gathered(struct vote *vote, ballot_gather *gather, void *context, int voters)
@@ -86,7 +85,7 @@ coll_status vote_advance(struct vote *vote)
 {
     if (!vote->is_open || vote->gather)
         return vote->is_open ? gather_ballots(vote) : COLL_OK;
-    MPI_Comm mpi = vote->venue.channel->mpi;
+    MPI_Comm mpi = vote->lane.endpoint->mpi;
     int heard = 0;
     coll_status status = receive_ballots(vote, &heard);
     if (!vote->is_cast)
@@ -95,10 +94,9 @@ coll_status vote_advance(struct vote *vote)
     for (; vote->sent < due && status == COLL_OK; vote->sent++) {
         const int round = vote->sent;
         vote->outgoing[round] = vote->result;
-        status =
-            from_mpi(PMPI_Isend(&vote->outgoing[round], sizeof(struct ballot), MPI_BYTE,
-                                rank_at(vote, ring_ahead(vote->place, 1 << round, vote->voters)),
-                                vote->venue.tag, mpi, &vote->sends[round]));
+        status = endpoint_send(vote->lane.endpoint, &vote->outgoing[round], sizeof(struct ballot),
+                               rank_at(vote, ring_ahead(vote->place, 1 << round, vote->voters)),
+                               vote->lane.tag, false, &vote->sends[round]);
     }
     bool over = heard == vote->rounds;
     if (!over)

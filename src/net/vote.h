@@ -1,4 +1,4 @@
-/* A vote among some of a channel's ranks, by dissemination (Hensgen, Finkel and Manber, "Two
+/* A vote among some of a endpoint's ranks, by dissemination (Hensgen, Finkel and Manber, "Two
  * algorithms for barrier synchronization", IJPP 17(1), 1988). It waits for nothing.
  *
  * A rank that knows of a failure knows the result, and sends all its messages at once. So the news
@@ -6,7 +6,7 @@
 #ifndef COLL_NET_VOTE_H
 #define COLL_NET_VOTE_H
 
-#include "net/executor.h"
+#include "net/endpoint.h"
 
 enum { BALLOT_FAILED = 1, VOTE_MAX_ROUNDS = 31 };
 
@@ -24,7 +24,7 @@ struct vote {
     ballot_gather *gather; /* NULL if it goes by messages */
     void *context;
     unsigned polls;
-    struct venue venue;
+    struct lane lane;
     int place, voters;
     int rounds, sent;
     bool is_open, is_cast;
@@ -33,8 +33,8 @@ struct vote {
     MPI_Request receives[VOTE_MAX_ROUNDS], sends[VOTE_MAX_ROUNDS];
 };
 
-/* Until it is over, the voters send each other nothing else under the venue's tag. */
-coll_status vote_open(struct vote *vote, struct venue venue, int place, int voters);
+/* Until it is over, the voters send each other nothing else under the lane's tag. */
+coll_status vote_open(struct vote *vote, struct lane lane, int place, int voters);
 /* For ranks that have no MPI. Advancing it may block, and each must keep on until it is over: those
  * that have not cast theirs join the others now and then, to hear of a failure. */
 void vote_open_gathered(struct vote *vote, ballot_gather *gather, void *context, int voters);

@@ -1,6 +1,7 @@
 #include "observe/observation.h"
 
 #include "observe/trace.h"
+#include "op/operation.h"
 
 #include <stddef.h>
 
@@ -27,10 +28,8 @@ void observation_note_reason(enum reason reason)
 
 void observation_set_size(struct observation *observation, int64_t bytes, int ranks)
 {
-    const coll_op op = observation->key.op;
-    const bool has_blocks =
-        op == COLL_OP_ALLTOALL || op == COLL_OP_ALLTOALLV || op == COLL_OP_ALLGATHER;
-    observation->key.range = size_range(has_blocks ? ceil_div(bytes, ranks) : bytes);
+    observation->key.range =
+        size_range(ceil_div(bytes, blocks_in_call(observation->key.op, ranks)));
     observation->bytes = bytes;
     observation->is_sized = true;
 }
@@ -76,9 +75,19 @@ coll_status observation_end(coll_status status)
     return status;
 }
 
-void observation_count(const struct observation *observation)
+void observation_begin_request(coll_op op)
 {
-    tally_add(&observation->key, (struct amounts){1, observation->bytes, 0});
+    observation_begin(op);
+    current.key.is_request = true;
+    current.key.reason = REASON_EMPTY;
+}
+
+void observation_start_request(bool started, struct observation *kept)
+{
+    const struct observation *observation = observation_stop();
+    *kept = started && observation ? *observation : (struct observation){0};
+    if (kept->start)
+        tally_add(&kept->key, (struct amounts){1, kept->bytes, 0});
 }
 
 void observation_end_request(struct observation *observation)

@@ -39,7 +39,8 @@ void observation_record(struct observation *observation, bool succeeded);
 coll_status observation_end(coll_status status);
 
 /* A request counts when it starts. Its time follows when it is over, on any thread. */
-void observation_count(const struct observation *observation);
+void observation_begin_request(coll_op op);
+void observation_start_request(bool started, struct observation *kept);
 void observation_end_request(struct observation *observation);
 
 #endif

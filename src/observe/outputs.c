@@ -53,8 +53,15 @@ static coll_status start_tracing(int64_t limit)
                               : FAIL(COLL_ERR_MEMORY, "out of memory for %" PRId64 " spans", limit);
 }
 
+bool outputs_have_started(void)
+{
+    return own.started;
+}
+
 void outputs_start(const struct output_settings *settings, int rank, int ranks)
 {
+    if (own.started)
+        return;
     pthread_mutex_lock(&own.lock);
     if (!own.started) {
         own.rank = rank;

@@ -16,6 +16,7 @@ struct output_settings {
 
 /* Only the first call counts. It settles is_observing and trace_is_on. */
 void outputs_start(const struct output_settings *settings, int rank, int ranks);
+bool outputs_have_started(void);
 /* Observes calls from now on, whatever this process's own settings are. */
 void outputs_add_comparison(void);
 

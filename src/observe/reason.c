@@ -13,7 +13,7 @@ const struct reason_text *reason_text(enum reason reason)
         [REASON_INTERCOMMUNICATOR] = {"intercommunicator", "intercommunicator", "native"},
         [REASON_ONE_RANK] = {"one-rank", "communicator of one rank", "native"},
         [REASON_DISABLED] = {"disabled", "disabled", "native"},
-        [REASON_NO_ROOM] = {"no-room", "no room for more communicators", "native"},
+        [REASON_UNSERVED] = {"unserved", "a kind of communicator that coll leaves alone", "native"},
         [REASON_SET_UP_FAILED] = {"set-up-failed", "set-up failed", "native"},
         [REASON_EMPTY] = {"empty", "no data", NULL},
         [REASON_INVALID] = {"invalid", "invalid arguments", NULL}};

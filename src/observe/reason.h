@@ -12,7 +12,7 @@ enum reason {
     REASON_INTERCOMMUNICATOR,
     REASON_ONE_RANK,
     REASON_DISABLED,
-    REASON_NO_ROOM,
+    REASON_UNSERVED,
     REASON_SET_UP_FAILED,
     /* There was nothing to run. */
     REASON_EMPTY,

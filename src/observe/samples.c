@@ -1,7 +1,7 @@
 #include "observe/samples.h"
 
 #include "observe/tally.h"
-#include "plan/plan.h"
+#include "op/operation.h"
 
 #include <pthread.h>
 

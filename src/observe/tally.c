@@ -1,6 +1,6 @@
 #include "observe/tally.h"
 
-#include "plan/plan.h"
+#include "op/operation.h"
 
 #include <stdatomic.h>
 

@@ -6,21 +6,14 @@
 #ifndef COLL_PLAN_PLAN_H
 #define COLL_PLAN_PLAN_H
 
+#include "op/operation.h"
 #include "plan/round.h"
 #include "topo/grid.h"
 #include "topo/node_map.h"
 
-#include <coll/model.h>
-
 #include <stddef.h>
 
-enum { OP_COUNT = COLL_OP_BARRIER + 1, PLAN_MAX_WINDOW = 4, PLAN_STATE_BYTES = 4096 };
-
-/* A multicast runs the broadcast's algorithms, and a barrier the allgather's. */
-static inline coll_op family_of(coll_op op)
-{
-    return op == COLL_OP_MULTICAST ? COLL_OP_BCAST : op == COLL_OP_BARRIER ? COLL_OP_ALLGATHER : op;
-}
+enum { PLAN_MAX_WINDOW = 4, PLAN_STATE_BYTES = 4096 };
 
 struct problem {
     coll_op op;
@@ -32,31 +25,31 @@ struct problem {
 };
 
 /* The parameters of algorithms. Each takes a few; 0 stands for one that is not set. */
-enum knob {
-    KNOB_BETWEEN, /* the algorithm between nodes, whose own knobs are those from KNOB_RADIX on */
-    KNOB_WITHIN,  /* the algorithm within each node */
-    KNOB_NODE_RADIX,
-    KNOB_NODE_HOP,
-    KNOB_RADIX,
-    KNOB_DIMENSIONS,
-    KNOB_TWISTED,
-    KNOB_PIECES,
-    KNOB_LEADERS,
-    KNOB_HOP,
-    KNOB_SEGMENT,
-    KNOB_WINDOW,
-    KNOB_COUNT
+enum param {
+    PARAM_BETWEEN, /* the algorithm between nodes, whose own params are those from PARAM_RADIX on */
+    PARAM_WITHIN,  /* the algorithm within each node */
+    PARAM_NODE_RADIX,
+    PARAM_NODE_HOP,
+    PARAM_RADIX,
+    PARAM_DIMENSIONS,
+    PARAM_TWISTED,
+    PARAM_PIECES,
+    PARAM_LEADERS,
+    PARAM_HOP,
+    PARAM_SEGMENT,
+    PARAM_WINDOW,
+    PARAM_COUNT
 };
 
-enum { KNOB_NO = 1, KNOB_YES = 2 };
+enum { PARAM_NO = 1, PARAM_YES = 2 };
 
-struct knobs {
-    int64_t value[KNOB_COUNT];
+struct params {
+    int64_t value[PARAM_COUNT];
 };
 
 struct plan {
     struct problem problem;
-    struct knobs knobs;
+    struct params params;
     void (*emit)(const struct plan *plan, int index, struct round *round);
     enum node_path path;        /* of its steps through shared memory */
     int first_round, end_round; /* this rank has no steps outside them */
@@ -72,9 +65,9 @@ struct plan {
 /* Returns NULL if memory ran out. Release it with free. */
 struct plan *plan_create(void);
 
-static inline int plan_knob(const struct plan *plan, enum knob knob)
+static inline int plan_param(const struct plan *plan, enum param param)
 {
-    return (int)plan->knobs.value[knob];
+    return (int)plan->params.value[param];
 }
 
 /* `count` blocks from block `first` of an all-to-all's buffer. */

@@ -1,53 +1,49 @@
-/* MPI's collectives in coll's terms, for the wrappers of every count type and language. */
+/* The way of every intercepted collective, whatever its count type and language. */
 #ifndef COLL_PMPI_INTERCEPT_H
 #define COLL_PMPI_INTERCEPT_H
 
-#include <mpi.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "call/run.h"
+#include "pmpi/comm_state.h"
 
-/* The wrapper is to call the MPI, which also reports most invalid arguments. Otherwise these return
- * the call's own result. */
-enum { PASS_THROUGH = -1 };
+/* Returns the call's result. `status` is that of the fast path, if that has run the call and
+ * failed. */
+int intercept_in_full(const struct mpi_call *given, coll_status status);
 
-/* One side of a call, as the program gave it. */
-struct typed {
-    const void *buffer;
-    int64_t count;
-    MPI_Datatype type;
-};
+/* Collective. Runs a large broadcast slice by slice if any rank has to pack it, and otherwise
+ * whole. */
+coll_status bcast_in_slices(coll_comm *comm, const struct decision *decision,
+                            const struct call *call);
 
-struct varied {
-    const void *buffer;
-    const void *counts, *displacements; /* ints, or if `large`, MPI_Counts and MPI_Aints */
-    MPI_Datatype type;
-    bool large;
-};
+/* Calls the MPI, which need not know device memory. Each such buffer gets a copy on the host with
+ * the same layout, so the MPI and the other ranks see the program's own call. */
+int pass_through_host(const struct mpi_call *given);
 
-static inline int64_t count_at(const struct varied *given, int rank)
+static ALWAYS_INLINE bool may_have_device_memory(const struct mpi_call *given)
 {
-    return given->large ? ((const MPI_Count *)given->counts)[rank]
-                        : ((const int *)given->counts)[rank];
+    return gpu_may_hold(given->receive.buffer) || gpu_may_hold(given->send.buffer);
 }
 
-static inline int64_t displacement_at(const struct varied *given, int rank)
+enum fast_outcome { FAST_DECLINED, FAST_RAN, FAST_BYPASSED };
+
+/* Begins the call's observation, and ends it if the call has run and succeeded. */
+static ALWAYS_INLINE enum fast_outcome intercept_fast(const struct mpi_call *given,
+                                                      coll_status *status)
 {
-    return given->large ? ((const MPI_Aint *)given->displacements)[rank]
-                        : ((const int *)given->displacements)[rank];
+    const bool is_observed = is_observing();
+    if (is_observed)
+        observation_begin(given->op);
+    const struct comm_state *state = comm_state_lookup(given->comm);
+    if (!state || state->facts.unverified)
+        return FAST_DECLINED;
+    if (state->facts.bypassed)
+        return is_observed || may_have_device_memory(given) ? FAST_DECLINED : FAST_BYPASSED;
+    if (!state->facts.comm ||
+        !call_run_fast(state->facts.comm, given->op, input_of(given), (void *)given->receive.buffer,
+                       plain_call_bytes(given, state->facts.size), given->root, status))
+        return FAST_DECLINED;
+    if (is_observed && *status == COLL_OK)
+        observation_end(COLL_OK);
+    return FAST_RAN;
 }
-
-static inline bool is_in_place(const void *buffer)
-{
-    return buffer == MPI_IN_PLACE; /* NOLINT(performance-no-int-to-ptr) */
-}
-
-int intercept_bcast(void *buffer, int64_t count, MPI_Datatype type, int root, MPI_Comm comm);
-int intercept_alltoall(struct typed send, struct typed receive, MPI_Comm comm);
-int intercept_allgather(struct typed send, struct typed receive, MPI_Comm comm);
-int intercept_alltoallv(struct varied send, struct varied receive, MPI_Comm comm);
-int intercept_allgatherv(struct typed send, struct varied receive, MPI_Comm comm);
-
-/* Frees the communicator with PMPI_Comm_free or PMPI_Comm_disconnect. Never passes through. */
-int intercept_comm_free(int (*mpi_function)(MPI_Comm *), MPI_Comm *comm);
 
 #endif

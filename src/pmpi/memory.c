@@ -1,6 +1,5 @@
 /* MPI_Alloc_mem, served on request from the memory that a node's ranks map from one another. */
-#include "core/settings.h"
-#include "pmpi/disable.h"
+#include "process/settings.h"
 #include "shm/heap.h"
 
 #include <coll/api.h>
@@ -11,7 +10,7 @@
 static bool may_serve(MPI_Aint size, MPI_Info info, const void *baseptr)
 {
     return local_settings()->serves_alloc_mem && size > 0 && info == MPI_INFO_NULL && baseptr &&
-           read_disable_setting() != DISABLE_ON;
+           local_settings()->disable != DISABLE_ON;
 }
 
 COLL_API int MPI_Alloc_mem(MPI_Aint size, MPI_Info info, void *baseptr)

@@ -1,81 +1,47 @@
-/* A large broadcast in which some rank packs goes slice by slice. The root then packs one slice
- * while the others unpack the one before, and none needs room for the whole message. */
-#include "pmpi/operand.h"
+/* Shared memory packs a broadcast chunk by chunk. Any other way needs plain bytes, so a large one
+ * in which some rank packs goes slice by slice. The root then packs one slice while the others
+ * unpack the one before, and none needs room for the whole message. */
+#include "pmpi/intercept.h"
 
-#include "net/mpi_util.h"
-
-#include <string.h>
+#include "comm/create.h"
+#include "gpu/block_copy.h"
 
 /* Asking all ranks costs about a hundredth of a message of this many slices. */
 enum { FEWEST_SLICES = 8 };
 
-/* Within a node a slice stays in the cache; between nodes it must fill a pipeline. */
-static int64_t slice_bytes(const coll_comm *comm)
+static coll_status run_slice(coll_comm *comm, const struct blocks *data, int root, int64_t first,
+                             int64_t bytes, struct workspace *window)
 {
-    return comm->selector.job.nodes == 1 ? LEAST_SLICED_BYTES / FEWEST_SLICES : 4 * MIB;
+    unsigned char *slice = data->layout ? window->data : data->base + first;
+    const struct call call =
+        plain_call(COLL_OP_BCAST, comm->rank, comm->size, root, slice, slice, bytes);
+    const struct decision *decision = selector_choose(comm->selector, call.op, bytes);
+    if (!comm->is_connected && !comm_connect(comm))
+        decision = native_decision(call.op);
+    coll_status status =
+        data->layout && call.input.count ? convert_traced(true, data, first, &call.input) : COLL_OK;
+    if (status == COLL_OK)
+        status = call_execute(comm, decision, &call);
+    return status == COLL_OK && data->layout && call.output.count
+               ? convert_traced(false, data, first, &call.output)
+               : status;
 }
 
-bool bcast_is_sliced(const struct shadow *shadow, const struct operand *data)
+coll_status bcast_in_slices(coll_comm *comm, const struct decision *decision,
+                            const struct call *call)
 {
-    return data->bytes >= FEWEST_SLICES * slice_bytes(shadow->comm) &&
-           !all_agree(shadow->comm->channel.mpi,
-                      datatype_is_contiguous(&data->type, data->elements));
-}
-
-static int send_slice(coll_comm *comm, void *slice, int64_t bytes, int root)
-{
-    const struct call call = {.op = COLL_OP_BCAST, .output = slice, .bytes = bytes, .root = root};
-    return to_mpi(comm_run(comm, selector_choose(&comm->selector, call.op, bytes), &call));
-}
-
-static void *element_at(const struct operand *data, int64_t index)
-{
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the buffer may be MPI_BOTTOM */
-    return (void *)((uintptr_t)data->buffer + index * data->type.extent);
-}
-
-/* Slices end anywhere in an element. The window holds elements first..end-1, packed. */
-static int through_window(struct shadow *shadow, const struct operand *data, int root)
-{
-    coll_comm *comm = shadow->comm;
-    const int64_t slice = slice_bytes(comm), size = data->type.size;
-    int error =
-        to_mpi(workspace_reserve(&shadow->packed_output, min64(data->bytes, slice + 2 * size)));
-    unsigned char *window = shadow->packed_output.data;
-    int64_t first = 0, end = 0;
-    for (int64_t sent = 0; sent < data->bytes && error == MPI_SUCCESS; sent += slice) {
-        const int64_t bytes = min64(slice, data->bytes - sent);
-        const int64_t touched = ceil_div(sent + bytes, size), whole = (sent + bytes) / size;
-        if (comm->rank == root)
-            error = datatype_pack(&data->type, element_at(data, end), touched - end,
-                                  window + (end - first) * size, comm->channel.mpi);
-        if (error == MPI_SUCCESS)
-            error = send_slice(comm, window + (sent - first * size), bytes, root);
-        if (error == MPI_SUCCESS && comm->rank != root)
-            error = datatype_unpack(&data->type, window, element_at(data, first), whole - first,
-                                    comm->channel.mpi);
-        if (whole > first)
-            memmove(window, window + (whole - first) * size, (touched - whole) * size);
-        first = whole;
-        end = touched;
-    }
-    return error;
-}
-
-int bcast_in_slices(struct shadow *shadow, const struct operand *data, int root)
-{
-    int error = MPI_SUCCESS;
-    if (datatype_is_contiguous(&data->type, data->elements)) {
-        const int64_t slice = slice_bytes(shadow->comm);
-        char *start = datatype_start(&data->type, data->buffer);
-        for (int64_t sent = 0; sent < data->bytes && error == MPI_SUCCESS; sent += slice)
-            error = send_slice(shadow->comm, start + sent, min64(slice, data->bytes - sent), root);
-        return error;
-    }
-    struct operand rows = *data;
-    const bool is_split = data->elements == 1 && datatype_split(&rows.type, &rows.elements);
-    error = through_window(shadow, &rows, root);
-    if (is_split)
-        PMPI_Type_free(&rows.type.handle);
-    return error;
+    /* Within a node a slice stays in the cache; between nodes it must fill a pipeline. */
+    const int64_t slice = comm->endpoint.nodes.nodes == 1 ? 256 * KIB : 4 * MIB;
+    struct blocks data = call->input.count ? call->input : call->output;
+    if ((node_path_of(decision) && !comm->gpu) || call->bytes < FEWEST_SLICES * slice ||
+        bootstrap_all_agree(&comm->ranks, !data.layout))
+        return call_execute(comm, decision, call);
+    blocks_locate(&data);
+    struct workspace window = {0};
+    coll_status status = workspace_reserve(&window, data.layout ? slice : 0);
+    for (int64_t first = 0; first < call->bytes && status == COLL_OK; first += slice)
+        status =
+            run_slice(comm, &data, call->root, first, min64(slice, call->bytes - first), &window);
+    workspace_free(&window);
+    return status;
 }

@@ -1,5 +1,5 @@
-/* How the gate, libcoll_pmpi.so, reaches the wrappers in libcoll.so. There they are local symbols,
- * since a program that links the API has not asked for interception. */
+/* How the preloaded library, libcoll_pmpi.so, reaches the wrappers in libcoll.so. There they are
+ * local symbols, since a program that links the API has not asked for interception. */
 #ifndef COLL_PMPI_WRAPPERS_H
 #define COLL_PMPI_WRAPPERS_H
 

@@ -17,7 +17,7 @@ coll_status deposits_create(struct deposits *deposits, int rank, int ranks)
 
 void deposits_destroy(struct deposits *deposits)
 {
-    pile_destroy(&deposits->pile);
+    record_list_destroy(&deposits->held);
     free(deposits->marks);
 }
 
@@ -66,7 +66,7 @@ coll_status deposits_add(struct deposits *deposits, const void *data, size_t byt
     if (status != COLL_OK || (status = check_list(deposits, ranks, count)) != COLL_OK || count == 0)
         return status;
     const struct record fields = {.bytes = (int64_t)bytes, .source = deposits->rank};
-    if ((status = pile_add(&deposits->pile, fields, ranks, count, data)) != COLL_OK)
+    if ((status = record_list_add(&deposits->held, fields, ranks, count, data)) != COLL_OK)
         return status;
     int others = 0;
     for (int i = 0; i < count; i++)
@@ -86,30 +86,30 @@ coll_status deposits_add_for_all(struct deposits *deposits, const void *data, si
                                   include_self ? TO_ALL : TO_OTHERS};
     coll_status status = check_payload(data, bytes);
     if (status == COLL_OK &&
-        (status = pile_add(&deposits->pile, fields, NULL, 0, data)) == COLL_OK) {
+        (status = record_list_add(&deposits->held, fields, NULL, 0, data)) == COLL_OK) {
         deposits->load.peers = deposits->ranks - 1;
         count_bytes(&deposits->load, bytes, deposits->ranks - 1);
     }
     return status;
 }
 
-struct load deposits_hand_over(struct deposits *deposits, struct pile *pile)
+struct load deposits_hand_over(struct deposits *deposits, struct record_list *held)
 {
     struct load load = deposits->load;
     int64_t sources = 0;
-    for (size_t i = 0; i < pile->count; i++) {
-        const struct record *record = pile->records[i];
+    for (size_t i = 0; i < held->count; i++) {
+        const struct record *record = held->records[i];
         if (record->source == deposits->rank)
             continue;
-        sources += i == 0 || record->source != pile->records[i - 1]->source;
+        sources += i == 0 || record->source != held->records[i - 1]->source;
         load.received_bytes += record_size_for(record->bytes, 1);
     }
     load.peers = min64(max64(load.peers, sources), deposits->ranks - 1);
 
-    const struct pile spent = *pile;
-    *pile = deposits->pile;
-    deposits->pile = spent;
-    pile_clear(&deposits->pile);
+    const struct record_list spent = *held;
+    *held = deposits->held;
+    deposits->held = spent;
+    record_list_clear(&deposits->held);
     deposits->load = (struct load){0};
     deposits->run++;
     return load;

@@ -2,11 +2,11 @@
 #ifndef COLL_ROUTE_DEPOSITS_H
 #define COLL_ROUTE_DEPOSITS_H
 
-#include "route/pile.h"
+#include "route/record_list.h"
 
 struct deposits {
     int rank, ranks;
-    struct pile pile;
+    struct record_list held;
     struct load load;
     /* Lists and runs are numbered, and each rank is marked with the latest that named it. That
      * finds a rank listed twice, and counts a run's peers, with nothing to clear. */
@@ -25,8 +25,8 @@ coll_status deposits_add(struct deposits *deposits, const void *data, size_t byt
 coll_status deposits_add_for_all(struct deposits *deposits, const void *data, size_t bytes,
                                  bool include_self);
 
-/* Moves them to `pile`, whose records are dropped, and returns their load. No rank knows what it
- * will receive, so for that the load has what `pile` held, which is sorted by source. */
-struct load deposits_hand_over(struct deposits *deposits, struct pile *pile);
+/* Moves them to `held`, whose records are dropped, and returns their load. No rank knows what it
+ * will receive, so for that the load has what `held` held, which is sorted by source. */
+struct load deposits_hand_over(struct deposits *deposits, struct record_list *held);
 
 #endif

@@ -28,7 +28,7 @@ static int find_links(struct router *router, const struct record *record)
     int count = 0;
     for (int i = 0; i < target_count; i++) {
         const int link = link_towards(router, targets[i]);
-        if (link != COLL_NONE && router->outlets[link].hits++ == 0)
+        if (link != COLL_NONE && router->out_links[link].hits++ == 0)
             router->hit_links[count++] = link;
     }
     const bool last = router->stage == router->route.stages - 1;
@@ -43,15 +43,15 @@ static int find_links(struct router *router, const struct record *record)
 static int measure(struct router *router)
 {
     int used = 0;
-    for (size_t i = 0; i < router->pile.count; i++) {
-        const struct record *record = router->pile.records[i];
+    for (size_t i = 0; i < router->held.count; i++) {
+        const struct record *record = router->held.records[i];
         for (int hit = 0, hits = find_links(router, record); hit < hits; hit++) {
-            struct outlet *outlet = &router->outlets[router->hit_links[hit]];
-            if (outlet->records++ == 0)
+            struct out_link *out_link = &router->out_links[router->hit_links[hit]];
+            if (out_link->records++ == 0)
                 router->used_links[used++] = router->hit_links[hit];
-            outlet->bytes += record_size_for(record->bytes, outlet->hits);
-            outlet->latest = record;
-            outlet->hits = 0;
+            out_link->bytes += record_size_for(record->bytes, out_link->hits);
+            out_link->latest = record;
+            out_link->hits = 0;
         }
     }
     return used;
@@ -62,21 +62,21 @@ static bool open_envelope(struct router *router, int link)
     const int peer = stage_of(router)->neighbours[link];
     if (peer == COLL_NONE || peer == router->rank)
         return true;
-    struct outlet *outlet = &router->outlets[link];
-    const bool whole = fits_in_head(router, outlet->bytes);
-    const bool copied = whole || outlet->records > 1;
+    struct out_link *out_link = &router->out_links[link];
+    const bool whole = fits_in_head(router, out_link->bytes);
+    const bool copied = whole || out_link->records > 1;
     struct envelope_head *head =
-        arena_take(&router->outbox, (int64_t)sizeof *head + (copied ? outlet->bytes : 0));
+        arena_take(&router->outbox, (int64_t)sizeof *head + (copied ? out_link->bytes : 0));
     if (!head)
         return false;
-    *head =
-        (struct envelope_head){copied ? outlet->bytes : record_size(outlet->latest), router->load};
-    outlet->cursor = copied && outlet->records ? (unsigned char *)(head + 1) : NULL;
+    *head = (struct envelope_head){copied ? out_link->bytes : record_size(out_link->latest),
+                                   router->load};
+    out_link->cursor = copied && out_link->records ? (unsigned char *)(head + 1) : NULL;
     router->envelopes[router->envelope_count++] =
         (struct envelope){.peer = peer,
                           .head = head,
                           .head_bytes = (int64_t)sizeof *head + (whole ? head->bytes : 0),
-                          .body = copied ? (const void *)outlet->cursor : outlet->latest,
+                          .body = copied ? (const void *)out_link->cursor : out_link->latest,
                           .body_bytes = whole ? 0 : head->bytes};
     return true;
 }
@@ -101,37 +101,37 @@ static bool copy_record(struct router *router, const struct record *record)
 {
     bool stays = false;
     for (int hit = 0, hits = find_links(router, record); hit < hits; hit++) {
-        struct outlet *outlet = &router->outlets[router->hit_links[hit]];
+        struct out_link *out_link = &router->out_links[router->hit_links[hit]];
         stays |= router->hit_links[hit] == stage_of(router)->own_link;
-        if (outlet->cursor) {
-            outlet->next_target =
-                record_write(outlet->cursor, *record, outlet->hits, record_payload(record));
-            outlet->cursor += record_size_for(record->bytes, outlet->hits);
+        if (out_link->cursor) {
+            out_link->next_target =
+                record_write(out_link->cursor, *record, out_link->hits, record_payload(record));
+            out_link->cursor += record_size_for(record->bytes, out_link->hits);
         }
-        outlet->hits = 0;
+        out_link->hits = 0;
     }
     const int32_t *targets = record_targets(record);
     for (int i = 0, count = record_count(record); count > 1 && i < count; i++) {
         const int link = link_towards(router, targets[i]);
-        if (link != COLL_NONE && router->outlets[link].cursor)
-            *router->outlets[link].next_target++ = targets[i];
+        if (link != COLL_NONE && router->out_links[link].cursor)
+            *router->out_links[link].next_target++ = targets[i];
     }
     return stays;
 }
 
 coll_status router_pack(struct router *router)
 {
-    struct pile *pile = &router->pile;
+    struct record_list *held = &router->held;
     arena_clear(&router->outbox);
     router->envelope_count = 0;
     const int used = measure(router);
     const bool opened = open_envelopes(router, used);
     size_t kept = 0;
-    for (size_t i = 0; opened && i < pile->count; i++)
-        if (copy_record(router, pile->records[i]))
-            pile->records[kept++] = pile->records[i];
-    pile->count = kept;
+    for (size_t i = 0; opened && i < held->count; i++)
+        if (copy_record(router, held->records[i]))
+            held->records[kept++] = held->records[i];
+    held->count = kept;
     for (int i = 0; i < used; i++)
-        router->outlets[router->used_links[i]] = (struct outlet){0};
+        router->out_links[router->used_links[i]] = (struct out_link){0};
     return opened ? COLL_OK : OUT_OF_MEMORY("the messages that leave");
 }

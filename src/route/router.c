@@ -52,14 +52,14 @@ static bool tabulate(struct router *router)
         links = max_int(links, router->stages[index].link_count);
         sources = max_int(sources, router->stages[index].source_count);
     }
-    router->outlets = take_array(router, links, sizeof *router->outlets);
+    router->out_links = take_array(router, links, sizeof *router->out_links);
     router->envelopes = take_array(router, links, sizeof *router->envelopes);
     router->used_links = take_array(router, links, sizeof(int));
     router->hit_links = take_array(router, links, sizeof(int));
     router->arrivals = take_array(router, sources, sizeof *router->arrivals);
-    for (int link = 0; router->outlets && link < links; link++)
-        router->outlets[link] = (struct outlet){0};
-    return router->outlets && router->envelopes && router->used_links && router->hit_links &&
+    for (int link = 0; router->out_links && link < links; link++)
+        router->out_links[link] = (struct out_link){0};
+    return router->out_links && router->envelopes && router->used_links && router->hit_links &&
            router->arrivals;
 }
 
@@ -81,15 +81,15 @@ coll_status router_start(struct router *router, const struct routing *routing,
 
 struct envelope_head *router_slot(struct router *router)
 {
-    return arena_take(&router->pile.memory, router->routing.head_bytes);
+    return arena_take(&router->held.memory, router->routing.head_bytes);
 }
 
 coll_status router_accept(struct router *router, const struct envelope_head *head, void **body)
 {
     const bool whole = fits_in_head(router, head->bytes);
-    arena_shorten(&router->pile.memory, head, router->routing.head_bytes,
+    arena_shorten(&router->held.memory, head, router->routing.head_bytes,
                   (int64_t)sizeof *head + (whole ? head->bytes : 0));
-    *body = whole ? NULL : arena_take(&router->pile.memory, head->bytes);
+    *body = whole ? NULL : arena_take(&router->held.memory, head->bytes);
     if (!whole && !*body)
         return OUT_OF_MEMORY("the messages that arrive");
     load_merge(&router->load, &head->load);
@@ -102,7 +102,8 @@ coll_status router_end_stage(struct router *router)
 {
     coll_status status = COLL_OK;
     for (int i = 0; i < router->arrival_count && status == COLL_OK; i++)
-        status = pile_adopt(&router->pile, router->arrivals[i].records, router->arrivals[i].bytes);
+        status = record_list_adopt(&router->held, router->arrivals[i].records,
+                                   router->arrivals[i].bytes);
     router->arrival_count = 0;
     router->stage++;
     return status;
@@ -118,7 +119,7 @@ void load_merge(struct load *load, const struct load *other)
 
 void router_destroy(struct router *router)
 {
-    pile_destroy(&router->pile);
+    record_list_destroy(&router->held);
     arena_destroy(&router->outbox);
     arena_destroy(&router->tables);
 }

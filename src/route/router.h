@@ -1,12 +1,12 @@
 /* One rank's router. It makes and reads envelopes, and leaves it to its caller to move them.
  *
- * Fill the pile and call router_start. In each stage call router_pack and send the envelopes; for
+ * Fill `held` and call router_start. In each stage call router_pack and send the envelopes; for
  * each one that is due, receive its head into a router_slot, call router_accept, and receive the
- * body that it asks for; then call router_end_stage. The pile ends up with this rank's records. */
+ * body that it asks for; then call router_end_stage. `held` ends up with this rank's records. */
 #ifndef COLL_ROUTE_ROUTER_H
 #define COLL_ROUTE_ROUTER_H
 
-#include "route/pile.h"
+#include "route/record_list.h"
 #include "route/route.h"
 
 /* Its records are in the message of its head if they fit there, and are otherwise its body. */
@@ -27,7 +27,7 @@ struct stage {
 };
 
 /* What leaves by one link. */
-struct outlet {
+struct out_link {
     int64_t bytes, records;
     const struct record *latest;
     unsigned char *cursor; /* where its next record goes; NULL if they are not copied */
@@ -42,7 +42,7 @@ struct arrival {
 
 /* Zero is a valid initial state. Its memory is kept from call to call. */
 struct router {
-    struct pile pile; /* what this rank holds */
+    struct record_list held; /* what this rank holds */
     struct load load;
     struct routing routing;
     int rank, stage;
@@ -55,7 +55,7 @@ struct router {
     /* These change only with the route. */
     struct route route;
     struct stage stages[GRID_MAX_DIMENSIONS];
-    struct outlet *outlets; /* by link */
+    struct out_link *out_links; /* by link */
     int *used_links, *hit_links;
     struct arena tables;
 };

@@ -2,20 +2,18 @@
 #ifndef COLL_ROUTE_SMALL_BLOCKS_H
 #define COLL_ROUTE_SMALL_BLOCKS_H
 
-#include "route/blocks.h"
+#include "op/call.h"
 #include "route/router.h"
 
-static inline bool is_routed(const struct routing *routing, size_t bytes)
+static inline bool is_routed(const struct routing *routing, int64_t bytes)
 {
-    return bytes > 0 && bytes < (size_t)routing->large_bytes;
+    return bytes > 0 && bytes < routing->large_bytes;
 }
 
 /* Starts the router with the blocks for other ranks that are routed. Not for a call in place. */
 coll_status small_blocks_start(struct router *router, const struct routing *routing,
-                               const struct node_map *nodes, int rank, const struct blocks *blocks);
+                               const struct node_map *nodes, const struct call *call);
 /* Once the router is done. Fails if what came is not what was expected. */
-coll_status small_blocks_deliver(struct router *router, const struct blocks *blocks);
-
-coll_status describe_mismatch(int source, int64_t sent, size_t expected);
+coll_status small_blocks_deliver(struct router *router, const struct blocks *output);
 
 #endif

@@ -7,7 +7,7 @@
 
 struct row {
     struct choice choice;
-    struct knobs_text parameters;
+    struct params_text parameters;
     coll_candidate candidate;
 };
 
@@ -30,7 +30,7 @@ static void publish(struct row *row)
 {
     const double second = 1e12;
     const struct cost cost = row->choice.cost;
-    row->parameters = knobs_format(&row->choice.knobs);
+    row->parameters = params_format(&row->choice.params);
     row->candidate = (coll_candidate){.algorithm = row->choice.algorithm->name,
                                       .parameters = row->parameters.text,
                                       .refusal = row->choice.refusal,
@@ -55,7 +55,7 @@ static void give_reason(const struct decision *decision, char *text, size_t size
                     format_quantity(decision->bytes.most, QUANTITY_BYTES).text);
 }
 
-static coll_status explain(const struct policy *policy, const struct job *job, coll_op op,
+static coll_status explain(const struct policy *policy, const struct comm_shape *shape, coll_op op,
                            size_t bytes, struct spread spread, coll_explanation **explanation)
 {
     if (!explanation)
@@ -71,13 +71,13 @@ static coll_status explain(const struct policy *policy, const struct job *job, c
     if (!made)
         return OUT_OF_MEMORY("an explanation");
 
-    const struct decision decision = decide_sparse(policy, job, op, (int64_t)bytes, spread);
-    struct situation call = situation_of(policy, job, decision.bytes.least);
+    const struct decision decision = decide_sparse(policy, shape, op, (int64_t)bytes, spread);
+    struct cost_input call = cost_input_of(policy, shape, decision.bytes.least);
     call.spread = spread;
     made->rows[made->count++].choice = decision.choice;
     for (int i = 0; i < count; i++)
         if (i != decision.choice.index)
-            made->rows[made->count++].choice = search_knobs(op, i, &call, NULL);
+            made->rows[made->count++].choice = search_params(op, i, &call, NULL);
     qsort(made->rows + 1, count - 1, sizeof *made->rows, by_promise);
     for (int i = 0; i < count; i++)
         publish(&made->rows[i]);
@@ -86,10 +86,10 @@ static coll_status explain(const struct policy *policy, const struct job *job, c
     return COLL_OK;
 }
 
-coll_status explanation_create(const struct policy *policy, const struct job *job, coll_op op,
-                               size_t bytes, coll_explanation **explanation)
+coll_status explanation_create(const struct policy *policy, const struct comm_shape *shape,
+                               coll_op op, size_t bytes, coll_explanation **explanation)
 {
-    return explain(policy, job, op, bytes, spread_to_all(job), explanation);
+    return explain(policy, shape, op, bytes, spread_to_all(shape), explanation);
 }
 
 coll_status coll_explain(coll_op op, size_t bytes, int ranks, int ranks_per_node,
@@ -116,14 +116,14 @@ coll_status coll_explain_sparse(coll_op op, size_t bytes, double density, int ra
         policy->profile = *profile;
     else
         policy->profile.machine = default_machine;
-    const struct job job = {.ranks = ranks,
-                            .nodes = (int)ceil_div(ranks, ranks_per_node),
-                            .per_node = min_int(ranks, ranks_per_node),
-                            .blocked = true,
-                            .shared = !COLL_SIMULATED,
-                            .single_copy = !COLL_SIMULATED};
+    const struct comm_shape shape = {.ranks = ranks,
+                                     .nodes = (int)ceil_div(ranks, ranks_per_node),
+                                     .per_node = min_int(ranks, ranks_per_node),
+                                     .blocked = true,
+                                     .shared = !COLL_SIMULATED,
+                                     .single_copy = !COLL_SIMULATED};
     const struct spread spread = {peers_at_density(density, ranks), 1};
-    const coll_status status = explain(policy, &job, op, bytes, spread, explanation);
+    const coll_status status = explain(policy, &shape, op, bytes, spread, explanation);
     free(policy);
     return status;
 }

@@ -39,7 +39,7 @@ static int64_t coarse(int64_t value, int bits)
 const struct decision *decide_unknown(struct selector *selector, coll_op op)
 {
     const int64_t bytes = op == COLL_OP_EXCHANGE ? UNKNOWN_MESSAGE : UNKNOWN_BLOCK;
-    return selector_choose_sparse(selector, op, bytes, spread_to_all(&selector->job));
+    return selector_choose_sparse(selector, op, bytes, spread_to_all(&selector->shape));
 }
 
 const struct decision *forecast_decide(struct forecast *forecast, struct selector *selector,
@@ -50,11 +50,11 @@ const struct decision *forecast_decide(struct forecast *forecast, struct selecto
         return decide_unknown(selector, op);
     }
     const struct load *load = &forecast->average;
-    const int64_t peers = min64(load->peers, selector->job.ranks - 1);
+    const int64_t peers = min64(load->peers, selector->shape.ranks - 1);
     const int64_t bytes = max64(load->sent_bytes, load->received_bytes) / max64(1, peers);
     const int64_t fanout = min64(load->sent_bytes / max64(1, load->distinct_bytes), peers);
     const struct spread spread = {
-        (int)(peers == selector->job.ranks - 1 ? peers : coarse(peers, 3)),
+        (int)(peers == selector->shape.ranks - 1 ? peers : coarse(peers, 3)),
         (int)max64(1, coarse(fanout, 1))};
     return selector_choose_sparse(selector, op, max64(1, coarse(bytes, 2)), spread);
 }

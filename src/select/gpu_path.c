@@ -30,9 +30,9 @@ int64_t ipc_slot_bytes(const struct machine *machine)
     return 8 * staging_width(machine, 1);
 }
 
-const char *gpu_path_refusal(enum gpu_path path, const struct job *job)
+const char *gpu_path_refusal(enum gpu_path path, const struct comm_shape *shape)
 {
-    return path == GPU_IPC && job->nodes > 1 ? "the ranks are on several nodes" : NULL;
+    return path == GPU_IPC && shape->nodes > 1 ? "the ranks are on several nodes" : NULL;
 }
 
 /* What the busiest rank gives and takes, and what enters its node. */
@@ -41,19 +41,19 @@ struct volume {
     int blocks;
 };
 
-static struct volume volume_of(coll_op op, const struct situation *call)
+static struct volume volume_of(coll_op op, const struct cost_input *call)
 {
-    const struct job *job = &call->job;
-    if (family_of(op) == COLL_OP_BCAST)
-        return (struct volume){call->bytes, call->bytes, job->nodes > 1 ? call->bytes : 0, 1};
-    const int64_t all = saturating_product(call->bytes, job->ranks);
-    const int64_t far = saturating_product(call->bytes, job->ranks - job->per_node);
-    if (op == COLL_OP_ALLGATHER)
-        return (struct volume){call->bytes, all, far, job->ranks};
-    return (struct volume){all, all, saturating_product(far, job->per_node), job->ranks};
+    const struct comm_shape *shape = &call->shape;
+    if (has_one_buffer(op))
+        return (struct volume){call->bytes, call->bytes, shape->nodes > 1 ? call->bytes : 0, 1};
+    const int64_t all = saturating_product(call->bytes, shape->ranks);
+    const int64_t far = saturating_product(call->bytes, shape->ranks - shape->per_node);
+    if (!is_personal(op))
+        return (struct volume){call->bytes, all, far, shape->ranks};
+    return (struct volume){all, all, saturating_product(far, shape->per_node), shape->ranks};
 }
 
-int64_t gpu_path_time(enum gpu_path path, coll_op op, const struct situation *call)
+int64_t gpu_path_time(enum gpu_path path, coll_op op, const struct cost_input *call)
 {
     const struct machine *machine = call->machine;
     const struct gpu_costs *gpu = &machine->gpu;
@@ -76,12 +76,12 @@ int64_t gpu_path_time(enum gpu_path path, coll_op op, const struct situation *ca
     return max64(hosts, copies - copies / slices) + 2 * (copies / slices);
 }
 
-enum gpu_path gpu_path_choose(coll_op op, const struct situation *call, enum gpu_path forced,
+enum gpu_path gpu_path_choose(coll_op op, const struct cost_input *call, enum gpu_path forced,
                               unsigned ruled_out)
 {
     enum gpu_path best = GPU_STAGED;
     for (enum gpu_path path = GPU_NCCL; path < GPU_PATHS && forced != GPU_STAGED; path++) {
-        if (ruled_out & 1U << path || gpu_path_refusal(path, &call->job))
+        if (ruled_out & 1U << path || gpu_path_refusal(path, &call->shape))
             continue;
         if (path == forced)
             return path;

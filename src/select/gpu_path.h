@@ -10,7 +10,7 @@ enum gpu_path { GPU_AUTO, GPU_STAGED, GPU_NCCL, GPU_IPC, GPU_PATHS };
  * knows an alltoallv's size, and a multicast cannot learn that its votes are in vain. */
 static inline int64_t gpu_least_voted(coll_op op)
 {
-    return op == COLL_OP_ALLTOALLV ? 0 : op == COLL_OP_MULTICAST ? MIB : 64 * KIB;
+    return is_irregular(op) ? 0 : op == COLL_OP_MULTICAST ? MIB : 64 * KIB;
 }
 
 const char *gpu_path_name(enum gpu_path path);
@@ -23,11 +23,11 @@ int64_t staging_width(const struct machine *machine, int blocks);
 int64_t ipc_slot_bytes(const struct machine *machine);
 
 /* Why a job cannot take a path wherever its GPUs are, or NULL. */
-const char *gpu_path_refusal(enum gpu_path path, const struct job *job);
+const char *gpu_path_refusal(enum gpu_path path, const struct comm_shape *shape);
 /* Picoseconds. The call's bytes are those of its largest block. */
-int64_t gpu_path_time(enum gpu_path path, coll_op op, const struct situation *call);
+int64_t gpu_path_time(enum gpu_path path, coll_op op, const struct cost_input *call);
 /* `ruled_out` has bit 1 << path for each that cannot be taken. Staging always can. */
-enum gpu_path gpu_path_choose(coll_op op, const struct situation *call, enum gpu_path forced,
+enum gpu_path gpu_path_choose(coll_op op, const struct cost_input *call, enum gpu_path forced,
                               unsigned ruled_out);
 
 /* The machine as a plan sees it whose rounds are groups of NCCL's sends and receives. */

@@ -6,23 +6,23 @@
 enum { SLOTS = 256 };
 
 struct group_decision {
-    struct job job;
+    struct comm_shape shape;
     struct decision decision;
 };
 
-const struct choice *selector_choose_for_group(struct selector *selector, const struct job *job,
-                                               int64_t bytes)
+const struct decision *selector_choose_for_group(const struct selector *selector,
+                                                 struct group_decision **table,
+                                                 const struct comm_shape *shape, int64_t bytes)
 {
-    if (!selector->groups && !(selector->groups = calloc(SLOTS, sizeof *selector->groups))) {
-        selector->spare = decide(&selector->policy, job, COLL_OP_MULTICAST, bytes);
-        return &selector->spare.choice;
-    }
-    const unsigned hash = ((size_class(bytes) * 131U + job->per_node) * 37U + job->nodes) * 6U;
-    struct group_decision *slot = &selector->groups[(hash + job->ranks) % SLOTS];
-    if (slot->job.ranks != job->ranks || slot->job.nodes != job->nodes ||
-        slot->job.per_node != job->per_node || bytes < slot->decision.bytes.least ||
+    static _Thread_local struct group_decision spare; /* used if memory runs out */
+    if (!*table)
+        *table = calloc(SLOTS, sizeof **table);
+    const unsigned hash = ((size_class(bytes) * 131U + shape->per_node) * 37U + shape->nodes) * 6U;
+    struct group_decision *slot = *table ? &(*table)[(hash + shape->ranks) % SLOTS] : &spare;
+    if (slot == &spare || slot->shape.ranks != shape->ranks || slot->shape.nodes != shape->nodes ||
+        slot->shape.per_node != shape->per_node || bytes < slot->decision.bytes.least ||
         bytes > slot->decision.bytes.most)
-        *slot =
-            (struct group_decision){*job, decide(&selector->policy, job, COLL_OP_MULTICAST, bytes)};
-    return &slot->decision.choice;
+        *slot = (struct group_decision){*shape,
+                                        decide(&selector->policy, shape, COLL_OP_MULTICAST, bytes)};
+    return &slot->decision;
 }

@@ -7,21 +7,21 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *const knob_names[KNOB_COUNT] = {
-    [KNOB_BETWEEN] = "between",   [KNOB_WITHIN] = "within",   [KNOB_NODE_RADIX] = "node-radix",
-    [KNOB_NODE_HOP] = "node-hop", [KNOB_RADIX] = "radix",     [KNOB_DIMENSIONS] = "dimensions",
-    [KNOB_TWISTED] = "twisted",   [KNOB_PIECES] = "pieces",   [KNOB_LEADERS] = "leaders",
-    [KNOB_HOP] = "hop",           [KNOB_SEGMENT] = "segment", [KNOB_WINDOW] = "window",
+static const char *const param_names[PARAM_COUNT] = {
+    [PARAM_BETWEEN] = "between",   [PARAM_WITHIN] = "within",   [PARAM_NODE_RADIX] = "node-radix",
+    [PARAM_NODE_HOP] = "node-hop", [PARAM_RADIX] = "radix",     [PARAM_DIMENSIONS] = "dimensions",
+    [PARAM_TWISTED] = "twisted",   [PARAM_PIECES] = "pieces",   [PARAM_LEADERS] = "leaders",
+    [PARAM_HOP] = "hop",           [PARAM_SEGMENT] = "segment", [PARAM_WINDOW] = "window",
 };
 
-static enum quantity quantity_of(enum knob knob)
+static enum quantity quantity_of(enum param param)
 {
-    return knob == KNOB_SEGMENT ? QUANTITY_BYTES : QUANTITY_COUNT;
+    return param == PARAM_SEGMENT ? QUANTITY_BYTES : QUANTITY_COUNT;
 }
 
-bool fits_knob(const struct algorithm *algorithm, enum knob knob)
+bool fits_param(const struct algorithm *algorithm, enum param param)
 {
-    return algorithm->roles & (knob == KNOB_BETWEEN ? ROLE_BETWEEN_NODES : ROLE_WITHIN_NODE);
+    return algorithm->roles & (param == PARAM_BETWEEN ? ROLE_BETWEEN_NODES : ROLE_WITHIN_NODE);
 }
 
 coll_status op_parse(const char *text, coll_op *op)
@@ -37,13 +37,13 @@ coll_status op_parse(const char *text, coll_op *op)
     return FAIL(COLL_ERR_ARGUMENT, "unknown operation '%s' (known: %s)", text, known);
 }
 
-/* `knob` is the one that the algorithm must fit, or KNOB_COUNT for none. */
-static coll_status find_algorithm(coll_op op, const char *name, enum knob knob, int *index)
+/* `param` is the one that the algorithm must fit, or PARAM_COUNT for none. */
+static coll_status find_algorithm(coll_op op, const char *name, enum param param, int *index)
 {
     char known[320] = "";
     const struct algorithm *algorithm = NULL;
     for (int i = 0; (algorithm = algorithm_at(op, i)); i++) {
-        if (knob != KNOB_COUNT && !fits_knob(algorithm, knob))
+        if (param != PARAM_COUNT && !fits_param(algorithm, param))
             continue;
         if (same_name(name, algorithm->name)) {
             *index = i;
@@ -54,51 +54,52 @@ static coll_status find_algorithm(coll_op op, const char *name, enum knob knob, 
     return FAIL(COLL_ERR_ARGUMENT, "unknown algorithm '%s' (known: %s)", name, known);
 }
 
-static coll_status parse_value(const struct algorithm *algorithm, enum knob knob, const char *text,
-                               struct knobs *knobs)
+static coll_status parse_value(const struct algorithm *algorithm, enum param param,
+                               const char *text, struct params *params)
 {
-    const struct knob_range range = algorithm_knob_range(algorithm, knobs, knob);
-    if (!range.most && algorithm->knobs[KNOB_BETWEEN].most)
+    const struct param_range range = algorithm_param_range(algorithm, params, param);
+    if (!range.most && algorithm->params[PARAM_BETWEEN].most)
         return FAIL(COLL_ERR_ARGUMENT, "it needs a %s= algorithm that has this parameter",
-                    knob_names[knob >= KNOB_RADIX ? KNOB_BETWEEN : KNOB_WITHIN]);
+                    param_names[param >= PARAM_RADIX ? PARAM_BETWEEN : PARAM_WITHIN]);
     if (!range.most)
         return FAIL(COLL_ERR_ARGUMENT, "%s has no such parameter", algorithm->name);
-    if (knob <= KNOB_WITHIN) {
+    if (param <= PARAM_WITHIN) {
         int index = 0;
-        const coll_status status = find_algorithm(COLL_OP_BCAST, text, knob, &index);
-        knobs->value[knob] = index + 1;
+        const coll_status status = find_algorithm(COLL_OP_BCAST, text, param, &index);
+        params->value[param] = index + 1;
         return status;
     }
-    if (knob == KNOB_TWISTED) {
+    if (param == PARAM_TWISTED) {
         bool on = false;
         if (!parse_switch(text, &on))
             return FAIL(COLL_ERR_ARGUMENT, "'%s' is not yes or no", text);
-        knobs->value[knob] = on ? KNOB_YES : KNOB_NO;
+        params->value[param] = on ? PARAM_YES : PARAM_NO;
         return COLL_OK;
     }
-    return parse_bounded(text, quantity_of(knob), range.least, range.most, &knobs->value[knob]);
+    return parse_bounded(text, quantity_of(param), range.least, range.most, &params->value[param]);
 }
 
-static coll_status parse_knobs(const struct algorithm *algorithm, char *list, struct knobs *knobs)
+static coll_status parse_params(const struct algorithm *algorithm, char *list,
+                                struct params *params)
 {
-    const char *values[KNOB_COUNT] = {0};
+    const char *values[PARAM_COUNT] = {0};
     for (char *item; (item = strsep(&list, ","));) {
         const char *name = text_trim(strsep(&item, "="));
         if (!*name && !item)
             continue;
-        int knob = 0;
-        while (knob < KNOB_COUNT && !same_name(name, knob_names[knob]))
-            knob++;
-        if (knob == KNOB_COUNT)
+        int param = 0;
+        while (param < PARAM_COUNT && !same_name(name, param_names[param]))
+            param++;
+        if (param == PARAM_COUNT)
             return FAIL(COLL_ERR_ARGUMENT, "unknown parameter '%s'", name);
-        if (!item || values[knob])
-            return FAIL(COLL_ERR_ARGUMENT, "%s needs exactly one value", knob_names[knob]);
-        values[knob] = text_trim(item);
+        if (!item || values[param])
+            return FAIL(COLL_ERR_ARGUMENT, "%s needs exactly one value", param_names[param]);
+        values[param] = text_trim(item);
     }
-    /* In the knobs' order, because the first two decide which others there are. */
-    for (int knob = 0; knob < KNOB_COUNT; knob++)
-        if (values[knob] && parse_value(algorithm, knob, values[knob], knobs) != COLL_OK)
-            return FAIL(COLL_ERR_ARGUMENT, "%s: %s", knob_names[knob], coll_last_error());
+    /* In the params' order, because the first two decide which others there are. */
+    for (int param = 0; param < PARAM_COUNT; param++)
+        if (values[param] && parse_value(algorithm, param, values[param], params) != COLL_OK)
+            return FAIL(COLL_ERR_ARGUMENT, "%s: %s", param_names[param], coll_last_error());
     return COLL_OK;
 }
 
@@ -115,29 +116,29 @@ coll_status preference_parse(coll_op op, const char *text, struct preference *pr
         return COLL_OK;
 
     struct preference parsed = {.given = true};
-    coll_status status = find_algorithm(op, name, KNOB_COUNT, &parsed.algorithm);
+    coll_status status = find_algorithm(op, name, PARAM_COUNT, &parsed.algorithm);
     if (status == COLL_OK)
-        status = parse_knobs(algorithm_at(op, parsed.algorithm), rest, &parsed.pinned);
+        status = parse_params(algorithm_at(op, parsed.algorithm), rest, &parsed.pinned);
     if (status == COLL_OK)
         *preference = parsed;
     return status;
 }
 
-struct knobs_text knobs_format(const struct knobs *knobs)
+struct params_text params_format(const struct params *params)
 {
-    struct knobs_text result = {""};
-    for (int knob = 0; knob < KNOB_COUNT; knob++) {
-        const int64_t value = knobs->value[knob];
+    struct params_text result = {""};
+    for (int param = 0; param < PARAM_COUNT; param++) {
+        const int64_t value = params->value[param];
         if (!value)
             continue;
-        const struct quantity_text number = format_quantity(value, quantity_of(knob));
+        const struct quantity_text number = format_quantity(value, quantity_of(param));
         const char *text = number.text;
-        if (knob <= KNOB_WITHIN)
-            text = algorithm_in_knob(knobs, knob)->name;
-        else if (knob == KNOB_TWISTED)
-            text = value == KNOB_YES ? "yes" : "no";
+        if (param <= PARAM_WITHIN)
+            text = algorithm_in_param(params, param)->name;
+        else if (param == PARAM_TWISTED)
+            text = value == PARAM_YES ? "yes" : "no";
         text_append(result.text, sizeof result.text, "%s%s=%s", *result.text ? "," : "",
-                    knob_names[knob], text);
+                    param_names[param], text);
     }
     return result;
 }

@@ -6,23 +6,23 @@
 
 /* Holds no pointers, so that it can be sent to other ranks. */
 struct preference {
-    bool given;          /* otherwise the model chooses the algorithm too */
-    int algorithm;       /* its index in the table */
-    struct knobs pinned; /* the model chooses those that are 0 */
+    bool given;           /* otherwise the model chooses the algorithm too */
+    int algorithm;        /* its index in the table */
+    struct params pinned; /* the model chooses those that are 0 */
 };
 
 /* An empty text or "auto" gives no preference. On COLL_ERR_ARGUMENT, coll_last_error says why. */
 coll_status preference_parse(coll_op op, const char *text, struct preference *preference);
 coll_status op_parse(const char *text, coll_op *op);
 
-struct knobs_text {
+struct params_text {
     char text[192];
 };
 
 /* What preference_parse reads after the colon. */
-struct knobs_text knobs_format(const struct knobs *knobs);
+struct params_text params_format(const struct params *params);
 
-/* Whether an algorithm may be the value of KNOB_BETWEEN or KNOB_WITHIN. */
-bool fits_knob(const struct algorithm *algorithm, enum knob knob);
+/* Whether an algorithm may be the value of PARAM_BETWEEN or PARAM_WITHIN. */
+bool fits_param(const struct algorithm *algorithm, enum param param);
 
 #endif

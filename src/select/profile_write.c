@@ -17,14 +17,14 @@ static void write_interval(FILE *file, const char *key, struct interval interval
 static void write_rule(FILE *file, const struct rule *rule)
 {
     const struct preference *preference = &rule->preference;
-    const struct knobs_text knobs = knobs_format(&preference->pinned);
+    const struct params_text params = params_format(&preference->pinned);
     fprintf(file, "\n[rule]\noperation = %s\n", coll_op_name(rule->op));
     write_interval(file, "bytes", rule->bytes, QUANTITY_BYTES);
     write_interval(file, "ranks", rule->ranks, QUANTITY_COUNT);
     write_interval(file, "nodes", rule->nodes, QUANTITY_COUNT);
     fprintf(file, "algorithm = %s%s%s\n",
             preference->given ? coll_algorithm_name(rule->op, preference->algorithm) : "auto",
-            *knobs.text ? ":" : "", knobs.text);
+            *params.text ? ":" : "", params.text);
     if (rule->measured)
         fputs("measured = yes\n", file);
 }

@@ -1,4 +1,4 @@
-/* Walks the knobs in order, trying a ladder of values for each. Costs along a ladder fall and then
+/* Walks the params in order, trying a ladder of values for each. Costs along a ladder fall and then
  * rise, so a walk ends once a few steps have brought no gain. */
 #include "select/search.h"
 
@@ -17,9 +17,9 @@ struct ladder {
 };
 
 struct search {
-    const struct situation *call;
-    const struct knobs *pinned;
-    struct knobs trial;
+    const struct cost_input *call;
+    const struct params *pinned;
+    struct params trial;
     struct choice best;
     bool found;
     int vain_segmentations; /* walks along the segment's ladder in a row that brought no gain */
@@ -32,7 +32,7 @@ static void add(struct ladder *ladder, int64_t value)
 }
 
 /* 1, 2, ... 8, 10, 12, 14, 16, 20, ... up to where more makes no difference. */
-static void add_counts(struct ladder *ladder, struct knob_range range, int64_t enough)
+static void add_counts(struct ladder *ladder, struct param_range range, int64_t enough)
 {
     const int64_t most = max64(range.least, min64(range.most, enough));
     for (int64_t value = range.least; value < most;
@@ -45,7 +45,7 @@ static void add_counts(struct ladder *ladder, struct knob_range range, int64_t e
 
 /* The whole message; shrinking rendezvous segments; then, as a fresh start, eager ones, with room
  * for a remainder to be shared out. */
-static void add_segments(struct ladder *ladder, const struct situation *call)
+static void add_segments(struct ladder *ladder, const struct cost_input *call)
 {
     const int64_t eager = link_of(call)->eager_limit - 1;
     add(ladder, 0);
@@ -65,7 +65,7 @@ static void add_segments(struct ladder *ladder, const struct situation *call)
 
 /* A message's time from send to receipt, over the time for which it keeps the sender from the
  * next one, rounded down and up. */
-static void add_hops(struct ladder *ladder, struct knob_range range, const struct situation *call)
+static void add_hops(struct ladder *ladder, struct param_range range, const struct cost_input *call)
 {
     const struct message message =
         message_cost(call, link_of(call), call->bytes, traffic_sparse(call));
@@ -76,68 +76,69 @@ static void add_hops(struct ladder *ladder, struct knob_range range, const struc
         add(ladder, hop + 1);
 }
 
-static const char *part_refusal(const struct algorithm *part, enum knob knob,
-                                const struct situation *call)
+static const char *part_refusal(const struct algorithm *part, enum param param,
+                                const struct cost_input *call)
 {
-    const struct situation level = knob == KNOB_BETWEEN ? between_nodes(call) : within_node(call);
+    const struct cost_input level =
+        param == PARAM_BETWEEN ? between_nodes(call) : within_node(call);
     return algorithm_refusal(part, &level);
 }
 
-static void add_parts(struct ladder *ladder, enum knob knob, const struct situation *call)
+static void add_parts(struct ladder *ladder, enum param param, const struct cost_input *call)
 {
     const struct algorithm *part = NULL;
     for (int i = 0; (part = algorithm_at(COLL_OP_BCAST, i)); i++) {
         /* Messages within a node are for when it has no shared memory. */
-        const bool outclassed = knob == KNOB_WITHIN && call->job.shared && !part->path;
-        if (fits_knob(part, knob) && !outclassed && !part_refusal(part, knob, call))
+        const bool outclassed = param == PARAM_WITHIN && call->shape.shared && !part->path;
+        if (fits_param(part, param) && !outclassed && !part_refusal(part, param, call))
             add(ladder, i + 1);
     }
 }
 
-static void build_ladder(const struct search *search, enum knob knob, struct knob_range range,
+static void build_ladder(const struct search *search, enum param param, struct param_range range,
                          struct ladder *ladder)
 {
-    struct situation level = *search->call;
-    if (search->trial.value[KNOB_WITHIN] && knob > KNOB_WITHIN)
-        level = knob >= KNOB_RADIX ? between_nodes(&level) : within_node(&level);
+    struct cost_input level = *search->call;
+    if (search->trial.value[PARAM_WITHIN] && param > PARAM_WITHIN)
+        level = param >= PARAM_RADIX ? between_nodes(&level) : within_node(&level);
     ladder->count = ladder->resume = 0;
     ladder->patience = LADDER_MAX;
-    if (search->pinned->value[knob]) {
-        add(ladder, search->pinned->value[knob]);
+    if (search->pinned->value[param]) {
+        add(ladder, search->pinned->value[param]);
         return;
     }
-    switch (knob) {
-    case KNOB_WITHIN:
-        add_parts(ladder, knob, &level);
+    switch (param) {
+    case PARAM_WITHIN:
+        add_parts(ladder, param, &level);
         break;
-    case KNOB_NODE_HOP:
-    case KNOB_HOP:
+    case PARAM_NODE_HOP:
+    case PARAM_HOP:
         add_hops(ladder, range, &level);
         break;
-    case KNOB_NODE_RADIX:
-        for (int64_t radix = range.least; radix < min64(level.job.ranks - 1, range.most);
+    case PARAM_NODE_RADIX:
+        for (int64_t radix = range.least; radix < min64(level.shape.ranks - 1, range.most);
              radix *= 4)
             add(ladder, radix);
-        add(ladder, max64(range.least, min64(level.job.ranks - 1, range.most)));
+        add(ladder, max64(range.least, min64(level.shape.ranks - 1, range.most)));
         break;
-    case KNOB_SEGMENT:
+    case PARAM_SEGMENT:
         /* A wider tree only pipelines worse, and a route's chunks do not change its cost. */
         if (search->vain_segmentations < 2 && !search->best.algorithm->routing)
             add_segments(ladder, &level);
         else
             add(ladder, 0);
         break;
-    case KNOB_WINDOW:
+    case PARAM_WINDOW:
         add(ladder, range.most > PLAN_MAX_WINDOW ? min64(link_of(&level)->window, range.most) : 1);
         break;
-    case KNOB_LEADERS:
-        add_counts(ladder, range, min_int(level.job.per_node, level.job.nodes - 1));
+    case PARAM_LEADERS:
+        add_counts(ladder, range, min_int(level.shape.per_node, level.shape.nodes - 1));
         break;
-    case KNOB_DIMENSIONS:
-        add_counts(ladder, range, ceil_log(level.job.ranks, 2));
+    case PARAM_DIMENSIONS:
+        add_counts(ladder, range, ceil_log(level.shape.ranks, 2));
         break;
     default:
-        add_counts(ladder, range, level.job.ranks);
+        add_counts(ladder, range, level.shape.ranks);
     }
 }
 
@@ -146,28 +147,28 @@ static int64_t evaluate(struct search *search)
     const struct cost cost = search->best.algorithm->estimate(search->call, &search->trial).cost;
     if (!search->found || cost_total(cost) < cost_total(search->best.cost)) {
         search->found = true;
-        search->best.knobs = search->trial;
+        search->best.params = search->trial;
         search->best.cost = cost;
     }
     return cost_total(cost);
 }
 
-/* Returns the least cost over the knobs from `knob` on. */
-static int64_t walk(struct search *search, int knob)
+/* Returns the least cost over the params from `param` on. */
+static int64_t walk(struct search *search, int param)
 {
-    struct knob_range range = {0};
-    for (; knob < KNOB_COUNT; search->trial.value[knob++] = 0)
-        if ((range = algorithm_knob_range(search->best.algorithm, &search->trial, knob)).most)
+    struct param_range range = {0};
+    for (; param < PARAM_COUNT; search->trial.value[param++] = 0)
+        if ((range = algorithm_param_range(search->best.algorithm, &search->trial, param)).most)
             break;
-    if (knob == KNOB_COUNT)
+    if (param == PARAM_COUNT)
         return evaluate(search);
 
     struct ladder ladder;
-    build_ladder(search, knob, range, &ladder);
+    build_ladder(search, param, range, &ladder);
     int64_t least = INT64_MAX;
     for (int i = 0, idle = 0; i < ladder.count; i++) {
-        search->trial.value[knob] = ladder.value[i];
-        const int64_t cost = walk(search, knob + 1);
+        search->trial.value[param] = ladder.value[i];
+        const int64_t cost = walk(search, param + 1);
         idle = cost <= least ? 0 : idle + 1;
         least = min64(least, cost);
         if (idle >= ladder.patience && i >= ladder.resume)
@@ -175,7 +176,7 @@ static int64_t walk(struct search *search, int knob)
         if (idle >= ladder.patience)
             i = ladder.resume - 1;
     }
-    if (knob == KNOB_SEGMENT && ladder.count > 1)
+    if (param == PARAM_SEGMENT && ladder.count > 1)
         search->vain_segmentations =
             least > cost_total(search->best.cost) ? search->vain_segmentations + 1 : 0;
     return least;
@@ -184,20 +185,20 @@ static int64_t walk(struct search *search, int knob)
 /* Twice the window, with segments of half the size, keeps as many bytes in flight. */
 static void try_deeper_pipeline(struct search *search)
 {
-    int64_t *knobs = search->trial.value;
-    search->trial = search->best.knobs;
-    if (!knobs[KNOB_SEGMENT] || search->pinned->value[KNOB_WINDOW] ||
+    int64_t *params = search->trial.value;
+    search->trial = search->best.params;
+    if (!params[PARAM_SEGMENT] || search->pinned->value[PARAM_WINDOW] ||
         search->best.algorithm->routing)
         return;
-    knobs[KNOB_WINDOW] = 2;
+    params[PARAM_WINDOW] = 2;
     evaluate(search);
-    knobs[KNOB_SEGMENT] /= 2;
-    if (!search->pinned->value[KNOB_SEGMENT])
+    params[PARAM_SEGMENT] /= 2;
+    if (!search->pinned->value[PARAM_SEGMENT])
         evaluate(search);
 }
 
-static struct choice best_knobs(struct choice blank, const struct situation *call,
-                                const struct knobs *pinned)
+static struct choice best_params(struct choice blank, const struct cost_input *call,
+                                 const struct params *pinned)
 {
     struct search search = {.call = call, .pinned = pinned, .best = blank};
     walk(&search, 0);
@@ -207,56 +208,56 @@ static struct choice best_knobs(struct choice blank, const struct situation *cal
 
 /* The two levels hardly affect each other, so they are chosen in turn: a first guess at the one
  * within nodes, the one between them, and the first again. */
-static struct choice best_parts(struct choice blank, const struct situation *call,
-                                const struct knobs *pinned)
+static struct choice best_parts(struct choice blank, const struct cost_input *call,
+                                const struct params *pinned)
 {
     struct ladder parts = {.count = 0};
-    struct knobs trial = *pinned;
-    if (pinned->value[KNOB_BETWEEN])
-        return best_knobs(blank, call, pinned);
-    add_parts(&parts, KNOB_BETWEEN, call);
-    trial.value[KNOB_BETWEEN] = parts.value[0];
-    struct choice best = best_knobs(blank, call, &trial);
-    for (int knob = KNOB_WITHIN; knob < KNOB_RADIX; knob++)
-        trial.value[knob] = best.knobs.value[knob];
+    struct params trial = *pinned;
+    if (pinned->value[PARAM_BETWEEN])
+        return best_params(blank, call, pinned);
+    add_parts(&parts, PARAM_BETWEEN, call);
+    trial.value[PARAM_BETWEEN] = parts.value[0];
+    struct choice best = best_params(blank, call, &trial);
+    for (int param = PARAM_WITHIN; param < PARAM_RADIX; param++)
+        trial.value[param] = best.params.value[param];
     for (int i = 1; i < parts.count; i++) {
-        trial.value[KNOB_BETWEEN] = parts.value[i];
-        const struct choice rival = best_knobs(blank, call, &trial);
+        trial.value[PARAM_BETWEEN] = parts.value[i];
+        const struct choice rival = best_params(blank, call, &trial);
         if (cost_total(rival.cost) < cost_total(best.cost))
             best = rival;
     }
     trial = *pinned;
-    trial.value[KNOB_BETWEEN] = best.knobs.value[KNOB_BETWEEN];
-    trial.value[KNOB_RADIX] = best.knobs.value[KNOB_RADIX];
-    const struct choice refined = best_knobs(blank, call, &trial);
+    trial.value[PARAM_BETWEEN] = best.params.value[PARAM_BETWEEN];
+    trial.value[PARAM_RADIX] = best.params.value[PARAM_RADIX];
+    const struct choice refined = best_params(blank, call, &trial);
     return cost_total(refined.cost) < cost_total(best.cost) ? refined : best;
 }
 
 /* An operation that has no other algorithm is refused as a whole, by the call. */
-static bool lacks_mpi(const struct algorithm *algorithm, coll_op op, const struct job *job)
+static bool lacks_mpi(const struct algorithm *algorithm, coll_op op, const struct comm_shape *shape)
 {
-    return job->shared_only && op != COLL_OP_MULTICAST && op != COLL_OP_EXCHANGE &&
-           !algorithm->path && algorithm != &alltoallv_shm;
+    return shape->shared_only && !operations[op].beyond_mpi && !algorithm->path &&
+           algorithm != &alltoallv_shm;
 }
 
-struct choice search_knobs(coll_op op, int index, const struct situation *call,
-                           const struct knobs *pinned)
+struct choice search_params(coll_op op, int index, const struct cost_input *call,
+                            const struct params *pinned)
 {
-    static const struct knobs none;
-    struct situation seen = *call;
-    seen.job.shared &= op != COLL_OP_MULTICAST;
+    static const struct params none;
+    struct cost_input seen = *call;
+    seen.shape.shared &= op != COLL_OP_MULTICAST;
     seen.bytes = op == COLL_OP_BARRIER ? 0 : seen.bytes;
     call = &seen;
     pinned = pinned ? pinned : &none;
     struct choice blank = {.algorithm = algorithm_at(op, index), .index = index};
     blank.refusal = algorithm_refusal(blank.algorithm, call);
-    if (!blank.refusal && lacks_mpi(blank.algorithm, op, &call->job))
+    if (!blank.refusal && lacks_mpi(blank.algorithm, op, &call->shape))
         blank.refusal = "the communicator has no MPI";
-    for (int knob = KNOB_BETWEEN; knob <= KNOB_WITHIN && !blank.refusal; knob++)
-        if (pinned->value[knob])
-            blank.refusal = part_refusal(algorithm_in_knob(pinned, knob), knob, call);
+    for (int param = PARAM_BETWEEN; param <= PARAM_WITHIN && !blank.refusal; param++)
+        if (pinned->value[param])
+            blank.refusal = part_refusal(algorithm_in_param(pinned, param), param, call);
     if (blank.refusal)
         return blank;
-    return blank.algorithm->knobs[KNOB_BETWEEN].most ? best_parts(blank, call, pinned)
-                                                     : best_knobs(blank, call, pinned);
+    return blank.algorithm->params[PARAM_BETWEEN].most ? best_parts(blank, call, pinned)
+                                                       : best_params(blank, call, pinned);
 }

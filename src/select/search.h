@@ -7,13 +7,13 @@
 struct choice {
     const struct algorithm *algorithm;
     int index; /* in the table */
-    struct knobs knobs;
+    struct params params;
     struct cost cost;
-    const char *refusal; /* if set, the knobs and the cost mean nothing */
+    const char *refusal; /* if set, the params and the cost mean nothing */
 };
 
-/* Knobs that are set in `pinned`, which may be NULL, keep their values. */
-struct choice search_knobs(coll_op op, int index, const struct situation *call,
-                           const struct knobs *pinned);
+/* Params that are set in `pinned`, which may be NULL, keep their values. */
+struct choice search_params(coll_op op, int index, const struct cost_input *call,
+                            const struct params *pinned);
 
 #endif

@@ -4,18 +4,19 @@
 
 #define LARGEST_MODELLED (1024 * GIB)
 
-struct situation situation_of(const struct policy *policy, const struct job *job, int64_t bytes)
+struct cost_input cost_input_of(const struct policy *policy, const struct comm_shape *shape,
+                                int64_t bytes)
 {
-    return (struct situation){&policy->profile.machine, *job, min64(bytes, LARGEST_MODELLED),
-                              spread_to_all(job)};
+    return (struct cost_input){&policy->profile.machine, *shape, min64(bytes, LARGEST_MODELLED),
+                               spread_to_all(shape)};
 }
 
 const char *preference_refusal(const struct preference *preference, const struct machine *machine,
-                               const struct job *job, coll_op op)
+                               const struct comm_shape *shape, coll_op op)
 {
-    const struct situation call = {machine, *job, 1, spread_to_all(job)};
+    const struct cost_input call = {machine, *shape, 1, spread_to_all(shape)};
     return preference->given
-               ? search_knobs(op, preference->algorithm, &call, &preference->pinned).refusal
+               ? search_params(op, preference->algorithm, &call, &preference->pinned).refusal
                : NULL;
 }
 
@@ -33,15 +34,15 @@ static void divide(struct interval *sizes, int64_t bytes, int64_t last_below)
         sizes->least = max64(sizes->least, last_below + 1);
 }
 
-static const struct rule *find_rule(const struct policy *policy, const struct job *job, coll_op op,
-                                    int64_t bytes, struct interval *sizes)
+static const struct rule *find_rule(const struct policy *policy, const struct comm_shape *shape,
+                                    coll_op op, int64_t bytes, struct interval *sizes)
 {
     const coll_profile *profile = &policy->profile;
     for (const struct rule *rule = profile->rules; rule < profile->rules + profile->rule_count;
          rule++) {
-        if (rule->op != op || !contains(rule->ranks, job->ranks) ||
-            !contains(rule->nodes, job->nodes) ||
-            preference_refusal(&rule->preference, &profile->machine, job, op))
+        if (rule->op != op || !contains(rule->ranks, shape->ranks) ||
+            !contains(rule->nodes, shape->nodes) ||
+            preference_refusal(&rule->preference, &profile->machine, shape, op))
             continue;
         divide(sizes, bytes, rule->bytes.least - 1);
         divide(sizes, bytes, rule->bytes.most);
@@ -52,7 +53,7 @@ static const struct rule *find_rule(const struct policy *policy, const struct jo
 }
 
 /* No algorithm made of messages can beat one of them that carries the data once. */
-static bool beats_any_message(const struct situation *call, const struct choice *choice)
+static bool beats_any_message(const struct cost_input *call, const struct choice *choice)
 {
     const struct link *link = link_of(call);
     const int64_t least = min64(link->latency + 2 * link->overhead, link->rendezvous_latency) +
@@ -60,22 +61,22 @@ static bool beats_any_message(const struct situation *call, const struct choice 
     return choice->algorithm && choice->algorithm->path && cost_total(choice->cost) <= least;
 }
 
-static struct choice fastest(const struct situation *call, coll_op op)
+static struct choice fastest(const struct cost_input *call, coll_op op)
 {
     struct choice best = {0};
     const struct algorithm *algorithm = NULL;
     for (int i = 0; (algorithm = algorithm_at(op, i)); i++) {
         if (!algorithm->path && beats_any_message(call, &best))
             continue;
-        const struct choice choice = search_knobs(op, i, call, NULL);
+        const struct choice choice = search_params(op, i, call, NULL);
         if (!choice.refusal && (!best.algorithm || cost_total(choice.cost) < cost_total(best.cost)))
             best = choice;
     }
     return best;
 }
 
-struct decision decide_sparse(const struct policy *policy, const struct job *job, coll_op op,
-                              int64_t bytes, struct spread spread)
+struct decision decide_sparse(const struct policy *policy, const struct comm_shape *shape,
+                              coll_op op, int64_t bytes, struct spread spread)
 {
     const struct machine *machine = &policy->profile.machine;
     const int64_t within_class = ((int64_t)1 << class_shift(bytes)) - 1;
@@ -85,44 +86,41 @@ struct decision decide_sparse(const struct policy *policy, const struct job *job
     divide(&decision.bytes, bytes, machine->node.eager_limit - 1);
 
     const struct preference *preference = &policy->forced[op];
-    decision.forced = preference->given && !preference_refusal(preference, machine, job, op);
+    decision.forced = preference->given && !preference_refusal(preference, machine, shape, op);
     if (!decision.forced) {
-        decision.rule = find_rule(policy, job, op, bytes, &decision.bytes);
+        decision.rule = find_rule(policy, shape, op, bytes, &decision.bytes);
         preference = decision.rule ? &decision.rule->preference : NULL;
     }
-    struct situation call = situation_of(policy, job, decision.bytes.least);
+    struct cost_input call = cost_input_of(policy, shape, decision.bytes.least);
     call.spread = spread;
     decision.choice = preference && preference->given
-                          ? search_knobs(op, preference->algorithm, &call, &preference->pinned)
+                          ? search_params(op, preference->algorithm, &call, &preference->pinned)
                           : fastest(&call, op);
     if (decision.choice.algorithm && decision.choice.algorithm->routing)
-        decision.routing = decision.choice.algorithm->routing(&call, &decision.choice.knobs);
+        decision.routing = decision.choice.algorithm->routing(&call, &decision.choice.params);
     return decision;
 }
 
-struct decision decide(const struct policy *policy, const struct job *job, coll_op op,
+struct decision decide(const struct policy *policy, const struct comm_shape *shape, coll_op op,
                        int64_t bytes)
 {
-    return decide_sparse(policy, job, op, bytes, spread_to_all(job));
+    return decide_sparse(policy, shape, op, bytes, spread_to_all(shape));
 }
 
-static const struct decision *decide_and_keep(struct selector *selector, coll_op op, int64_t bytes,
-                                              struct spread spread)
+/* Threads that race keep the same decision twice. */
+const struct decision *selector_decide(struct selector *selector, coll_op op, int64_t bytes,
+                                       struct spread spread)
 {
-    selector->spare = decide_sparse(&selector->policy, &selector->job, op, bytes, spread);
+    static _Thread_local struct decision spare; /* used if memory runs out */
+    spare = decide_sparse(&selector->policy, &selector->shape, op, bytes, spread);
     struct decision *kept = malloc(sizeof *kept);
     if (!kept)
-        return &selector->spare;
-    struct decision **list = &selector->decided[op][size_class(bytes)];
-    *kept = selector->spare;
-    kept->next = *list;
-    *list = kept;
+        return &spare;
+    *kept = spare;
+    while (
+        !atomic_compare_exchange_weak(&selector->decided[op][size_class(bytes)], &kept->next, kept))
+        continue;
     return kept;
-}
-
-const struct choice *selector_decide(struct selector *selector, coll_op op, int64_t bytes)
-{
-    return &decide_and_keep(selector, op, bytes, spread_to_all(&selector->job))->choice;
 }
 
 const struct decision *selector_choose_sparse(struct selector *selector, coll_op op, int64_t bytes,
@@ -133,13 +131,11 @@ const struct decision *selector_choose_sparse(struct selector *selector, coll_op
         if (contains(known->bytes, bytes) && known->spread.peers == spread.peers &&
             known->spread.fanout == spread.fanout)
             return known;
-    return decide_and_keep(selector, op, bytes, spread);
+    return selector_decide(selector, op, bytes, spread);
 }
 
 void selector_forget(struct selector *selector)
 {
-    free(selector->groups);
-    selector->groups = NULL;
     for (int op = 0; op < OP_COUNT; op++)
         for (int i = 0; i < SIZE_CLASSES; i++)
             for (struct decision *first; (first = selector->decided[op][i]); free(first))

@@ -7,12 +7,13 @@
 #include "select/profile.h"
 #include "select/search.h"
 
+#include <stdatomic.h>
+
 /* The inputs that come from the user. Holds no pointers, so that it can be sent to other ranks. */
 struct policy {
     struct preference forced[OP_COUNT];
     enum gpu_path gpu_path;
-    bool checks_calls;
-    uint64_t comparison_seed; /* 0 unless calls are compared with the MPI's */
+    bool checks_calls, compares;
     coll_profile profile;
 };
 
@@ -27,20 +28,20 @@ struct decision {
     struct decision *next; /* of the same size class, which a rule or an eager limit divides */
 };
 
-struct decision decide(const struct policy *policy, const struct job *job, coll_op op,
+struct decision decide(const struct policy *policy, const struct comm_shape *shape, coll_op op,
                        int64_t bytes);
 /* The same for a call in which a rank need not send to all others. */
-struct decision decide_sparse(const struct policy *policy, const struct job *job, coll_op op,
-                              int64_t bytes, struct spread spread);
+struct decision decide_sparse(const struct policy *policy, const struct comm_shape *shape,
+                              coll_op op, int64_t bytes, struct spread spread);
 
-static inline struct spread spread_to_all(const struct job *job)
+static inline struct spread spread_to_all(const struct comm_shape *shape)
 {
-    return (struct spread){job->ranks - 1, 1};
+    return (struct spread){shape->ranks - 1, 1};
 }
 
 /* Why a preference cannot be met in a job, or NULL if it can. */
 const char *preference_refusal(const struct preference *preference, const struct machine *machine,
-                               const struct job *job, coll_op op);
+                               const struct comm_shape *shape, coll_op op);
 
 enum { SIZE_CLASSES = 61 * 8 };
 
@@ -55,41 +56,44 @@ static inline int size_class(int64_t bytes)
     return 8 * shift + (int)(bytes >> shift);
 }
 
-/* Remembers the decisions of one communicator. */
+/* Remembers the decisions for one shape of communicator. Threads may choose through it at once. */
 struct selector {
-    struct job job;
-    struct decision *decided[OP_COUNT][SIZE_CLASSES];
-    struct group_decision *groups;
-    struct decision spare; /* used if memory runs out */
+    struct comm_shape shape;
+    struct decision *_Atomic decided[OP_COUNT][SIZE_CLASSES];
     struct policy policy;
 };
 
-const struct choice *selector_decide(struct selector *selector, coll_op op, int64_t bytes);
-/* Call it after changing the policy or the job, and to free the selector's memory. */
+const struct decision *selector_decide(struct selector *selector, coll_op op, int64_t bytes,
+                                       struct spread spread);
+/* Call it after changing the policy or the shape, and to free the selector's memory. */
 void selector_forget(struct selector *selector);
 
-/* The result lasts until the selector is next used. */
-static inline const struct choice *selector_choose(struct selector *selector, coll_op op,
-                                                   int64_t bytes)
+/* The result lasts until the thread next chooses. */
+static inline const struct decision *selector_choose(struct selector *selector, coll_op op,
+                                                     int64_t bytes)
 {
-    for (const struct decision *known = selector->decided[op][size_class(bytes)]; known;
-         known = known->next)
+    for (const struct decision *known =
+             atomic_load_explicit(&selector->decided[op][size_class(bytes)], memory_order_acquire);
+         known; known = known->next)
         if (bytes >= known->bytes.least && bytes <= known->bytes.most)
-            return &known->choice;
-    return selector_decide(selector, op, bytes);
+            return known;
+    return selector_decide(selector, op, bytes, spread_to_all(&selector->shape));
 }
 
-/* The same for a multicast to a group that is `job`. */
-const struct choice *selector_choose_for_group(struct selector *selector, const struct job *job,
-                                               int64_t bytes);
+/* The same for a multicast to a group. The caller frees *table, which begins as NULL. */
+struct group_decision;
+const struct decision *selector_choose_for_group(const struct selector *selector,
+                                                 struct group_decision **table,
+                                                 const struct comm_shape *shape, int64_t bytes);
 /* The same for an alltoallv or an exchange. */
 const struct decision *selector_choose_sparse(struct selector *selector, coll_op op, int64_t bytes,
                                               struct spread spread);
 
-coll_status explanation_create(const struct policy *policy, const struct job *job, coll_op op,
-                               size_t bytes, coll_explanation **explanation);
+coll_status explanation_create(const struct policy *policy, const struct comm_shape *shape,
+                               coll_op op, size_t bytes, coll_explanation **explanation);
 
 /* The size that a decision is modelled at. Beyond a limit, larger calls only repeat the pattern. */
-struct situation situation_of(const struct policy *policy, const struct job *job, int64_t bytes);
+struct cost_input cost_input_of(const struct policy *policy, const struct comm_shape *shape,
+                                int64_t bytes);
 
 #endif

@@ -8,17 +8,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { HEAP_SEGMENTS = 16 };
-
 /* Whole pages. NULL if so little is not worth sharing, or the system refuses. */
 void *shared_heap_allocate(size_t bytes);
 /* Returns false, and does nothing, for memory from elsewhere. */
 bool shared_heap_free(void *memory);
 
 struct heap_place {
-    int32_t index; /* of the segment, or -1 for memory from elsewhere */
-    int32_t id;    /* the system's name for it */
     int64_t offset;
+    int segment; /* the system's name for it, or -1 for memory from elsewhere */
 };
 
 struct heap_place shared_heap_locate(const void *memory);

@@ -1,8 +1,8 @@
 #include "shm/ring_writer.h"
 
 #include "base/arith.h"
+#include "base/copy.h"
 #include "observe/clock.h"
-#include "shm/copy.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -48,8 +48,8 @@ static int64_t time_copy(bool streamed, void *to, const void *from, int64_t byte
 
 void ring_writer_copy(struct ring_writer *writer, void *to, const void *from, int64_t bytes)
 {
-    if (bytes < LEAST_STREAMED_BYTES) {
-        copy_long(to, from, bytes);
+    if (bytes < LEAST_STREAMED_BYTES || (uintptr_t)to % sizeof(__m128i)) {
+        copy_any(to, from, bytes);
         return;
     }
     struct write_trial *trial = &writer->trials[range_of(bytes)];

@@ -1,4 +1,4 @@
-/* Copies into the byte ring, through the cache or around it.
+/* Copies into a buffer of the pool, through the cache or around it.
  *
  * Between cores that share a cache the first is up to three times faster, and between those that
  * do not, up to twice as slow. Ranks move, and a virtual machine may not know its own layout, so a
@@ -20,7 +20,7 @@ struct ring_writer {
     } trials[STREAMED_SIZE_RANGES];
 };
 
-/* `to` is the start of a cache line. A release store that follows is ordered after the copy. */
+/* A release store that follows is ordered after the copy. */
 void ring_writer_copy(struct ring_writer *writer, void *to, const void *from, int64_t bytes);
 
 #endif

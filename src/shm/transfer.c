@@ -1,75 +1,93 @@
-/* Starts transfers on their paths, and keeps writers from overtaking readers. */
-#include "shm/rings.h"
+/* A transfer moves its data, and then votes if any rank lent a buffer or asked for the time. The
+ * vote tells a lender that nobody uses its buffer any more. If the kernel refused any copy, as it
+ * does for some device mappings, all ranks see that and start over without lending. */
+#include "observe/clock.h"
+#include "shm/message.h"
 
-bool ring_look_for_room(struct shm_node *node, enum ring ring, uint64_t end)
+static shm_phase *first_phase(coll_op op)
 {
-    int64_t greatest_lag = 0;
-    int slowest = node->rank;
-    for (int peer = 0; peer < node->size; peer++) {
-        const uint64_t passed =
-            atomic_load_explicit(&node->peers[peer].area->passed[ring], memory_order_acquire);
-        const int64_t lag = (int64_t)(node->position[ring] - passed);
-        slowest = lag > greatest_lag ? peer : slowest;
-        greatest_lag = max64(greatest_lag, lag);
+    return !has_buffers(op) ? node_vote : has_root(op) ? one_to_all : all_to_all;
+}
+
+/* Member by member, as a compiler clears a struct of this size with a slow instruction. */
+static void begin_attempt(struct attempt *at)
+{
+    at->own = (struct node_message){0};
+    at->written = at->credit = at->consumed = at->position = at->pass_end = at->longest = 0;
+    at->stage = at->distance = at->shortages = 0;
+    at->is_announced = false;
+}
+
+void shm_start(struct shm_transfer *transfer, struct shm_group *group, const struct call *call,
+               enum node_path path, int64_t lent_from)
+{
+    transfer->group = group;
+    transfer->call = call;
+    transfer->phase = first_phase(call->op);
+    transfer->step = group->next_step++;
+    transfer->attempt = 0;
+    transfer->awaited = group->rank;
+    transfer->prefers_pool = path != PATH_INLINE;
+    transfer->timing = NULL;
+    transfer->mismatch = (struct mismatch){0};
+    transfer->ballot = (struct node_ballot){0};
+    begin_attempt(&transfer->at);
+    const bool lends = path == PATH_SINGLE_COPY || (path == PATH_TIMED && timing_choose(transfer));
+    transfer->lent_from = lends ? 1 : lent_from;
+}
+
+static void pass_step(struct shm_group *group, uint64_t step)
+{
+    group->finished |= (uint64_t)1 << (step - group->passed);
+    if (!(group->finished & 1))
+        return;
+    const int steps = __builtin_ctzll(~group->finished);
+    group->finished >>= steps;
+    group->passed += steps;
+    atomic_store_explicit(&group->own->consumed, 0, memory_order_release);
+    atomic_store_explicit(&group->own->passed, group->passed, memory_order_release);
+}
+
+/* Returns false if there is none. */
+static bool enter_next_phase(struct shm_transfer *transfer)
+{
+    struct node_ballot *ballot = &transfer->ballot;
+    if (transfer->phase != node_vote) {
+        if (!(ballot->flags & (LENT | TIMED)))
+            return false;
+        ballot->end = transfer->timing ? clock_now() : 0;
+        transfer->phase = node_vote;
+        transfer->at.stage = transfer->at.distance = 0;
+        return true;
     }
-    node->writable[ring] = node->position[ring] - greatest_lag + node->capacity[ring];
-    return (int64_t)(node->writable[ring] - end) >= 0 || must_await(node, slowest);
+    if (transfer->timing)
+        timing_record(transfer);
+    if (!(ballot->flags & REFUSED))
+        return false;
+    transfer->phase = first_phase(transfer->call->op);
+    transfer->attempt = 1;
+    transfer->lent_from = INT64_MAX;
+    transfer->timing = NULL;
+    begin_attempt(&transfer->at);
+    *ballot = (struct node_ballot){0};
+    return true;
 }
 
-static shm_path *path_for(struct shm_node *node, enum node_path path, enum contested operation,
-                          shm_path *pipeline, shm_path *single_copy)
+bool shm_advance(struct shm_transfer *transfer, int spins)
 {
-    if (path == PATH_TIMED)
-        return timed_path(node, operation, pipeline, single_copy);
-    return path == PATH_SINGLE_COPY ? single_copy : pipeline;
-}
-
-void shm_start_bcast(struct shm_node *node, enum node_path path, void *buffer, int64_t bytes,
-                     int root)
-{
-    node->transfer = (struct transfer){.output = buffer, .bytes = bytes, .root = root};
-    node->transfer.advance = path == PATH_INLINE ? inline_bcast
-                                                 : path_for(node, path, CONTESTED_BCAST,
-                                                            pipeline_bcast, single_copy_bcast);
-}
-
-void shm_start_alltoall(struct shm_node *node, enum node_path path, const void *input, void *output,
-                        int64_t block_bytes)
-{
-    node->transfer = (struct transfer){.input = input, .output = output, .bytes = block_bytes};
-    node->transfer.advance =
-        path == PATH_INLINE
-            ? inline_alltoall
-            : path_for(node, path, CONTESTED_ALLTOALL, pipeline_alltoall, single_copy_alltoall);
-}
-
-void shm_start_allgather(struct shm_node *node, enum node_path path, const void *input,
-                         void *output, int64_t block_bytes, const int64_t *starts)
-{
-    struct transfer *transfer = &node->transfer;
-    *transfer = (struct transfer){
-        .input = input, .output = output, .bytes = starts ? 0 : block_bytes, .starts = starts};
-    for (int rank = 0; starts && rank < node->size; rank++)
-        transfer->bytes = max64(transfer->bytes, starts[rank + 1] - starts[rank]);
-    transfer->advance = path == PATH_INLINE ? inline_allgather
-                                            : path_for(node, path, CONTESTED_ALLGATHER,
-                                                       pipeline_allgather, single_copy_allgather);
-}
-
-bool shm_advance_patiently(struct shm_node *node)
-{
-    enum { SPINS = 32 };
-    node->spins = SPINS;
-    return node->transfer.advance(node);
-}
-
-bool shm_advance(struct shm_node *node)
-{
-    node->spins = 0;
-    return node->transfer.advance(node);
-}
-
-int shm_awaited(const struct shm_node *node)
-{
-    return node->awaited;
+    struct shm_group *group = transfer->group;
+    transfer->spins = spins;
+    while (transfer->step - group->passed < SLOTS) {
+        if (!transfer->phase(transfer)) {
+            /* What it read while an earlier step was unfinished has yet to be told. */
+            if (transfer->at.consumed)
+                message_tell_consumed(transfer);
+            return false;
+        }
+        if (!enter_next_phase(transfer)) {
+            pass_step(group, transfer->step);
+            return true;
+        }
+    }
+    return false;
 }

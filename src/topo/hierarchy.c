@@ -1,8 +1,11 @@
 #include "topo/hierarchy.h"
 
+#include "base/arith.h"
+
 #include <hwloc.h>
 #include <pthread.h>
-#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
 
 static hwloc_topology_t machine; /* NULL if hwloc failed */
 
@@ -37,52 +40,112 @@ static int find_cpus(hwloc_cpuset_t cpus, int index, int count)
     return hwloc_bitmap_copy(cpus, hwloc_get_obj_by_type(machine, HWLOC_OBJ_PU, mine)->cpuset);
 }
 
-struct seat hierarchy_seat(int index, int count)
+struct locality hierarchy_locality(int index, int count)
 {
     static const hwloc_obj_type_t types[LEVEL_COUNT] = {HWLOC_OBJ_PACKAGE, HWLOC_OBJ_NUMANODE,
                                                         HWLOC_OBJ_L3CACHE};
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_machine);
 
-    struct seat seat;
+    struct locality locality;
     hwloc_cpuset_t cpus = hwloc_bitmap_alloc();
     const bool found = machine && cpus && find_cpus(cpus, index, count) == 0;
     for (int level = 0; level < LEVEL_COUNT; level++)
-        seat.domain[level] = found ? domain_around(cpus, types[level]) : COLL_NONE;
+        locality.domain[level] = found ? domain_around(cpus, types[level]) : COLL_NONE;
     hwloc_bitmap_free(cpus);
-    return seat;
+    return locality;
 }
 
 int coll_process_domain(coll_level level)
 {
-    return (unsigned)level < LEVEL_COUNT ? hierarchy_seat(0, 1).domain[level] : COLL_NONE;
+    return (unsigned)level < LEVEL_COUNT ? hierarchy_locality(0, 1).domain[level] : COLL_NONE;
 }
 
-/* On how many levels, from the coarsest, two ranks are in one domain. */
-static int levels_shared(const struct seat *a, const struct seat *b)
+/* A rank that has no team above it yet, and the run of the sorted ranks that it stands for. */
+struct candidate {
+    struct locality locality;
+    int rank, first, end;
+};
+
+static int compare_domains(const struct candidate *a, const struct candidate *b, int levels)
 {
-    int levels = 0;
-    while (levels < LEVEL_COUNT && a->domain[levels] == b->domain[levels])
-        levels++;
-    return levels;
+    return memcmp(a->locality.domain, b->locality.domain, levels * sizeof *a->locality.domain);
 }
 
-struct relay_role hierarchy_role(const struct seat *seats, int count, int root, int rank)
+static int by_locality(const void *left, const void *right)
 {
-    /* The source is the nearest of the ranks that come first: the root, then the lower ranks. */
-    struct relay_role role = {.source = root, .serves = rank == root};
-    if (rank == root)
-        return role;
-    int nearness = levels_shared(&seats[rank], &seats[root]);
-    for (int other = 0; other < count; other++) {
-        if (other == rank || levels_shared(&seats[rank], &seats[other]) <= nearness)
+    const struct candidate *a = left, *b = right;
+    const int order = compare_domains(a, b, LEVEL_COUNT);
+    return order ? order : a->rank - b->rank;
+}
+
+struct tree_builder {
+    const struct candidate *sorted;
+    struct candidate *candidates;
+    int count, rank;
+    struct tree_place *place;
+    short *sources;
+};
+
+static void join_team(const struct tree_builder *tree, const struct candidate *team, int size)
+{
+    struct tree_place *place = tree->place;
+    place->child_count = place->neighbour_count;
+    place->leader = size == tree->count ? COLL_NONE : team->rank;
+    for (const struct candidate *member = team; member < team + size; member++) {
+        if (member->rank == tree->rank)
             continue;
-        if (other > rank) {
-            role.serves = true;
-            break;
-        }
-        role.source = other;
-        nearness = levels_shared(&seats[rank], &seats[other]);
+        place->neighbours[place->neighbour_count++] = (short)member->rank;
+        for (int i = member->first; i < member->end; i++)
+            tree->sources[tree->sorted[i].rank] = (short)member->rank;
     }
-    return role;
+}
+
+/* Cuts the candidates that share `levels` domains into teams, and keeps their leaders. Returns
+ * whether there were any to join. */
+static bool form_teams(struct tree_builder *tree, int levels)
+{
+    struct candidate *all = tree->candidates;
+    int kept = 0;
+    for (int first = 0, end = 0; first < tree->count; first = end) {
+        while (end < tree->count && compare_domains(&all[first], &all[end], levels) == 0)
+            end++;
+        const int64_t teams = ceil_div(end - first, TEAM_SIZE);
+        for (int i = 0; i < teams; i++) {
+            const struct candidate *team = all + first + part_start(end - first, teams, i);
+            const int size = (int)(all + first + part_start(end - first, teams, i + 1) - team);
+            for (int member = 0; size > 1 && member < size; member++)
+                if (team[member].rank == tree->rank)
+                    join_team(tree, team, size);
+            all[kept++] =
+                (struct candidate){team->locality, team->rank, team->first, team[size - 1].end};
+        }
+    }
+    const bool joined = kept < tree->count;
+    tree->count = kept;
+    return joined;
+}
+
+bool hierarchy_place(const struct locality *localities, int count, int rank,
+                     struct tree_place *place, short *sources)
+{
+    struct candidate *sorted = malloc(2 * sizeof *sorted * count);
+    if (!sorted)
+        return false;
+    for (int i = 0; i < count; i++) {
+        sorted[i] = (struct candidate){localities[i], .rank = i};
+        sources[i] = COLL_NONE;
+    }
+    qsort(sorted, count, sizeof *sorted, by_locality);
+    struct tree_builder tree = {sorted, sorted + count, count, rank, place, sources};
+    for (int i = 0; i < count; i++)
+        tree.candidates[i] = (struct candidate){sorted[i].locality, sorted[i].rank, i, i + 1};
+    *place = (struct tree_place){.leader = COLL_NONE};
+    for (int levels = count > TEAM_SIZE ? LEVEL_COUNT : 0; tree.count > 1;)
+        levels -= !form_teams(&tree, levels);
+    for (int i = 0; i < count; i++)
+        if (sources[i] == COLL_NONE)
+            sources[i] = (short)(i == rank ? rank : place->leader);
+    free(sorted);
+    return true;
 }

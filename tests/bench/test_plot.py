@@ -1,9 +1,7 @@
 """scripts/plot, judged by the text in its SVG files."""
 
 import json
-import os
 import subprocess
-import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -13,7 +11,6 @@ from runs import BRIEFLY, BenchTest
 
 PLOT = Path(__file__).resolve().parents[2] / "scripts" / "plot"
 PYTHON = "/usr/bin/python3"  # as on the script's first line
-SKIPPED = 77
 
 
 def made_up(speed_ups=(2,), **conditions):
@@ -84,6 +81,4 @@ class Plot(BenchTest):
 
 
 if __name__ == "__main__":
-    if not os.path.exists(PYTHON) or subprocess.run([PYTHON, "-c", "import matplotlib"]).returncode:
-        sys.exit(SKIPPED)
     unittest.main()

@@ -1,4 +1,8 @@
 if(NOT COLL_CUDA_INCLUDE_DIR OR NOT COLL_NCCL_INCLUDE_DIR)
+  # CUDA is optional, but CI must not lose these tests unnoticed.
+  if(DEFINED ENV{COLL_TEST_EVERYTHING})
+    coll_missing_test(gpu "cuda.h and nccl.h")
+  endif()
   message(STATUS "Leaving out the GPU tests, which need cuda.h and nccl.h")
   return()
 endif()

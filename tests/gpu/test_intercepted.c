@@ -17,7 +17,7 @@ struct side {
     int count, counts[MAX_RANKS], places[MAX_RANKS];
 };
 
-struct call {
+struct test_call {
     enum operation operation;
     MPI_Comm comm;
     int root;
@@ -44,7 +44,7 @@ static void open_side(struct side *side, enum kind kind, MPI_Datatype type, int 
 
 #define EITHER(name) (by_coll ? MPI_##name : PMPI_##name)
 
-static int make_call(const struct call *call, bool by_coll)
+static int make_call(const struct test_call *call, bool by_coll)
 {
     const struct side *in = &call->send, *out = &call->receive;
     const void *from = (by_coll ? in->buffer.data : in->buffer.image) + in->origin;
@@ -70,7 +70,7 @@ static int make_call(const struct call *call, bool by_coll)
 }
 
 /* The two types have the same signature. */
-static void try_call(struct call call, enum kind kinds[2], MPI_Datatype types[2], int count)
+static void try_call(struct test_call call, enum kind kinds[2], MPI_Datatype types[2], int count)
 {
     int rank = 0;
     MPI_Comm_rank(call.comm, &rank);
@@ -92,7 +92,7 @@ static void try_all(MPI_Comm comm, int root, MPI_Datatype type, int count, bool 
 {
     for (int i = 0; i < (may_be_in_place ? 2 : 1) * OPERATIONS; i++) {
         test_context("call %d of %d elements", i, count);
-        try_call((struct call){i % OPERATIONS, comm, root, .in_place = i >= OPERATIONS},
+        try_call((struct test_call){i % OPERATIONS, comm, root, .in_place = i >= OPERATIONS},
                  (enum kind[]){i % DEVICE_KINDS, (i + world_rank) % DEVICE_KINDS},
                  (MPI_Datatype[]){type, type}, count);
     }
@@ -105,7 +105,8 @@ static void test_random_types(bool fresh)
     for (int i = 0; i < 50; i++) {
         const struct unit unit = unit_draw(&common);
         MPI_Datatype types[] = {type_draw(&own, &unit, 6), type_draw(&own, &unit, 6)};
-        struct call call = {i % OPERATIONS, MPI_COMM_WORLD, i % world_size, .in_place = i % 3 == 0};
+        struct test_call call = {i % OPERATIONS, MPI_COMM_WORLD, i % world_size,
+                                 .in_place = i % 3 == 0};
         test_context("random call %d", i);
         if (fresh)
             MPI_Comm_dup(MPI_COMM_WORLD, &call.comm);
@@ -121,9 +122,10 @@ static void try_type(MPI_Datatype type, int count)
 {
     MPI_Type_commit(&type);
     for (int i = 0; i < 2; i++)
-        try_call((struct call){i ? ALLTOALL : BCAST, i ? MPI_COMM_SELF : MPI_COMM_WORLD, .root = 0},
-                 (enum kind[]){DEVICE, world_rank == 1 ? HOST : DEVICE},
-                 (MPI_Datatype[]){type, type}, count);
+        try_call(
+            (struct test_call){i ? ALLTOALL : BCAST, i ? MPI_COMM_SELF : MPI_COMM_WORLD, .root = 0},
+            (enum kind[]){DEVICE, world_rank == 1 ? HOST : DEVICE}, (MPI_Datatype[]){type, type},
+            count);
     MPI_Type_free(&type);
 }
 

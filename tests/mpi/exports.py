@@ -6,7 +6,8 @@ import sys
 
 WRAPPER_LOOKUP = {"coll_pmpi_wrapper"}
 INTERCEPTED = {"MPI_Bcast", "MPI_Alltoall", "MPI_Alltoallv", "MPI_Allgather", "MPI_Allgatherv"}
-WRAPPED = {"MPI_Comm_free", "MPI_Comm_disconnect", "MPI_Alloc_mem", "MPI_Free_mem"}
+FREEING = {"MPI_Comm_free", "MPI_Comm_disconnect"}
+SESSIONS = {"MPI_Session_init", "MPI_Session_finalize"}
 
 
 def declared(headers):
@@ -14,9 +15,13 @@ def declared(headers):
     return set(re.findall(r"^COLL_API[^;(]*\b(coll_\w+)\(", text, re.MULTILINE))
 
 
-def wrappers(mpi_version, is_open_mpi):
-    names = INTERCEPTED | WRAPPED
-    if is_open_mpi == "1":
+def wrappers(mpi_version, is_open_mpi, has_sessions):
+    lifetime = FREEING | (SESSIONS if has_sessions == "1" else set())
+    names = INTERCEPTED | lifetime | {"MPI_Alloc_mem", "MPI_Free_mem"}
+    if is_open_mpi == "0":
+        names |= {n.lower() + end for n in lifetime for end in ("_f08", "_f08_")}
+    else:
+        names |= {"MPI_Comm_idup", *["MPI_Comm_idup_with_info"][:int(has_sessions)]}
         endings = ("", "_", "__", "_f08", "_f08_")
         stems = names | {"MPI_Alloc_mem_cptr"}
         names |= {n.upper() for n in stems} | {n.lower() + end for n in stems for end in endings}

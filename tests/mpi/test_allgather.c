@@ -10,7 +10,7 @@ enum { KIB = 1024, POLLS = 8 };
 static coll_comm *comm;
 static bool can_single_copy;
 
-static void run(const char *forced, struct call call)
+static void run(const char *forced, struct test_call call)
 {
     static uint32_t calls;
     call.seed = calls++;
@@ -29,19 +29,19 @@ static void test_gathers(const char *forced)
     const size_t sizes[] = {1, 56, 57, 8 * KIB + 1, 70 * KIB + 3};
     const bool has_parameters = strchr(forced, ':');
     for (int i = 0; i < LENGTH(sizes); i += has_parameters ? 3 : 1) {
-        run(forced, (struct call){.kind = ALLGATHER, .bytes = sizes[i]});
-        run(forced, (struct call){.kind = ALLGATHERV, .bytes = sizes[i], .skew = ONE_SENDER});
-        run(forced, (struct call){.kind = ALLGATHERV, .bytes = sizes[i], .skew = UNEVEN});
+        run(forced, (struct test_call){.kind = ALLGATHER, .bytes = sizes[i]});
+        run(forced, (struct test_call){.kind = ALLGATHERV, .bytes = sizes[i], .skew = ONE_SENDER});
+        run(forced, (struct test_call){.kind = ALLGATHERV, .bytes = sizes[i], .skew = UNEVEN});
     }
-    run(forced, (struct call){.kind = ALLGATHERV, .bytes = 100, .skew = EVEN});
-    run(forced, (struct call){.kind = ALLGATHERV, .bytes = 0});
+    run(forced, (struct test_call){.kind = ALLGATHERV, .bytes = 100, .skew = EVEN});
+    run(forced, (struct test_call){.kind = ALLGATHERV, .bytes = 0});
 }
 
 /* The late rank arrives once the others are inside, or have polled their requests in vain. */
 static void test_barrier_with_late_rank(int late, enum form form)
 {
     struct api_call barrier;
-    api_create(&barrier, comm, (struct call){.kind = BARRIER}, form);
+    api_create(&barrier, comm, (struct test_call){.kind = BARRIER}, form);
     const int step = board_read(world_rank) + 1;
     if (world_rank == late) {
         for (int rank = 0; rank < world_size; rank++)
@@ -120,8 +120,8 @@ static void test_model(void)
         coll_explanation *explanation = NULL;
         CHECK_OK(coll_comm_explain(comm, COLL_OP_ALLGATHER, bytes, &explanation));
         const char *chosen = coll_explanation_candidate(explanation, 0)->algorithm;
-        run(chosen, (struct call){.kind = ALLGATHER, .bytes = bytes});
-        run(chosen, (struct call){.kind = ALLGATHERV, .bytes = bytes, .skew = EVEN});
+        run(chosen, (struct test_call){.kind = ALLGATHER, .bytes = bytes});
+        run(chosen, (struct test_call){.kind = ALLGATHERV, .bytes = bytes, .skew = EVEN});
         coll_explanation_free(explanation);
     }
 }

@@ -122,7 +122,8 @@ static void test_restarted_requests(enum kind kind)
     for (int index = 0; force_next(comm, kind, &index, &name);) {
         test_context("a persistent %s by %s", kind_name(kind), name);
         struct api_call call;
-        api_create(&call, comm, (struct call){kind, 3000, .in_place = index % 2, .seed = index},
+        api_create(&call, comm,
+                   (struct test_call){kind, 3000, .in_place = index % 2, .seed = index},
                    PERSISTENT);
         watching = true;
         for (int run = 0; run < 3; run++) {

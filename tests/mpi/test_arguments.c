@@ -188,7 +188,7 @@ int main(void)
         test_requests(comm);
     }
     for (int i = 0; i < KINDS * FORMS; i++)
-        api_run(comm, (struct call){.kind = i % KINDS, .bytes = 100}, i / KINDS);
+        api_run(comm, (struct test_call){.kind = i % KINDS, .bytes = 100}, i / KINDS);
     test_forcing(comm);
     coll_comm_free(comm);
     return test_end();

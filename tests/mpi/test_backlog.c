@@ -35,7 +35,7 @@ static void send_from_root(enum kind kind, int64_t *value)
 {
     size_t bytes[MOST_RANKS] = {[ROOT] = sizeof *value}, offsets[MOST_RANKS] = {0};
     int ranks[MOST_RANKS];
-    const int count = list_members(&(struct call){0}, world_rank, world_size, ranks);
+    const int count = list_members(&(struct test_call){0}, world_rank, world_size, ranks);
     CHECK_OK(kind == BCAST       ? coll_bcast(value, sizeof *value, ROOT, comm)
              : kind == MULTICAST ? coll_multicast(value, sizeof *value, ROOT, ranks, count, 0, comm)
                                  : coll_allgatherv(value, value, bytes, offsets, comm));

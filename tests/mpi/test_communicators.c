@@ -15,12 +15,13 @@ static MPI_Comm duplicate_world(void)
 
 static void test_deferred(void)
 {
+    checked_mpi_bcast(MPI_COMM_WORLD, 8, 0);
     MPI_Comm comm = duplicate_world();
     checked_mpi_alltoall(comm, 8, false);
     expect_calls("alltoall", "native", 1);
     for (int call = 1; call < 40; call++)
         checked_mpi_bcast(comm, call, call % world_size);
-    expect_calls_at_least("bcast", BY_COLL, 40 - MOST_DEFERRED_CALLS);
+    expect_calls("bcast", BY_COLL, 40);
     MPI_Comm_free(&comm);
 }
 
@@ -51,7 +52,7 @@ static void exchange_across(MPI_Comm bridge, enum kind kind, int call)
     }
     struct argument out = in;
     out.buffer = receive;
-    CHECK_EQUAL(mpi_call(kind, &in, &out, 0, bridge, call % 2), MPI_SUCCESS);
+    CHECK_EQUAL(typed_mpi_call(kind, &in, &out, 0, bridge, call % 2), MPI_SUCCESS);
     const int block = kind == ALLTOALL || kind == ALLTOALLV ? rank : 0;
     for (int peer = 0; peer < remote; peer++)
         CHECK_EQUAL(receive[peer], 100 * (2 * peer + 1 - side) + block + call);
@@ -78,7 +79,7 @@ static void test_intercommunicator(void)
     MPI_Comm_free(&half);
 }
 
-/* The same handle comes back for other ranks in another order, more often than coll has room. */
+/* The same handle comes back for other ranks in another order. */
 static void test_reused_handles(void)
 {
     for (int cycle = 0; cycle < 40; cycle++) {
@@ -94,8 +95,7 @@ static void test_reused_handles(void)
     }
 }
 
-/* MPICH has about 2,046 communicators, so coll cannot have one for each of the program's. Rank 0 is
- * the first to have set up its fill, and the others must follow it. */
+/* MPICH has about 2,046 communicators, so coll cannot have one for each of the program's. */
 static void test_many(void)
 {
     setenv("COLL_BCAST", "knomial", 1);
@@ -110,10 +110,10 @@ static void test_many(void)
     for (int i = 0; i < LENGTH(comms); i++)
         if (comms[i] != MPI_COMM_NULL)
             MPI_Comm_free(&comms[i]);
-    expect_calls_at_least("bcast", "knomial", 10);
+    expect_calls_at_least("bcast", "knomial", LENGTH(comms) - 10);
 }
 
-/* Most communicators never get as far as set-up, and one in a hundred does. */
+/* Most communicators have one call, and one in a hundred has large ones. */
 static void test_cycles(void)
 {
     struct usage early = {0};
@@ -122,7 +122,8 @@ static void test_cycles(void)
             early = usage_now();
         MPI_Comm comm = duplicate_world();
         checked_mpi_bcast(comm, 8, cycle % world_size);
-        const struct call call = {ALLTOALL + cycle / 100 % 4, 9000, .skew = EVEN, .seed = cycle};
+        const struct test_call call = {ALLTOALL + cycle / 100 % 4, 9000, .skew = EVEN,
+                                       .seed = cycle};
         if (cycle % 100 == 0) {
             use_until_set_up(comm);
             mpi_run_by_coll(comm, call);
@@ -151,7 +152,7 @@ static int count_copy(MPI_Comm comm, int key, void *calls, void *attribute, void
 }
 
 /* Libraries clean up in a delete callback, which may run before or after coll's own. What coll sets
- * up in there must not pass to the handle's next owner, nor use up coll's room. */
+ * up in there must not pass to the handle's next owner. */
 static void test_attributes(void)
 {
     static int callbacks;
@@ -187,7 +188,7 @@ static void test_attributes(void)
     MPI_Comm_free(&comm);
 }
 
-/* Fortran 2008 on MPICH frees communicators like this. */
+/* Another tool may free communicators like this. */
 static void test_free_that_bypasses_wrappers(void)
 {
     int key = MPI_KEYVAL_INVALID, callbacks = 0;
@@ -223,7 +224,7 @@ static void test_free_while_pending(void)
 
 int main(void)
 {
-    test_begin(MPI_THREAD_MULTIPLE);
+    test_begin(test_case_is("freed") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
     if (test_case_is("deferred"))
         test_deferred();
     if (test_case_is("forced"))

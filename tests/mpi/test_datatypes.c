@@ -324,10 +324,11 @@ static void test_empty_types_in(enum kind kind)
             in.counts[peer] = in.count;
         struct argument out = in;
         out.buffer = &receive;
-        CHECK_EQUAL(mpi_call(kind, &in, &out, 0, MPI_COMM_WORLD, odd_one % 2), MPI_SUCCESS);
+        CHECK_EQUAL(typed_mpi_call(kind, &in, &out, 0, MPI_COMM_WORLD, odd_one % 2), MPI_SUCCESS);
         expect_calls("alltoallv", BY_COLL, kind == ALLTOALLV);
         CHECK_EQUAL(receive, world_rank);
-        mpi_run_by_coll(MPI_COMM_WORLD, (struct call){.kind = kind, .bytes = 10, .skew = EVEN});
+        mpi_run_by_coll(MPI_COMM_WORLD,
+                        (struct test_call){.kind = kind, .bytes = 10, .skew = EVEN});
         int all[MOST_RANKS];
         PMPI_Allgather(&world_rank, 1, MPI_INT, all, 1, MPI_INT, MPI_COMM_WORLD);
         for (int peer = 0; peer < world_size; peer++)

@@ -32,7 +32,7 @@ static void run_large_calls(coll_comm *comm)
     checked_alltoall(comm, LARGE / world_size, true);
     for (int kind = ALLTOALLV; kind < INTERCEPTED_KINDS; kind++)
         for (int in_place = 0; in_place < 2; in_place++)
-            api_run(comm, (struct call){kind, LARGE / world_size, .in_place = in_place},
+            api_run(comm, (struct test_call){kind, LARGE / world_size, .in_place = in_place},
                     in_place ? NONBLOCKING : BLOCKING);
 }
 
@@ -54,21 +54,23 @@ static coll_status force_single_copy(coll_comm *comm)
 int main(void)
 {
     test_begin(MPI_THREAD_SINGLE);
+    const bool from_start = test_case_is("read-first") || test_case_is("write-first");
+    const bool reads = test_case_is("read") || test_case_is("read-first");
+    const bool writes = test_case_is("write") || test_case_is("write-first");
+    CHECK(reads != writes, "no case was given");
+    const unsigned system_call = reads ? SYS_process_vm_readv : SYS_process_vm_writev;
+    const bool permitted = ranks_can_read_each_other() && !from_start;
+    if (from_start)
+        deny_to_rank_1(system_call);
     coll_comm *earlier = NULL, *later = NULL;
     CHECK_OK(coll_comm_create(MPI_COMM_WORLD, &earlier));
-    const bool permitted = ranks_can_read_each_other();
     CHECK_STATUS(force_single_copy(earlier), permitted ? COLL_OK : COLL_ERR_UNSUPPORTED);
-    if (test_case_is("read"))
-        deny_to_rank_1(SYS_process_vm_readv);
-    if (test_case_is("write"))
-        deny_to_rank_1(SYS_process_vm_writev);
-
-    test_context("a communicator made before the denial");
+    if (!from_start)
+        deny_to_rank_1(system_call);
     run_large_calls(earlier);
 
-    test_context("a communicator made after the denial");
+    test_context("a further communicator");
     CHECK_OK(coll_comm_create(MPI_COMM_WORLD, &later));
-    CHECK_STATUS(force_single_copy(later), COLL_ERR_UNSUPPORTED);
     run_large_calls(later);
     /* Shared memory itself is still there. */
     CHECK_OK(

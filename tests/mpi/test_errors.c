@@ -185,7 +185,7 @@ int main(void)
     test_on_one_rank();
     test_context("valid calls afterwards");
     for (int kind = ALLTOALL; kind < INTERCEPTED_KINDS; kind++)
-        mpi_run_by_coll(comm, (struct call){.kind = kind, .bytes = 100});
+        mpi_run_by_coll(comm, (struct test_call){.kind = kind, .bytes = 100});
     CHECK_EQUAL(raised.times, 0);
     MPI_Comm_free(&comm);
     return test_end();

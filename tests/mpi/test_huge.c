@@ -43,7 +43,7 @@ static void check(const uint32_t *block, int64_t ints, int from, int to)
 static void call(enum kind kind, const struct argument *send, const struct argument *receive)
 {
     static int calls;
-    CHECK_EQUAL(mpi_call(kind, send, receive, 0, MPI_COMM_WORLD, calls++ % 2), MPI_SUCCESS);
+    CHECK_EQUAL(typed_mpi_call(kind, send, receive, 0, MPI_COMM_WORLD, calls++ % 2), MPI_SUCCESS);
     expect_calls(operation_name(kind), BY_COLL, 1);
 }
 

@@ -10,7 +10,7 @@ static void test_random_calls(void)
 {
     uint64_t randomness = world_size;
     for (int i = 0; i < 40 * INTERCEPTED_KINDS; i++) {
-        struct call call = call_draw(&randomness, i % INTERCEPTED_KINDS, world_size, 17);
+        struct test_call call = call_draw(&randomness, i % INTERCEPTED_KINDS, world_size, 17);
         if (i % 21 == 20)
             call.bytes = 0;
         mpi_run_by_coll(MPI_COMM_WORLD, call);
@@ -49,7 +49,7 @@ static void test_each_algorithm(void)
             const enum kind kind = ALLTOALLV + i % 3;
             const char *name =
                 (kind == ALLTOALLV ? forced[first].alltoallv : forced[first].allgather)[several];
-            const struct call call = call_draw(&randomness, kind, world_size, 16);
+            const struct test_call call = call_draw(&randomness, kind, world_size, 16);
             call_set_context(&call, name);
             expect_calls(operation_name(kind), name, mpi_run(comm, call));
         }

@@ -8,7 +8,7 @@ enum { LARGE = 2 << 20 };
 /* Every rank needs the last one for it. */
 static void collective(enum kind kind, int bytes)
 {
-    mpi_run_by_coll(MPI_COMM_WORLD, (struct call){kind, bytes, world_size - 1, .skew = EVEN});
+    mpi_run_by_coll(MPI_COMM_WORLD, (struct test_call){kind, bytes, world_size - 1, .skew = EVEN});
 }
 
 /* The last rank joins the call only once rank 0, which waits inside it, has taken its message. */

@@ -43,8 +43,8 @@ static void test_mismatch(enum kind kind, const char *name, size_t first, size_t
     CHECK_OK(coll_comm_create(MPI_COMM_WORLD, &comm));
     CHECK_OK(coll_comm_force(comm, op_of(kind), name));
     struct trial *trial = &trials[trial_count++];
-    const struct call call = {kind, world_rank == 0 ? first : others, .skew = EVEN,
-                              .seed = trial_count};
+    const struct test_call call = {kind, world_rank == 0 ? first : others, .skew = EVEN,
+                                   .seed = trial_count};
     call_set_context(&call, name);
     api_create(&trial->call, comm, call, NONBLOCKING);
     for (int round = 0; round < ROUNDS; round++) {

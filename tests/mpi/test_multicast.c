@@ -10,15 +10,15 @@ enum { KIB = 1024, OVERLAPPING = 24 };
 static coll_comm *comm;
 static uint64_t randomness = 1;
 
-static struct call draw_multicast(size_t bytes)
+static struct test_call draw_multicast(size_t bytes)
 {
-    struct call call = call_draw(&randomness, MULTICAST, world_size, 1);
+    struct test_call call = call_draw(&randomness, MULTICAST, world_size, 1);
     call.bytes = bytes;
     return call;
 }
 
 /* Some members pass a group, and the others a list. */
-static void create(struct api_call *self, struct call call, enum form form)
+static void create(struct api_call *self, struct test_call call, enum form form)
 {
     api_create(self, comm, call, form);
     int ranks[MOST_RANKS];
@@ -34,7 +34,7 @@ static void destroy(struct api_call *self)
     coll_group_free(self->group);
 }
 
-static bool applies_to_group(const char *name, const struct call *call)
+static bool applies_to_group(const char *name, const struct test_call *call)
 {
     uint32_t nodes = 0;
     int ranks = 0;
@@ -52,7 +52,7 @@ static void test_forced(const char *forced)
 {
     const size_t sizes[] = {1, 1001, 8 * KIB + 1, 100 * KIB + 3};
     for (int i = 0; i < 2 * LENGTH(sizes); i++) {
-        struct call call = draw_multicast(sizes[i / 2]);
+        struct test_call call = draw_multicast(sizes[i / 2]);
         if (i % 4 == 1)
             call.members = 0;
         call_set_context(&call, forced);
@@ -97,13 +97,13 @@ static void test_overlapping(bool one_tag, size_t bytes)
     test_context("overlapping multicasts of %zu bytes, one tag: %d", bytes, one_tag);
     static struct api_call calls[OVERLAPPING];
     for (int i = 0; i < OVERLAPPING; i++) {
-        struct call call = draw_multicast(bytes);
+        struct test_call call = draw_multicast(bytes);
         call.tag = one_tag ? COLL_MAX_TAG : i;
         create(&calls[i], call, one_tag && i % 5 == 4 ? BLOCKING : NONBLOCKING + i % 2);
     }
     for (int i = 0; i < OVERLAPPING; i++)
         api_start(&calls[one_tag ? i : (world_rank % 2 ? 5 * i + world_rank : i) % OVERLAPPING]);
-    api_run(comm, (struct call){.kind = ALLTOALL, .bytes = 100}, BLOCKING);
+    api_run(comm, (struct test_call){.kind = ALLTOALL, .bytes = 100}, BLOCKING);
     for (int i = OVERLAPPING - 1; i >= 0; i--)
         api_finish(&calls[(i + 7 * world_rank) % OVERLAPPING]);
     for (int i = 0; i < OVERLAPPING; i++)
@@ -113,7 +113,7 @@ static void test_overlapping(bool one_tag, size_t bytes)
 static void test_others_take_no_part(void)
 {
     test_context("a multicast while the other ranks are outside MPI");
-    const struct call call = {
+    const struct test_call call = {
         .kind = MULTICAST, .bytes = 100 * KIB, .members = 1 | 1U << (world_size - 1)};
     board_meet();
     api_run(comm, call, BLOCKING);

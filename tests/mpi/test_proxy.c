@@ -74,7 +74,7 @@ static void test_works_alone(coll_comm *comm, enum kind kind, int waiter)
 {
     const char *name = NULL;
     for (int index = 0; force_next(comm, kind, &index, &name);) {
-        const struct call call = {kind, 300000, (waiter + 1) % world_size, .skew = EVEN};
+        const struct test_call call = {kind, 300000, (waiter + 1) % world_size, .skew = EVEN};
         call_set_context(&call, name);
         struct api_call self;
         api_create(&self, comm, call, NONBLOCKING);
@@ -92,7 +92,7 @@ static void test_completes_unattended(coll_comm *comm, long proxy)
 {
     test_context("a request that nobody waits for");
     struct api_call self;
-    api_create(&self, comm, (struct call){.kind = ALLTOALL, .bytes = 300000}, NONBLOCKING);
+    api_create(&self, comm, (struct test_call){.kind = ALLTOALL, .bytes = 300000}, NONBLOCKING);
     api_start(&self);
     await_lasting_sleep(proxy);
     board_meet();
@@ -128,7 +128,7 @@ int main(void)
 
     test_context("a proxy that comes and goes while a request is in flight");
     struct api_call self;
-    api_create(&self, first, (struct call){.kind = ALLGATHER, .bytes = 300000}, NONBLOCKING);
+    api_create(&self, first, (struct test_call){.kind = ALLGATHER, .bytes = 300000}, NONBLOCKING);
     api_start(&self);
     proxy = turn_proxy_on(first);
     CHECK_OK(coll_comm_use_proxy(first, 0));

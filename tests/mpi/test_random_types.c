@@ -19,7 +19,7 @@ int main(void)
     test_begin(MPI_THREAD_SINGLE);
     uint64_t common = world_size, own = pattern_seed(world_size, world_rank, 0);
     for (int i = 0; i < CALLS; i++) {
-        const struct call call =
+        const struct test_call call =
             call_draw(&common, i % INTERCEPTED_KINDS, world_size, i % 49 ? 3 : 10);
         const struct unit unit = unit_draw(&common);
         call_set_context(&call, "in groups of random types");

@@ -18,12 +18,12 @@ static void test_each_algorithm(enum kind kind)
     for (int index = 0; force_next(comms[0], kind, &index, &name);) {
         struct api_call calls[3];
         for (int i = 0; i < LENGTH(calls); i++) {
-            const struct call call = {kind,
-                                      i == 1 ? 20001 : 60,
-                                      (index + i) % world_size,
-                                      .in_place = (index + i) % 2,
-                                      EVEN,
-                                      index + i};
+            const struct test_call call = {kind,
+                                           i == 1 ? 20001 : 60,
+                                           (index + i) % world_size,
+                                           .in_place = (index + i) % 2,
+                                           EVEN,
+                                           index + i};
             call_set_context(&call, name);
             api_create(&calls[i], comms[0], call, i ? PERSISTENT : NONBLOCKING);
         }
@@ -79,7 +79,8 @@ static void test_crowd(coll_comm **used, int comm_count, uint64_t random, bool s
     struct api_call *calls = calloc(count, sizeof *calls);
     CHECK(calls, "out of memory");
     for (int i = 0; i < count; i++) {
-        const struct call call = call_draw(&random, draw(&random, KINDS), world_size, SIZE_BITS);
+        const struct test_call call =
+            call_draw(&random, draw(&random, KINDS), world_size, SIZE_BITS);
         const bool blocks = some_block && draw(&random, 8) == 0;
         api_create(&calls[i], used[i % comm_count], call,
                    blocks ? BLOCKING : NONBLOCKING + draw(&random, 2));
@@ -104,13 +105,13 @@ static void test_blocking_calls_advance_requests(enum kind blocking, coll_comm *
     test_context("requests behind a blocking %s", kind_name(blocking));
     struct api_call pending[KINDS];
     for (int kind = 0; kind < KINDS; kind++) {
-        const struct call call = {kind, 30000, world_size - 1, .skew = EVEN, .tag = 1};
+        const struct test_call call = {kind, 30000, world_size - 1, .skew = EVEN, .tag = 1};
         api_create(&pending[kind], comms[0], call, NONBLOCKING);
         api_start(&pending[kind]);
     }
     for (int kind = 0; kind < KINDS && world_rank == 0; kind++)
         CHECK_OK(coll_wait(pending[kind].request));
-    api_run(comm, (struct call){blocking, 500, .skew = EVEN}, BLOCKING);
+    api_run(comm, (struct test_call){blocking, 500, .skew = EVEN}, BLOCKING);
     for (int kind = 0; kind < KINDS; kind++) {
         api_finish(&pending[kind]);
         api_free(&pending[kind]);
@@ -137,7 +138,7 @@ static void test_life_cycle(void)
     coll_request_free(request);
 
     struct api_call call;
-    api_create(&call, comms[0], (struct call){.kind = ALLGATHER, .bytes = 50000}, NONBLOCKING);
+    api_create(&call, comms[0], (struct test_call){.kind = ALLGATHER, .bytes = 50000}, NONBLOCKING);
     api_start(&call);
     coll_request_free(call.request);
     call.request = NULL;

@@ -197,7 +197,7 @@ static void test_persistent_alltoallv(bool in_place)
     const size_t array_bytes = 4 * sizeof(size_t) * world_size;
     size_t arrays[4 * MOST_RANKS];
     coll_request *request = NULL;
-    CHECK_OK(coll_alltoallv_init(ALLTOALLV_ARGUMENTS(scripted.blocks), comm, &request));
+    CHECK_OK(coll_alltoallv_init(ALLTOALLV_ARGUMENTS(scripted.call), comm, &request));
     memcpy(arrays, scripted.arrays, array_bytes);
     for (int run = 0; run < 3; run++) {
         scripted_blocks_fill(&scripted);

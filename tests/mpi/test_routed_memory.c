@@ -27,7 +27,7 @@ void *__wrap_realloc(void *old, size_t bytes)
 
 static const char payload[100000];
 
-static void call_both(coll_comm *comm, coll_exchange *exchange, const struct blocks *blocks)
+static void call_both(coll_comm *comm, coll_exchange *exchange, const struct call *blocks)
 {
     for (size_t bytes = 1; bytes <= sizeof payload; bytes *= 10)
         CHECK_OK(coll_exchange_deposit_all(exchange, payload, bytes, 0));
@@ -49,7 +49,7 @@ static void test_repeats_allocate_nothing(coll_comm *comm, const char *route, bo
         requests_seen = 0;
         heap = COUNTING;
         for (int call = 0; call < 20; call++)
-            call_both(comm, exchange, &scripted.blocks);
+            call_both(comm, exchange, &scripted.call);
         heap = UNWATCHED;
         CHECK((requests_seen == 0) == (round == 1), "%d in round %d", requests_seen, round);
     }

@@ -106,7 +106,7 @@ static void test_several_in_flight(void)
         deposit_script(exchanges[i], &scripts[i]);
         blocks[i] = blocks_of(next_script(habit, 10000), i % 2);
         CHECK_OK(coll_iexchange(exchanges[i], &requests[i]));
-        CHECK_OK(coll_ialltoallv(ALLTOALLV_ARGUMENTS(blocks[i].blocks), comm, &requests[EACH + i]));
+        CHECK_OK(coll_ialltoallv(ALLTOALLV_ARGUMENTS(blocks[i].call), comm, &requests[EACH + i]));
     }
     checked_alltoallv(comm, next_script(habit, 10000), false);
     for (int i = 0; i < 2 * EACH; i++)

@@ -20,7 +20,7 @@ static void run_calls(const char *bcast_by, const char *alltoall_by, const char 
         expect_calls_at_least("bcast", bcast_by, 1);
         expect_calls("alltoall", alltoall_by, 1);
         for (int kind = ALLTOALLV; kind < INTERCEPTED_KINDS; kind++) {
-            mpi_run(MPI_COMM_WORLD, (struct call){kind, bytes, .skew = EVEN});
+            mpi_run(MPI_COMM_WORLD, (struct test_call){kind, bytes, .skew = EVEN});
             expect_calls(operation_name(kind), others_by, 1);
         }
     }

@@ -33,13 +33,13 @@ static void close_slot(struct slot *slot)
     MPI_Comm_free(&slot->mpi);
 }
 
-static struct call draw_call(MPI_Comm comm, int kinds)
+static struct test_call draw_call(MPI_Comm comm, int kinds)
 {
     int size = 0;
     MPI_Comm_size(comm, &size);
     const int size_bits = draw(&randomness, 20) ? 10 : 17;
     const enum kind kind = draw(&randomness, kinds);
-    struct call call = call_draw(&randomness, kind, size, size_bits);
+    struct test_call call = call_draw(&randomness, kind, size, size_bits);
     /* A rank alone is left to the MPI, and MPICH 4.0 then ignores an allgatherv's displacement. */
     if (size == 1)
         call.seed = 0;

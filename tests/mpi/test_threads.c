@@ -17,8 +17,8 @@ static void *work(void *own_comms)
         for (int call = 0; call < CALLS; call++) {
             test_context("cycle %d, call %d", cycle, call);
             checked_mpi_bcast(comms[cycle], 1 + 999 * call, call % world_size);
-            mpi_run(comms[cycle], (struct call){ALLTOALL + call % 4, 1 + 99 * call,
-                                                .in_place = call % 3 == 0, .seed = call});
+            mpi_run(comms[cycle], (struct test_call){ALLTOALL + call % 4, 1 + 99 * call,
+                                                     .in_place = call % 3 == 0, .seed = call});
         }
         MPI_Comm_free(&comms[cycle]);
     }

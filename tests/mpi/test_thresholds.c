@@ -15,7 +15,7 @@ static void run(enum kind kind, int ints)
 {
     static uint32_t calls;
     const int root = (int)(++calls % world_size);
-    const struct call call = {kind, 1, root, calls % 4 == 0, EVEN, .seed = calls};
+    const struct test_call call = {kind, 1, root, calls % 4 == 0, EVEN, .seed = calls};
     test_context("%s of %d ints, call %u", kind_name(kind), ints, calls);
     struct typing typing = {MPI_INT, .per_group = ints};
     const int role = (world_rank + world_size - root) % world_size;

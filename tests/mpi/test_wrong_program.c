@@ -83,8 +83,10 @@ static void test_timeout(const char *algorithm)
     /* In this communicator the late rank is 0, and the waiting one is 1. */
     MPI_Comm comm = MPI_COMM_NULL;
     MPI_Comm_split(MPI_COMM_WORLD, world_rank == 1, -world_rank, &comm);
-    if (world_rank != 1)
+    if (world_rank != 1) {
+        checked_mpi_alltoall(comm, 100, false); /* whose set-up waits within the MPI */
         checked_mpi_bcast(comm, 10, 0);
+    }
     if (world_rank == 2)
         wait_for_text(path, "rank 0 of MPI_COMM_WORLD has waited 50 ms for rank 2; its latest call "
                             "is alltoall\n");

@@ -1,8 +1,8 @@
-/* The ring of src/shm/rings.h on a weakly ordered machine, such as Arm or POWER.
+/* The slots of src/shm/control.h on a weakly ordered machine, such as Arm or POWER.
  *
- * A writer sends more messages than the ring holds to two readers. Each of the protocol's four
+ * A writer sends more messages than there are slots to two readers. Each of the protocol's four
  * orderings is a switch: with it off, the two accesses that it orders may happen either way round.
- * Stores reach each reader separately, as on POWER. Positions wrap, as do the real ones. */
+ * Stores reach each reader separately, as on POWER. Steps wrap, to keep the model small. */
 #define SLOTS 2
 #define WRAP 8
 #define FIRST 6

@@ -13,7 +13,7 @@ add_executable(disable test_disable.c)
 target_link_libraries(disable PRIVATE coll_mpi_support coll_mpi)
 
 # A gate needs no MPI to build, and differs between MPIs only in the soname and what it exports.
-coll_gate(foreign_gate libanother_mpi.so.1 LARGE_COUNTS ON FORTRAN ON)
+coll_preload_library(foreign_gate libanother_mpi.so.1 LARGE_COUNTS ON OPEN_MPI ON SESSIONS ON)
 
 # One copy of the gate has no libcoll beside it, and one is reached by a relative link.
 add_custom_target(preload_tests ALL
@@ -52,11 +52,12 @@ add_test(NAME preload.no_mpi COMMAND Python3::Interpreter
 # The MPI's own wrapper knows which compiler its modules were made by.
 cmake_path(GET MPI_C_COMPILER FILENAME mpicc_name)
 string(REPLACE mpicc mpifort mpifort_name "${mpicc_name}")
-if(mpifort_name MATCHES mpifort)
-  find_program(COLL_MPIFORT ${mpifort_name} PATHS ${mpi_programs} NO_DEFAULT_PATH)
+if(NOT mpifort_name MATCHES mpifort OR mpifort_name MATCHES _abi) # the standard ABI has no Fortran
+  return()
 endif()
+find_program(COLL_MPIFORT ${mpifort_name} PATHS ${mpi_programs} NO_DEFAULT_PATH)
 if(NOT COLL_MPIFORT)
-  coll_missing_test(preload.fortran)
+  coll_missing_test(preload.fortran mpifort)
   return()
 endif()
 
@@ -84,6 +85,9 @@ foreach(binding mpif_h mpi mpi_f08)
     ${with_coll} ${ignore_leaks} --set COLL_ALLOC_MEM=1 --set TEST_SERVED=${served}
     ${CMAKE_CURRENT_BINARY_DIR}/alloc_mem_${binding})
 endforeach()
+coll_fortran_program(delete_callback delete_callback mpi_f08)
+coll_preload_test(preload.fortran.delete_callback ../mpi/support/launch.py --ranks 2 ${with_coll}
+  ${ignore_leaks} ${CMAKE_CURRENT_BINARY_DIR}/delete_callback)
 coll_fortran_program(rounds_mpi.so rounds mpi -shared -fPIC)
 coll_rounds_test(fortran.late ${with_coll} ${ignore_leaks}
   --set TEST_MODULE=${CMAKE_CURRENT_BINARY_DIR}/rounds_mpi.so $<TARGET_FILE:late_loader>)

@@ -12,8 +12,3 @@ function(coll_preload_test name script)
   set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/mpi)
 endfunction()
 
-# Makes ctest list a test as not run, for want of a program that it needs.
-function(coll_missing_test name)
-  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E false)
-  set_tests_properties(${name} PROPERTIES DISABLED ON)
-endfunction()

@@ -1,6 +1,6 @@
 pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion>=2.4)
 
-add_library(coll_unit_support OBJECT support/profile_text.c support/thread_node.c)
+add_library(coll_unit_support OBJECT support/profile_text.c)
 target_include_directories(coll_unit_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(coll_unit_support PUBLIC FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
 target_link_libraries(coll_unit_support PUBLIC coll_portable coll_sweep PkgConfig::criterion m)

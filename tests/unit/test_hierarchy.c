@@ -57,7 +57,7 @@ Test(hierarchy, spreads_ranks_over_a_described_machine, .init = pretend_many_cor
     for (int count = 1; count <= EVERY_COUNT_TO; count++)
         for (int index = 0; index < count; index++)
             for (int level = 0; level < LEVEL_COUNT; level++)
-                cr_assert_eq(hierarchy_seat(index, count).domain[level],
+                cr_assert_eq(hierarchy_locality(index, count).domain[level],
                              index * domains[level] / count);
     cr_assert_eq(coll_process_domain(COLL_LEVEL_L3), 0);
     cr_assert_eq(coll_process_domain((coll_level)LEVEL_COUNT), COLL_NONE);
@@ -66,55 +66,77 @@ Test(hierarchy, spreads_ranks_over_a_described_machine, .init = pretend_many_cor
 Test(hierarchy, a_missing_level_has_no_domain)
 {
     setenv("HWLOC_SYNTHETIC", "package:2 core:4 pu:1", 1);
-    cr_assert_eq(hierarchy_seat(7, 8).domain[COLL_LEVEL_PACKAGE], 1);
-    cr_assert_eq(hierarchy_seat(7, 8).domain[COLL_LEVEL_L3], COLL_NONE);
+    cr_assert_eq(hierarchy_locality(7, 8).domain[COLL_LEVEL_PACKAGE], 1);
+    cr_assert_eq(hierarchy_locality(7, 8).domain[COLL_LEVEL_L3], COLL_NONE);
 }
 
-static bool share_domain(const struct seat *a, const struct seat *b, int level)
+static bool share_domain(const struct locality *a, const struct locality *b, int level)
 {
     return memcmp(a->domain, b->domain, (level + 1) * sizeof *a->domain) == 0;
 }
 
-static void check_roles(const struct seat *seats, int count, int root)
+static bool is_neighbour(const struct tree_place *place, int rank)
 {
-    struct relay_role roles[EVERY_COUNT_TO];
-    bool is_read[EVERY_COUNT_TO] = {0};
+    for (int i = 0; i < place->neighbour_count; i++)
+        if (place->neighbours[i] == rank)
+            return true;
+    return false;
+}
+
+static struct tree_place places[EVERY_COUNT_TO];
+static short sources[EVERY_COUNT_TO][EVERY_COUNT_TO];
+
+/* A domain's data enters through its leader alone, though the ranks of that one's team see it too.
+ */
+static void check_root(const struct locality *localities, int count, int root)
+{
     for (int rank = 0; rank < count; rank++) {
-        roles[rank] = hierarchy_role(seats, count, root, rank);
-        cr_assert_eq(roles[rank].source == rank, rank == root);
-        is_read[roles[rank].source] = true;
-    }
-    for (int rank = 0; rank < count; rank++) {
-        cr_assert_eq(roles[rank].serves, is_read[rank], "%d of %d, root %d", rank, count, root);
+        const int source = sources[rank][root];
+        cr_assert(rank == root ||
+                  (is_neighbour(&places[rank], source) && is_neighbour(&places[source], rank)));
+        cr_assert(source == root || places[source].child_count > 0, "%d does not relay", source);
         int upstream = rank;
-        for (int hops = 0; hops <= LEVEL_COUNT; hops++)
-            upstream = roles[upstream].source;
-        cr_assert_eq(upstream, root);
-        for (int level = 0; level < LEVEL_COUNT; level++) {
-            int entrance = share_domain(&seats[rank], &seats[root], level) ? root : 0;
-            while (!share_domain(&seats[rank], &seats[entrance], level))
-                entrance++;
-            cr_assert_eq(share_domain(&seats[rank], &seats[roles[rank].source], level),
-                         rank != entrance || rank == root);
+        for (int hops = 0; hops < 12; hops++)
+            upstream = sources[upstream][root];
+        cr_assert_eq(upstream, root, "%d of %d, root %d", rank, count, root);
+        for (int level = 0; level < LEVEL_COUNT && count > TEAM_SIZE; level++) {
+            if (share_domain(&localities[rank], &localities[source], level))
+                continue;
+            cr_assert(!share_domain(&localities[rank], &localities[root], level));
+            for (int other = 0; other < rank; other++)
+                cr_assert(
+                    !share_domain(&localities[rank], &localities[other], level) ||
+                    share_domain(&localities[other], &localities[sources[other][root]], level));
         }
     }
+}
+
+static void check_tree(const struct locality *localities, int count)
+{
+    int children = 0, top = 0;
+    for (int rank = 0; rank < count; rank++) {
+        cr_assert(hierarchy_place(localities, count, rank, &places[rank], sources[rank]));
+        children += places[rank].child_count;
+        top += places[rank].leader == COLL_NONE;
+    }
+    cr_assert(children + top == count && top <= TEAM_SIZE && (top == count || count > TEAM_SIZE));
+    for (int root = 0; root < count; root += count == 128 ? 1 : 1 + count / 4)
+        check_root(localities, count, root);
 }
 
 Test(hierarchy, data_enters_each_domain_once, .init = pretend_many_cores)
 {
     uint64_t random = 2;
-    struct seat in_order[EVERY_COUNT_TO], scattered[EVERY_COUNT_TO];
+    struct locality in_order[EVERY_COUNT_TO], scattered[EVERY_COUNT_TO];
     for (int count = 1; count <= EVERY_COUNT_TO; count++) {
         for (int rank = 0; rank < count; rank++) {
-            in_order[rank] = hierarchy_seat(rank, count);
-            scattered[rank] = hierarchy_seat(random_int(&random, 128), 128);
+            in_order[rank] = hierarchy_locality(rank, count);
+            scattered[rank] = hierarchy_locality(random_int(&random, 128), 128);
             /* Some ranks are bound loosely, or not at all. */
             for (int level = random_int(&random, 12); level < LEVEL_COUNT; level++)
                 scattered[rank].domain[level] = COLL_NONE;
         }
-        for (int root = 0; root < count; root += count == 128 ? 1 : 1 + count / 4) {
-            check_roles(in_order, count, root);
-            check_roles(scattered, count, root);
-        }
+        check_tree(in_order, count);
+        check_tree(scattered, count);
     }
 }

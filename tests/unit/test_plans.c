@@ -17,7 +17,7 @@ static void check_algorithm(coll_op op, int index)
               "%s\ncoll check %s --algorithm %s:%s --ranks %d --root %d --bytes %" PRId64
               " --ranks-per-node %d --placement %s --seed %" PRIu64 " (%d samples)",
               result.outcome.verdict.text, coll_op_name(op), name,
-              knobs_format(&result.outcome.knobs).text, last->ranks, last->root, last->bytes,
+              params_format(&result.outcome.params).text, last->ranks, last->root, last->bytes,
               last->per_node, placement_names[last->placement], last->seed, last->samples);
     cr_expect(result.failed || (result.checked >= EVERY_COUNT_TO - 10 &&
                                 result.most_whole > EVERY_COUNT_TO && result.most_ranks == 100000),
@@ -59,9 +59,9 @@ Test(plans, sizes_over_2_gib_keep_every_rule)
                                           .root = 4,
                                           .bytes = sizes[trial / 3],
                                           .per_node = (int[]){1, 2, 6}[trial % 3]};
-                const struct knobs none = {0};
-                if (algorithm_knob_range(algorithm_at(*op, i), &none, KNOB_SEGMENT).most)
-                    test.preference.pinned.value[KNOB_SEGMENT] = 256 * MIB;
+                const struct params none = {0};
+                if (algorithm_param_range(algorithm_at(*op, i), &none, PARAM_SEGMENT).most)
+                    test.preference.pinned.value[PARAM_SEGMENT] = 256 * MIB;
                 const struct outcome outcome = check_case_run(&test);
                 checked += !outcome.refusal;
                 cr_assert_eq(outcome.verdict.violation, VIOLATION_NONE, "%s: %s",

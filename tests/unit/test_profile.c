@@ -38,7 +38,7 @@ static void assert_is_frozen_sample(const coll_profile *read)
     assert_interval(first->nodes, 0, 128);
     assert_interval(second->bytes, 8, 8);
     cr_assert_str_eq(coll_algorithm_name(first->op, first->preference.algorithm), "knomial");
-    cr_assert_str_eq(knobs_format(&first->preference.pinned).text, "radix=4,segment=32KiB");
+    cr_assert_str_eq(params_format(&first->preference.pinned).text, "radix=4,segment=32KiB");
     cr_assert_str_eq(coll_algorithm_name(second->op, second->preference.algorithm), "native");
 }
 

@@ -130,8 +130,9 @@ static struct tally multicast(const struct node_map *nodes, int shape, int messa
     const struct routing routing = routing_of(shape);
     struct router *routers = zeroed(nodes->ranks, sizeof *routers);
     for (int i = 0; i < messages; i++)
-        cr_assert_eq(pile_add(&routers[5].pile, (struct record){.bytes = PAYLOAD, .source = 5},
-                              nodes->members, nodes->ranks, payload),
+        cr_assert_eq(record_list_add(&routers[5].held,
+                                     (struct record){.bytes = PAYLOAD, .source = 5}, nodes->members,
+                                     nodes->ranks, payload),
                      COLL_OK);
     for (int rank = 0; rank < nodes->ranks; rank++)
         cr_assert_eq(router_start(&routers[rank], &routing, nodes, rank, (struct load){0}),
@@ -140,7 +141,7 @@ static struct tally multicast(const struct node_map *nodes, int shape, int messa
     cr_assert_eq(routers_run(routers, nodes->ranks, count_payloads, &tally).violation,
                  VIOLATION_NONE);
     for (int rank = 0; rank < nodes->ranks; rank++) {
-        cr_assert_eq(routers[rank].pile.count, (size_t)messages);
+        cr_assert_eq(routers[rank].held.count, (size_t)messages);
         router_destroy(&routers[rank]);
     }
     free(routers);
@@ -169,7 +170,7 @@ Test(route, sizes_have_64_bits)
     const struct routing routing = routing_of(SHAPE_DIRECT);
     struct node_map nodes = nodes_for(2, 1, PLACE_BLOCKS);
     struct router router = {0};
-    cr_assert_eq(pile_adopt(&router.pile, &huge, record_size(&huge)), COLL_OK);
+    cr_assert_eq(record_list_adopt(&router.held, &huge, record_size(&huge)), COLL_OK);
     cr_assert_eq(router_start(&router, &routing, &nodes, 0, (struct load){0}), COLL_OK);
     cr_assert_eq(router_pack(&router), COLL_OK);
     cr_assert_eq(router.envelope_count, 1);
@@ -182,20 +183,20 @@ Test(route, sizes_have_64_bits)
 Test(route, deposits_are_checked_and_measured)
 {
     struct deposits deposits;
-    struct pile pile = {0};
+    struct record_list held = {0};
     cr_assert_eq(deposits_create(&deposits, 1, 6), COLL_OK);
     assert_rejected(deposits_add(&deposits, "", 1, (int[]){1, 6}, 2), "rank 6 is outside 0..5");
     assert_rejected(deposits_add(&deposits, "", 1, (int[]){5, 4, 5}, 3), "rank 5 is listed twice");
     assert_rejected(deposits_add_for_all(&deposits, NULL, 3, true), "null");
     cr_assert_eq(deposits_add(&deposits, "1234567", 8, (int[]){0, 1, 2}, 3), COLL_OK);
     cr_assert_eq(deposits_add(&deposits, NULL, 0, (int[]){2, 3}, 2), COLL_OK);
-    const struct load load = deposits_hand_over(&deposits, &pile);
-    cr_assert_eq(pile.count, 2);
+    const struct load load = deposits_hand_over(&deposits, &held);
+    cr_assert_eq(held.count, 2);
     cr_assert_eq(load.peers, 3);
     cr_assert_eq(load.distinct_bytes, record_size_for(8, 1) + record_size_for(0, 1));
     cr_assert_eq(load.sent_bytes, 2 * load.distinct_bytes);
     cr_assert_eq(deposits_add(&deposits, NULL, 0, (int[]){2}, 1), COLL_OK);
-    cr_assert_eq(deposits_hand_over(&deposits, &pile).peers, 1);
-    pile_destroy(&pile);
+    cr_assert_eq(deposits_hand_over(&deposits, &held).peers, 1);
+    record_list_destroy(&held);
     deposits_destroy(&deposits);
 }

@@ -8,7 +8,8 @@ static struct selector selector;
 
 static void set_up(void)
 {
-    selector.job = (struct job){.ranks = RANKS, .nodes = RANKS, .per_node = 1, .blocked = true};
+    selector.shape =
+        (struct comm_shape){.ranks = RANKS, .nodes = RANKS, .per_node = 1, .blocked = true};
     selector.policy.profile.machine = default_machine;
 }
 

@@ -7,11 +7,11 @@
 #include <math.h>
 
 static struct selector selector;
-static const struct job cluster = {64, 16, 4, true, true, true, false};
+static const struct comm_shape cluster = {64, 16, 4, true, true, true, false};
 
-static const char *chosen(const struct job *job, int64_t bytes)
+static const char *chosen(const struct comm_shape *shape, int64_t bytes)
 {
-    return decide(&selector.policy, job, COLL_OP_BCAST, bytes).choice.algorithm->name;
+    return decide(&selector.policy, shape, COLL_OP_BCAST, bytes).choice.algorithm->name;
 }
 
 Test(selector, takes_the_first_rule_that_matches_and_applies)
@@ -23,12 +23,13 @@ Test(selector, takes_the_first_rule_that_matches_and_applies)
                              "[rule]\noperation=bcast\nbytes=1000..1001\nalgorithm=chain\n"
                              "[rule]\noperation=bcast\nalgorithm=kary\n",
                       &selector.policy.profile);
-    cr_assert_str_eq(chosen(&(struct job){4, 1, 4, true, true, true, false}, 8), "shm-inline");
-    cr_assert_str_eq(chosen(&(struct job){65, 65, 1, true, true, true, false}, 8), "grid");
-    cr_assert_str_eq(chosen(&(struct job){15, 15, 1, true, true, true, false}, 8), "split");
-    selector.job = cluster;
+    cr_assert_str_eq(chosen(&(struct comm_shape){4, 1, 4, true, true, true, false}, 8),
+                     "shm-inline");
+    cr_assert_str_eq(chosen(&(struct comm_shape){65, 65, 1, true, true, true, false}, 8), "grid");
+    cr_assert_str_eq(chosen(&(struct comm_shape){15, 15, 1, true, true, true, false}, 8), "split");
+    selector.shape = cluster;
     for (int bytes = 998; bytes <= 1003; bytes++)
-        cr_assert_str_eq(selector_choose(&selector, COLL_OP_BCAST, bytes)->algorithm->name,
+        cr_assert_str_eq(selector_choose(&selector, COLL_OP_BCAST, bytes)->choice.algorithm->name,
                          bytes == 1000 || bytes == 1001 ? "chain" : "kary");
     selector_forget(&selector);
 }
@@ -39,7 +40,7 @@ Test(selector, prefers_a_forced_algorithm_where_it_applies)
                       &selector.policy.profile);
     selector.policy.forced[COLL_OP_BCAST] = preference_of(COLL_OP_BCAST, "knomial:radix=7");
     const struct decision decision = decide(&selector.policy, &cluster, COLL_OP_BCAST, MIB);
-    cr_assert(decision.forced && decision.choice.knobs.value[KNOB_RADIX] == 7);
+    cr_assert(decision.forced && decision.choice.params.value[PARAM_RADIX] == 7);
     cr_assert_str_eq(decision.choice.algorithm->name, "knomial");
     selector.policy.forced[COLL_OP_BCAST] = preference_of(COLL_OP_BCAST, "shm-inline");
     cr_assert_str_eq(chosen(&cluster, MIB), "chain");
@@ -49,13 +50,13 @@ Test(selector, sizes_of_a_class_share_one_remembered_decision)
 {
     selector.policy.profile.machine = default_machine;
     selector.policy.profile.machine.network.eager_limit = 5000;
-    selector.job = cluster;
+    selector.shape = cluster;
     for (int64_t bytes = 1; bytes < 20000;) {
         const struct interval sizes =
             decide(&selector.policy, &cluster, COLL_OP_BCAST, bytes).bytes;
         cr_assert(sizes.least == bytes && sizes.most >= bytes && sizes.most - bytes <= bytes / 8);
         cr_assert_eq(sizes.least < 5000, sizes.most < 5000);
-        const struct choice *first = selector_choose(&selector, COLL_OP_BCAST, sizes.most);
+        const struct decision *first = selector_choose(&selector, COLL_OP_BCAST, sizes.most);
         cr_assert_eq(selector_choose(&selector, COLL_OP_BCAST, sizes.least), first);
         bytes = sizes.most + 1;
     }
@@ -69,10 +70,10 @@ static void check_candidate(coll_op op, const coll_candidate *row)
     char text[256];
     snprintf(text, sizeof text, "%s:%s", row->algorithm, row->parameters);
     const struct preference read = preference_of(op, text);
-    for (int knob = 0; knob < KNOB_COUNT; knob++) {
-        const struct knob_range range =
-            algorithm_knob_range(algorithm_at(op, read.algorithm), &read.pinned, knob);
-        cr_assert(knob == KNOB_SEGMENT || !range.most || read.pinned.value[knob], "%s", text);
+    for (int param = 0; param < PARAM_COUNT; param++) {
+        const struct param_range range =
+            algorithm_param_range(algorithm_at(op, read.algorithm), &read.pinned, param);
+        cr_assert(param == PARAM_SEGMENT || !range.most || read.pinned.value[param], "%s", text);
     }
     const double parts = row->latency_seconds + row->bandwidth_seconds + row->copy_seconds;
     cr_assert(row->latency_seconds >= 0 && row->bandwidth_seconds >= 0 && row->copy_seconds >= 0,
@@ -134,7 +135,7 @@ Test(explanation, never_rates_plain_messages_above_shared_memory_on_one_node)
             for (coll_op op = 0; coll_op_name(op); op++) {
                 if (op != COLL_OP_ALLTOALL && op != COLL_OP_ALLTOALLV)
                     continue;
-                const struct job node = {ranks, 1, ranks, true, true, true, false};
+                const struct comm_shape node = {ranks, 1, ranks, true, true, true, false};
                 const char *name =
                     decide(&selector.policy, &node, op, bytes).choice.algorithm->name;
                 cr_assert(strcmp(name, "direct") != 0 && strcmp(name, "native") != 0,

@@ -92,7 +92,7 @@ Test(preference, takes_parameters_in_any_order_and_case)
 {
     const struct preference read =
         preference_of(COLL_OP_BCAST, "Two_Level: segment = 64k, RADIX=4, between=knomial,");
-    cr_assert_str_eq(knobs_format(&read.pinned).text, "between=knomial,radix=4,segment=64KiB");
+    cr_assert_str_eq(params_format(&read.pinned).text, "between=knomial,radix=4,segment=64KiB");
 }
 
 Test(preference, says_what_is_wrong)

@@ -60,8 +60,8 @@ static void print_failure(const struct check_case *test, const struct outcome *o
     printf("  to repeat: coll check %s --algorithm %s:%s --ranks %d --root %d --bytes %" PRId64
            " --ranks-per-node %d --placement %s --seed %" PRIu64,
            coll_op_name(test->op), coll_algorithm_name(test->op, test->preference.algorithm),
-           knobs_format(&outcome->knobs).text, test->ranks, test->root, test->bytes, test->per_node,
-           placement_names[test->placement], test->seed);
+           params_format(&outcome->params).text, test->ranks, test->root, test->bytes,
+           test->per_node, placement_names[test->placement], test->seed);
     for (int d = 0; d < test->torus.dimensions; d++)
         printf("%s%d", d ? "x" : " --torus ", test->torus.extent[d]);
     if (test->samples)
@@ -76,14 +76,14 @@ static bool check_case(const struct request *request, coll_op op, struct prefere
     test.preference = preference;
     test.seed = request->seed;
     const struct outcome outcome = check_case_run(&test);
-    const struct knobs_text knobs = knobs_format(&outcome.knobs);
+    const struct params_text params = params_format(&outcome.params);
     if (outcome.refusal)
         printf("does not apply: %s\n", outcome.refusal);
     else if (outcome.verdict.violation != VIOLATION_NONE)
         print_failure(&test, &outcome);
     else
-        printf("ok: %" PRId64 " steps%s%s\n", outcome.verdict.steps, *knobs.text ? ", with " : "",
-               knobs.text);
+        printf("ok: %" PRId64 " steps%s%s\n", outcome.verdict.steps, *params.text ? ", with " : "",
+               params.text);
     return outcome.refusal ? !request->algorithm : outcome.verdict.violation == VIOLATION_NONE;
 }
 

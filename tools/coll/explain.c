@@ -68,7 +68,7 @@ static void print(const struct question *question, const coll_explanation *expla
     printf("%s", coll_op_name(question->op));
     if (question->op != COLL_OP_BARRIER)
         printf(" of %s%s", format_quantity(question->bytes, QUANTITY_BYTES).text,
-               family_of(question->op) == COLL_OP_BCAST ? "" : " blocks");
+               has_root(question->op) ? "" : " blocks");
     printf(" on %d ranks, %d per node, with %s\n", (int)question->ranks, per_node,
            question->profile ? question->profile : "the built-in profile");
     if (question->density < 1)
@@ -112,11 +112,11 @@ static int run(int argc, char **argv)
         return complain(EXIT_FAILURE, "%s", coll_last_error());
     print(&question, explanation);
     if (question.gpus) {
-        const struct job job = {.ranks = (int)question.ranks,
-                                .nodes = (int)ceil_div(question.ranks, question.per_node),
-                                .per_node = (int)min64(question.per_node, question.ranks)};
+        const struct comm_shape shape = {.ranks = (int)question.ranks,
+                                         .nodes = (int)ceil_div(question.ranks, question.per_node),
+                                         .per_node = (int)min64(question.per_node, question.ranks)};
         print_gpu_paths(question.gpus, question.op,
-                        &(struct situation){&profile.machine, job, .bytes = question.bytes});
+                        &(struct cost_input){&profile.machine, shape, .bytes = question.bytes});
     }
     coll_explanation_free(explanation);
     return EXIT_SUCCESS;

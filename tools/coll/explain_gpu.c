@@ -13,18 +13,17 @@ bool read_gpu_use(const char *text, enum gpu_use *use)
     return *use != GPUS_NONE;
 }
 
-void print_gpu_paths(enum gpu_use use, coll_op op, const struct situation *call)
+void print_gpu_paths(enum gpu_use use, coll_op op, const struct cost_input *call)
 {
-    if (op == COLL_OP_BARRIER || op == COLL_OP_EXCHANGE) {
+    if (!has_buffers(op)) {
         printf("\non device memory: %s\n",
                op == COLL_OP_BARRIER ? "there is no buffer" : "each deposit is copied to the host");
         return;
     }
-    const bool is_shared = use == GPUS_SHARED && call->job.per_node > 1;
+    const bool is_shared = use == GPUS_SHARED && call->shape.per_node > 1;
     const int64_t least = gpu_least_voted(op);
     const bool is_small =
-        saturating_product(call->bytes, family_of(op) == COLL_OP_BCAST ? 1 : call->job.ranks) <
-        least;
+        saturating_product(call->bytes, blocks_in_call(op, call->shape.ranks)) < least;
     const enum gpu_path chosen =
         is_small ? GPU_STAGED : gpu_path_choose(op, call, GPU_AUTO, is_shared ? 1U << GPU_NCCL : 0);
     printf("\non device memory: %s\n", gpu_path_name(chosen));
@@ -36,7 +35,7 @@ void print_gpu_paths(enum gpu_use use, coll_op op, const struct situation *call)
     printf("\n%-18s %12s\n", "path", "total (us)");
     for (enum gpu_path path = GPU_STAGED; path < GPU_PATHS; path++) {
         const char *refusal = path == GPU_NCCL && is_shared ? "ranks share a GPU"
-                                                            : gpu_path_refusal(path, &call->job);
+                                                            : gpu_path_refusal(path, &call->shape);
         if (refusal)
             printf("%-18s does not apply: %s\n", gpu_path_name(path), refusal);
         else

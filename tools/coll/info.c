@@ -1,12 +1,12 @@
 /* All ranks make a communicator as a job's would, and rank 0 prints what came of it. */
 #include "coll/command.h"
 
+#include "base/disable.h"
 #include "base/text.h"
 #include "coll/preload.h"
-#include "core/comm.h"
-#include "core/settings.h"
+#include "comm/comm.h"
 #include "gpu/describe.h"
-#include "pmpi/disable.h"
+#include "process/settings.h"
 #include "topo/hierarchy.h"
 
 #include <coll/version.h>
@@ -20,8 +20,8 @@ enum { REASON_SIZE = 256 };
 
 /* What rank 0 must learn from the others. */
 struct findings {
-    char obstacle[REASON_SIZE], disabled[REASON_SIZE];
-    bool crowded;
+    char failure_reason[REASON_SIZE], disabled[REASON_SIZE];
+    bool oversubscribed;
     /* On rank 0's node: how many domains hold ranks, and how many ranks are in no one domain. */
     int domains[LEVEL_COUNT], unbound[LEVEL_COUNT];
 };
@@ -57,12 +57,12 @@ static void share_reason(const coll_comm *comm, const char *mine, char reason[RE
 /* Collective. */
 static void count_domains(const coll_comm *comm, struct findings *found)
 {
-    const struct node_map *nodes = &comm->channel.nodes;
-    const bool is_here = comm->channel.node == 0;
-    const struct seat seat =
-        hierarchy_seat(nodes->slot_of[comm->rank], node_size(nodes, comm->channel.node));
+    const struct node_map *nodes = &comm->endpoint.nodes;
+    const bool is_here = comm->endpoint.node == 0;
+    const struct locality locality =
+        hierarchy_locality(nodes->slot_of[comm->rank], node_size(nodes, comm->endpoint.node));
     for (int level = 0; level < LEVEL_COUNT; level++) {
-        const int mine = seat.domain[level];
+        const int mine = locality.domain[level];
         found->unbound[level] = is_here && mine == COLL_NONE;
         for (int latest = COLL_NONE; latest != INT_MAX;
              found->domains[level] += latest != INT_MAX) {
@@ -93,12 +93,13 @@ static void print_software(const struct findings *found)
         line("drop-in", "%s", preload);
 }
 
-static void print_ranks(const struct job *job, const struct findings *found)
+static void print_ranks(const struct comm_shape *shape, const struct findings *found)
 {
     static const char *const names[LEVEL_COUNT] = {"packages", "NUMA domains", "L3 caches"};
-    line("ranks", "%d on %d node%s, at most %d on each%s", job->ranks, job->nodes,
-         plural(job->nodes), job->per_node, job->blocked ? "" : ", not consecutive");
-    line("waits", "%s", found->crowded ? "yield at once, because ranks outnumber cores" : "spin");
+    line("ranks", "%d on %d node%s, at most %d on each%s", shape->ranks, shape->nodes,
+         plural(shape->nodes), shape->per_node, shape->blocked ? "" : ", not consecutive");
+    line("waits", "%s",
+         found->oversubscribed ? "yield at once, because ranks outnumber cores" : "spin");
     for (int level = 0; level < LEVEL_COUNT; level++) {
         const int unbound = found->unbound[level];
         if (unbound)
@@ -110,19 +111,20 @@ static void print_ranks(const struct job *job, const struct findings *found)
     }
 }
 
-static void print_memory(const struct job *job, const struct findings *found)
+static void print_memory(const struct comm_shape *shape, const struct findings *found)
 {
-    const char *reason = *found->obstacle ? found->obstacle : "a rank ran out of memory";
-    if (job->per_node == 1) {
+    const char *reason =
+        *found->failure_reason ? found->failure_reason : "a rank ran out of memory";
+    if (shape->per_node == 1) {
         line("shared memory", "unused, because no two ranks share a node");
         line("single copy", "untried, because no two ranks share a node");
-    } else if (!job->shared) {
+    } else if (!shape->shared) {
         line("shared memory", "off, because %s", reason);
         line("single copy", "off, because shared memory is");
     } else {
         line("shared memory", "on");
-        line("single copy", "%s%s", job->single_copy ? "on" : "off, because ",
-             job->single_copy ? "" : reason);
+        line("single copy", "%s%s", shape->single_copy ? "on" : "off, because ",
+             shape->single_copy ? "" : reason);
     }
 }
 
@@ -146,12 +148,12 @@ static const char *complaint_about(const struct complaints *complaints, const ch
 
 static const char *refusal_of(const coll_comm *comm, const char *entry)
 {
-    const struct policy *policy = &comm->selector.policy;
+    const struct policy *policy = &comm->selector->policy;
     for (coll_op op = 0; coll_op_name(op); op++) {
-        const size_t length = strlen(forcing_variable(op));
-        if (strncmp(entry, forcing_variable(op), length) == 0 && entry[length] == '=')
+        const size_t length = strlen(operations[op].variable);
+        if (strncmp(entry, operations[op].variable, length) == 0 && entry[length] == '=')
             return preference_refusal(&policy->forced[op], &policy->profile.machine,
-                                      &comm->selector.job, op);
+                                      &comm->selector->shape, op);
     }
     return NULL;
 }
@@ -194,7 +196,7 @@ static void print_choices(coll_comm *comm)
     for (int i = 0; i < COUNT_OF(ops); i++) {
         const char *names[COUNT_OF(sizes)];
         for (int s = 0; s < COUNT_OF(sizes); s++)
-            names[s] = selector_choose(&comm->selector, ops[i], sizes[s])->algorithm->name;
+            names[s] = selector_choose(comm->selector, ops[i], sizes[s])->choice.algorithm->name;
         line(coll_op_name(ops[i]), "%-18s%-18s%s", names[0], names[1], names[2]);
     }
 }
@@ -204,15 +206,15 @@ static int describe_job(void)
     coll_comm *comm = NULL;
     if (coll_comm_create(MPI_COMM_WORLD, &comm) != COLL_OK)
         return complain(EXIT_FAILURE, "%s", coll_last_error());
-    struct findings found = {.crowded = comm->channel.crowded};
-    share_reason(comm, shm_obstacle(), found.obstacle);
+    struct findings found = {.oversubscribed = comm->endpoint.oversubscribed};
+    share_reason(comm, shm_failure_reason(), found.failure_reason);
     share_reason(comm, read_disable_setting() == DISABLE_ON ? "COLL_DISABLE is on" : "",
                  found.disabled);
     count_domains(comm, &found);
     if (comm->rank == 0) {
         print_software(&found);
-        print_ranks(&comm->selector.job, &found);
-        print_memory(&comm->selector.job, &found);
+        print_ranks(&comm->selector->shape, &found);
+        print_memory(&comm->selector->shape, &found);
         print_gpus();
         print_settings(comm);
         print_choices(comm);

@@ -1,7 +1,7 @@
 #include "coll/command.h"
 
 #include "base/error.h"
-#include "net/mpi_util.h"
+#include "net/mpi_bootstrap.h"
 #include "tune/output.h"
 #include "tune/tune.h"
 
@@ -25,12 +25,14 @@ static coll_status tune_into(const char *path, int rank)
 {
     static coll_profile profile;
     coll_status status = rank == 0 ? output_prepare(path, &profile) : COLL_OK;
-    if (!all_agree(MPI_COMM_WORLD, status == COLL_OK))
+    MPI_Comm world = MPI_COMM_WORLD;
+    const struct bootstrap ranks = mpi_bootstrap(&world);
+    if (!bootstrap_all_agree(&ranks, status == COLL_OK))
         return COLL_ERR_FILE;
     MPI_Bcast(&profile, sizeof profile, MPI_BYTE, 0, MPI_COMM_WORLD);
-    struct job job;
-    status = tune_machine(&profile, &job);
-    return status == COLL_OK && rank == 0 ? output_write(path, &profile, &job) : status;
+    struct comm_shape shape;
+    status = tune_machine(&profile, &shape);
+    return status == COLL_OK && rank == 0 ? output_write(path, &profile, &shape) : status;
 }
 
 static int run(int argc, char **argv)

@@ -40,7 +40,7 @@ static coll_status add_rounds(struct arrows *arrows, const struct choice *choice
     struct plan *plan = plan_create();
     struct round round = {.out_of_memory = !plan};
     for (problem.rank = 0; plan && problem.rank < problem.ranks; problem.rank++) {
-        algorithm_prepare(choice->algorithm, &choice->knobs, &problem, plan);
+        algorithm_prepare(choice->algorithm, &choice->params, &problem, plan);
         for (int i = plan->first_round; i < plan->end_round && arrows->count <= MOST_ARROWS; i++) {
             round.count = 0;
             plan->emit(plan, i, &round);
@@ -85,20 +85,20 @@ static void colour_pieces(struct arrows *arrows)
         at[i].colour = at[i - 1].colour + (at[i].offset != at[i - 1].offset);
 }
 
-coll_status collect_arrows(const struct choice *choice, const struct situation *call,
+coll_status collect_arrows(const struct choice *choice, const struct cost_input *call,
                            const struct problem *problem, struct arrows *arrows)
 {
     *arrows = (struct arrows){calloc(MOST_ARROWS, sizeof *arrows->at), 0};
     if (!arrows->at)
         return OUT_OF_MEMORY("a drawing");
     if (choice->algorithm->routing)
-        add_route(arrows, choice->algorithm->routing(call, &choice->knobs), problem->nodes);
+        add_route(arrows, choice->algorithm->routing(call, &choice->params), problem->nodes);
     else if (add_rounds(arrows, choice, *problem) != COLL_OK)
         return COLL_ERR_MEMORY;
     if (arrows->count > MOST_ARROWS)
         return FAIL(COLL_ERR_UNSUPPORTED,
                     "the plan has over %d arrows; try fewer ranks or fewer bytes", MOST_ARROWS);
-    if (family_of(problem->op) == COLL_OP_BCAST)
+    if (has_one_buffer(problem->op))
         colour_pieces(arrows);
     return COLL_OK;
 }

@@ -23,7 +23,7 @@ struct arrows {
 };
 
 /* problem->rank is ignored. */
-coll_status collect_arrows(const struct choice *choice, const struct situation *call,
+coll_status collect_arrows(const struct choice *choice, const struct cost_input *call,
                            const struct problem *problem, struct arrows *arrows);
 
 #endif

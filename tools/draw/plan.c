@@ -53,7 +53,7 @@ static void print_by_ranks(const struct problem *problem, const struct arrows *a
     const struct node_map *nodes = problem->nodes;
     for (int rank = 0; rank < problem->ranks; rank++)
         printf("  %d\n", rank);
-    if (family_of(problem->op) == COLL_OP_BCAST)
+    if (has_one_buffer(problem->op))
         dot_mark_root(problem->root);
     for (int node = 0; nodes->largest > 1 && node < nodes->nodes; node++) {
         printf("  subgraph cluster_%d { label=\"node %d\"; color=gray; style=rounded;", node, node);
@@ -122,13 +122,13 @@ static void write_caption(const struct problem *problem, const struct choice *ch
 {
     static const char *const legends[] = {[BY_MEMORY] = "dashed: through shared memory",
                                           [IF_NEEDED] = "dotted: only where there is data"};
-    const struct knobs_text knobs = knobs_format(&choice->knobs);
+    const struct params_text params = params_format(&choice->params);
     text_append(caption, CAPTION_SIZE, "%s", coll_op_name(problem->op));
     if (problem->op != COLL_OP_BARRIER)
         text_append(caption, CAPTION_SIZE, " of %s",
                     format_quantity(problem->bytes, QUANTITY_BYTES).text);
     text_append(caption, CAPTION_SIZE, ": %s%s%s", choice->algorithm->name,
-                *knobs.text ? "\\n" : "", knobs.text);
+                *params.text ? "\\n" : "", params.text);
     for (int i = 0; i < arrows->count; i++)
         if (arrows->at[i].medium != BY_MESSAGE) {
             text_append(caption, CAPTION_SIZE, "\\n%s", legends[arrows->at[i].medium]);
@@ -138,7 +138,7 @@ static void write_caption(const struct problem *problem, const struct choice *ch
 
 static bool is_tree(const struct problem *problem, const struct arrows *arrows)
 {
-    return family_of(problem->op) == COLL_OP_BCAST && arrows->count == problem->ranks - 1;
+    return has_one_buffer(problem->op) && arrows->count == problem->ranks - 1;
 }
 
 static coll_status draw_on(const struct check_case *test, const struct node_map *map,
@@ -147,17 +147,18 @@ static coll_status draw_on(const struct check_case *test, const struct node_map 
     static struct policy policy;
     policy.profile.machine = default_machine;
     policy.profile.machine.torus = test->torus;
-    const struct job job = {.ranks = map->ranks,
-                            .nodes = map->nodes,
-                            .per_node = map->largest,
-                            .blocked = map->blocked,
-                            .shared = true,
-                            .single_copy = true};
-    const struct situation call = {&policy.profile.machine, job, test->bytes, spread_to_all(&job)};
+    const struct comm_shape shape = {.ranks = map->ranks,
+                                     .nodes = map->nodes,
+                                     .per_node = map->largest,
+                                     .blocked = map->blocked,
+                                     .shared = true,
+                                     .single_copy = true};
+    const struct cost_input call = {&policy.profile.machine, shape, test->bytes,
+                                    spread_to_all(&shape)};
     const struct choice choice =
         test->preference.given
-            ? search_knobs(test->op, test->preference.algorithm, &call, &test->preference.pinned)
-            : decide(&policy, &job, test->op, test->bytes).choice;
+            ? search_params(test->op, test->preference.algorithm, &call, &test->preference.pinned)
+            : decide(&policy, &shape, test->op, test->bytes).choice;
     if (choice.refusal)
         return FAIL(COLL_ERR_UNSUPPORTED, "%s does not apply, because %s", choice.algorithm->name,
                     choice.refusal);

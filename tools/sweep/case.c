@@ -41,7 +41,7 @@ coll_status place_ranks(const struct check_case *test, struct node_map *map)
 static void make_plan(const void *context, const struct problem *problem, struct plan *plan)
 {
     const struct choice *choice = context;
-    algorithm_prepare(choice->algorithm, &choice->knobs, problem, plan);
+    algorithm_prepare(choice->algorithm, &choice->params, problem, plan);
 }
 
 /* Real bytes move, so sizes are capped: at a few heads, and at what keeps all pairs' data small. */
@@ -64,14 +64,14 @@ struct outcome check_case_run(const struct check_case *test)
     struct machine machine = default_machine;
     machine.torus =
         test->torus.dimensions ? test->torus : grid_exact(map.nodes, 1 + (int)(test->seed % 4));
-    const struct situation call = {
+    const struct cost_input call = {
         .machine = &machine,
-        .job = {map.ranks, map.nodes, map.largest, map.blocked, true, true, false},
+        .shape = {map.ranks, map.nodes, map.largest, map.blocked, true, true, false},
         .bytes = test->bytes};
     const struct choice choice =
-        search_knobs(test->op, test->preference.algorithm, &call, &test->preference.pinned);
+        search_params(test->op, test->preference.algorithm, &call, &test->preference.pinned);
 
-    struct outcome outcome = {.refusal = choice.refusal, .knobs = choice.knobs};
+    struct outcome outcome = {.refusal = choice.refusal, .params = choice.params};
     const struct problem problem = {.op = test->op,
                                     .ranks = test->ranks,
                                     .root = test->root,
@@ -81,7 +81,7 @@ struct outcome check_case_run(const struct check_case *test)
     if (!is_checkable(choice.algorithm))
         outcome.refusal = "it has no plan";
     if (!outcome.refusal && choice.algorithm->routing) {
-        const struct routing routing = choice.algorithm->routing(&call, &choice.knobs);
+        const struct routing routing = choice.algorithm->routing(&call, &choice.params);
         outcome.verdict = check_route(test, &routing, &map);
     } else if (!outcome.refusal) {
         outcome.verdict = test->samples

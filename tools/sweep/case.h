@@ -11,7 +11,7 @@ extern const char *const placement_names[PLACEMENT_COUNT];
 
 struct check_case {
     coll_op op;
-    struct preference preference; /* the model picks the knobs that are not pinned */
+    struct preference preference; /* the model picks the params that are not pinned */
     int ranks, root;
     int64_t bytes;
     int per_node;
@@ -24,7 +24,7 @@ struct check_case {
 struct outcome {
     const char *refusal; /* if the algorithm does not apply */
     struct verdict verdict;
-    struct knobs knobs;
+    struct params params;
 };
 
 enum { MOST_ROUTED_RANKS = 1000 };
@@ -32,7 +32,7 @@ enum { MOST_ROUTED_RANKS = 1000 };
 /* Whether it has a plan, or a route. Those with a route send envelopes, which have a segment. */
 static inline bool is_checkable(const struct algorithm *algorithm)
 {
-    return algorithm->emit || (algorithm->routing && algorithm->knobs[KNOB_SEGMENT].most);
+    return algorithm->emit || (algorithm->routing && algorithm->params[PARAM_SEGMENT].most);
 }
 
 /* A number in 0..limit-1 from a seeded generator (splitmix64). */

@@ -104,9 +104,9 @@ static bool got_messages(struct router *router, const struct script *script,
                          struct verdict *verdict)
 {
     struct script_reader reader = {.script = script, .rank = router->rank};
-    bool right = succeeded(verdict, pile_sort_by_source(&router->pile, script->ranks));
-    for (size_t i = 0; right && i < router->pile.count; i++) {
-        const struct record *record = router->pile.records[i];
+    bool right = succeeded(verdict, record_list_sort_by_source(&router->held, script->ranks));
+    for (size_t i = 0; right && i < router->held.count; i++) {
+        const struct record *record = router->held.records[i];
         right = script_expects(&reader, record->source, record_payload(record), record->bytes);
     }
     return (right && script_is_over(&reader)) ||
@@ -123,7 +123,7 @@ static struct verdict check_exchange(struct router *routers, const struct routin
         if (succeeded(&verdict, deposits_create(&deposits, rank, nodes->ranks)) &&
             has_memory(&verdict, script_play(script, rank, deposit, &deposits)))
             succeeded(&verdict, router_start(&routers[rank], routing, nodes, rank,
-                                             deposits_hand_over(&deposits, &routers[rank].pile)));
+                                             deposits_hand_over(&deposits, &routers[rank].held)));
         deposits_destroy(&deposits);
     }
     if (!verdict.violation)
@@ -138,12 +138,11 @@ static bool got_blocks(struct router *router, const struct scripted_blocks *all,
                        struct verdict *verdict)
 {
     const int rank = router->rank;
-    const struct blocks *mine = &all[rank].blocks;
+    const struct blocks *mine = &all[rank].call.output;
     for (int from = 0; from < all->script.ranks; from++) {
-        const size_t bytes = mine->receive_bytes[from];
-        if (bytes && (from == rank || !is_routed(&router->routing, bytes)))
-            memcpy(mine->receive + mine->receive_offsets[from],
-                   all[from].send + all[from].blocks.send_offsets[rank], bytes);
+        const struct block to = block_at(mine, from);
+        if (to.bytes && (from == rank || !is_routed(&router->routing, to.bytes)))
+            memcpy(to.data, block_at(&all[from].call.input, rank).data, to.bytes);
     }
     return succeeded(verdict, small_blocks_deliver(router, mine)) &&
            (scripted_blocks_arrived(&all[rank]) ||
@@ -160,7 +159,7 @@ static struct verdict check_alltoallv(struct router *routers, const struct routi
     for (int rank = 0; !verdict.violation && rank < nodes->ranks; rank++)
         if (has_memory(&verdict, scripted_blocks_create(&all[rank], *script, rank, false)))
             succeeded(&verdict,
-                      small_blocks_start(&routers[rank], routing, nodes, rank, &all[rank].blocks));
+                      small_blocks_start(&routers[rank], routing, nodes, &all[rank].call));
     if (!verdict.violation)
         verdict = routers_run(routers, nodes->ranks, NULL, NULL);
     for (int rank = 0; !verdict.violation && rank < nodes->ranks; rank++)

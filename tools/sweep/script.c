@@ -178,14 +178,19 @@ bool scripted_blocks_create(struct scripted_blocks *made, struct script script, 
         return false;
     made->receive_extent = lay_out(made, false, arrays, arrays + ranks);
     unsigned char *receive = malloc(made->receive_extent);
-    made->blocks = (struct blocks){receive, NULL, NULL, receive, arrays, arrays + ranks};
-    if (!in_place) {
-        made->blocks.send = made->send =
-            malloc(lay_out(made, true, arrays + 2 * ranks, arrays + 3 * ranks));
-        made->blocks.send_bytes = arrays + 2 * ranks;
-        made->blocks.send_offsets = arrays + 3 * ranks;
+    struct call *call = &made->call;
+    *call = (struct call){
+        COLL_OP_ALLTOALLV, rank, script.ranks,
+        .output = {receive, script.ranks, .bytes = arrays, .offsets = arrays + ranks}};
+    if (in_place) {
+        call->in_place = true;
+        call->input = call->output;
+    } else {
+        made->send = malloc(lay_out(made, true, arrays + 2 * ranks, arrays + 3 * ranks));
+        call->input = (struct blocks){made->send, script.ranks, .bytes = arrays + 2 * ranks,
+                                      .offsets = arrays + 3 * ranks};
     }
-    if (!receive || !made->blocks.send)
+    if (!receive || !call->input.base)
         return false;
     scripted_blocks_fill(made);
     return true;
@@ -193,35 +198,32 @@ bool scripted_blocks_create(struct scripted_blocks *made, struct script script, 
 
 void scripted_blocks_fill(const struct scripted_blocks *scripted)
 {
-    const struct blocks *blocks = &scripted->blocks;
-    const bool in_place = !blocks->send_bytes;
-    const size_t *bytes = in_place ? blocks->receive_bytes : blocks->send_bytes;
-    const size_t *offsets = in_place ? blocks->receive_offsets : blocks->send_offsets;
-    memset(blocks->receive, GAP_BYTE, scripted->receive_extent);
+    const struct blocks *input = &scripted->call.input;
+    memset(scripted->call.output.base, GAP_BYTE, scripted->receive_extent);
     for (int to = 0; to < scripted->script.ranks; to++)
-        if (bytes[to])
-            fill((in_place ? blocks->receive : scripted->send) + offsets[to], bytes[to],
+        if (input->bytes[to])
+            fill(block_at(input, to).data, input->bytes[to],
                  draw(&scripted->script, DRAW_CONTENT, scripted->rank, to));
 }
 
 /* Wipes each block once it is checked, so that only gap bytes should be left. */
 bool scripted_blocks_arrived(const struct scripted_blocks *scripted)
 {
-    const struct blocks *blocks = &scripted->blocks;
+    const struct blocks *blocks = &scripted->call.output;
     for (int from = 0; from < scripted->script.ranks; from++) {
-        const size_t bytes = blocks->receive_bytes[from];
-        unsigned char *data = blocks->receive + (bytes ? blocks->receive_offsets[from] : 0);
+        const size_t bytes = blocks->bytes[from];
+        unsigned char *data = blocks->base + (bytes ? blocks->offsets[from] : 0);
         if (!holds(data, bytes, draw(&scripted->script, DRAW_CONTENT, from, scripted->rank)))
             return false;
         memset(data, GAP_BYTE, bytes);
     }
-    return blocks->receive[0] == GAP_BYTE &&
-           memcmp(blocks->receive, blocks->receive + 1, scripted->receive_extent - 1) == 0;
+    return blocks->base[0] == GAP_BYTE &&
+           memcmp(blocks->base, blocks->base + 1, scripted->receive_extent - 1) == 0;
 }
 
 void scripted_blocks_destroy(struct scripted_blocks *scripted)
 {
     free(scripted->arrays);
     free(scripted->send);
-    free(scripted->blocks.receive);
+    free(scripted->call.output.base);
 }

@@ -3,7 +3,7 @@
 #ifndef COLL_SWEEP_SCRIPT_H
 #define COLL_SWEEP_SCRIPT_H
 
-#include "route/blocks.h"
+#include "op/call.h"
 
 #include <stdbool.h>
 
@@ -47,7 +47,7 @@ struct scripted_blocks {
     struct script script;
     int rank;
     bool in_place;
-    struct blocks blocks;
+    struct call call;
     size_t *arrays, receive_extent;
     unsigned char *send;
 };

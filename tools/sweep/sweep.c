@@ -18,7 +18,7 @@ struct sweep sweep_of_depth(coll_op op, struct preference preference, bool deep)
     if (family_of(op) != op && !deep)
         return (struct sweep){
             .op = op, .preference = preference, .all_counts_to = 40, .whole_to = 40, .repeats = 1};
-    const bool rooted = family_of(op) == COLL_OP_BCAST;
+    const bool rooted = has_root(op);
     return (struct sweep){.op = op,
                           .preference = preference,
                           .all_roots_to = op == COLL_OP_BCAST ? (deep ? 130 : 32) : 0,
@@ -28,29 +28,29 @@ struct sweep sweep_of_depth(coll_op op, struct preference preference, bool deep)
                           .repeats = deep ? 8 : 1};
 }
 
-static int64_t random_part(uint64_t *random, enum knob knob)
+static int64_t random_part(uint64_t *random, enum param param)
 {
     for (;;) {
         const int index = (int)random_below(random, 64);
         const struct algorithm *part = algorithm_at(COLL_OP_BCAST, index);
-        if (part && fits_knob(part, knob))
+        if (part && fits_param(part, param))
             return index + 1;
     }
 }
 
-/* Pins every knob but the segment, mostly to small values. */
-static void pin_knobs(struct check_case *test, uint64_t *random)
+/* Pins every param but the segment, mostly to small values. */
+static void pin_params(struct check_case *test, uint64_t *random)
 {
     const struct algorithm *algorithm = algorithm_at(test->op, test->preference.algorithm);
-    struct knobs *knobs = &test->preference.pinned;
-    for (int knob = 0; knob < KNOB_COUNT; knob++) {
-        const struct knob_range range = algorithm_knob_range(algorithm, knobs, knob);
-        if (!range.most || knobs->value[knob] || knob == KNOB_SEGMENT)
+    struct params *params = &test->preference.pinned;
+    for (int param = 0; param < PARAM_COUNT; param++) {
+        const struct param_range range = algorithm_param_range(algorithm, params, param);
+        if (!range.most || params->value[param] || param == PARAM_SEGMENT)
             continue;
         const bool wide = test->ranks <= MANY_RANKS && random_below(random, 4) == 0;
         const int64_t span = min64(range.most - range.least, wide ? 256 : 6);
-        knobs->value[knob] = knob <= KNOB_WITHIN ? random_part(random, knob)
-                                                 : range.least + random_below(random, span + 1);
+        params->value[param] = param <= PARAM_WITHIN ? random_part(random, param)
+                                                     : range.least + random_below(random, span + 1);
     }
 }
 
@@ -59,16 +59,16 @@ static void pick_size(struct check_case *test, uint64_t *random)
 {
     static const int64_t units[] = {1, 7, 4096, GIB};
     const bool many = test->ranks > MANY_RANKS;
-    struct knobs *knobs = &test->preference.pinned;
-    int64_t unit = knobs->value[KNOB_SEGMENT];
+    struct params *params = &test->preference.pinned;
+    int64_t unit = params->value[PARAM_SEGMENT];
     if (!unit)
         unit = units[random_below(random, many ? 2 : COUNT_OF(units))];
     test->bytes =
         max64(1, unit * (1 + random_below(random, many ? 3 : 24)) + random_below(random, 3) - 1);
-    if (algorithm_knob_range(algorithm_at(test->op, test->preference.algorithm), knobs,
-                             KNOB_SEGMENT)
+    if (algorithm_param_range(algorithm_at(test->op, test->preference.algorithm), params,
+                              PARAM_SEGMENT)
             .most)
-        knobs->value[KNOB_SEGMENT] = unit;
+        params->value[PARAM_SEGMENT] = unit;
 }
 
 /* Tries mixed nodes first, and then the two extremes, until the algorithm applies. */
@@ -84,8 +84,8 @@ static void check_one(const struct sweep *sweep, int ranks, int root, uint64_t *
                                 .root = root < 0 ? (int)random_below(random, ranks) : root,
                                 .seed = random_below(random, 1000000)};
     if (ranks > sweep->whole_to)
-        test->samples = family_of(sweep->op) == COLL_OP_BCAST ? BCAST_SAMPLES : ALLTOALL_SAMPLES;
-    pin_knobs(test, random);
+        test->samples = has_root(sweep->op) ? BCAST_SAMPLES : ALLTOALL_SAMPLES;
+    pin_params(test, random);
     pick_size(test, random);
     const int per_node[] = {2 + (int)random_below(random, min_int(16, 1 + ranks / 2)), 1, ranks};
     for (int i = 0; i < COUNT_OF(per_node); i++) {

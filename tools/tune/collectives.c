@@ -73,9 +73,9 @@ static bool wins(struct trial trial, const char *rival, const char *holder, int6
  * Returns the index of one that beats the model's choice, or -1. */
 static int find_winner(struct trial trial, int64_t bytes)
 {
-    const struct selector *selector = &trial.tuner->comm->selector;
+    const struct selector *selector = trial.tuner->comm->selector;
     adopt_profile(trial.tuner);
-    const int chosen = decide(&selector->policy, &selector->job, trial.op, bytes).choice.index;
+    const int chosen = decide(&selector->policy, &selector->shape, trial.op, bytes).choice.index;
     const struct algorithm *rival = NULL;
     int winner = -1;
     for (int i = 0; (rival = algorithm_at(trial.op, i)); i++)
@@ -86,18 +86,18 @@ static int find_winner(struct trial trial, int64_t bytes)
     return winner;
 }
 
-static bool was_measured_for(const struct rule *rule, const struct job *job)
+static bool was_measured_for(const struct rule *rule, const struct comm_shape *shape)
 {
-    return rule->measured && rule->ranks.least == job->ranks && rule->nodes.least == job->nodes;
+    return rule->measured && rule->ranks.least == shape->ranks && rule->nodes.least == shape->nodes;
 }
 
 static void add_rule(struct tuner *tuner, coll_op op, int winner, int64_t bytes)
 {
     coll_profile *profile = tuner->profile;
-    const struct job *job = &tuner->comm->selector.job;
+    const struct comm_shape *shape = &tuner->comm->selector->shape;
     const struct interval sizes = {bytes / 2, 2 * bytes - 1};
     struct rule *last = profile->rule_count ? &profile->rules[profile->rule_count - 1] : NULL;
-    if (last && was_measured_for(last, job) && last->op == op &&
+    if (last && was_measured_for(last, shape) && last->op == op &&
         last->preference.algorithm == winner && last->bytes.most + 1 == sizes.least)
         last->bytes.most = sizes.most;
     else if (profile->rule_count < PROFILE_MAX_RULES)
@@ -105,8 +105,8 @@ static void add_rule(struct tuner *tuner, coll_op op, int winner, int64_t bytes)
             (struct rule){.op = op,
                           .measured = true,
                           .bytes = sizes,
-                          .ranks = {job->ranks, job->ranks},
-                          .nodes = {job->nodes, job->nodes},
+                          .ranks = {shape->ranks, shape->ranks},
+                          .nodes = {shape->nodes, shape->nodes},
                           .preference = {.given = true, .algorithm = winner}};
 }
 
@@ -115,7 +115,7 @@ void find_exceptions(struct tuner *tuner)
     coll_profile *profile = tuner->profile;
     int kept = 0;
     for (int i = 0; i < profile->rule_count; i++)
-        if (!was_measured_for(&profile->rules[i], &tuner->comm->selector.job))
+        if (!was_measured_for(&profile->rules[i], &tuner->comm->selector->shape))
             profile->rules[kept++] = profile->rules[i];
     profile->rule_count = kept;
 

@@ -52,8 +52,8 @@ static void fit_path(struct duo *duo, const char *path, int64_t small, int64_t l
 {
     if (coll_comm_force(duo->comm, COLL_OP_BCAST, path) != COLL_OK)
         return;
-    const int64_t small_time = time_action(duo->comm->channel.mpi, bounce, duo, small);
-    const int64_t large_time = time_action(duo->comm->channel.mpi, bounce, duo, large);
+    const int64_t small_time = time_action(duo->comm->endpoint.mpi, bounce, duo, small);
+    const int64_t large_time = time_action(duo->comm->endpoint.mpi, bounce, duo, large);
     *bandwidth = rate_of((large - small) / shares, max64(large_time - small_time, large_time / 8));
     *latency = max64(small_time - time_at_rate(small / shares, *bandwidth), small_time / 8);
 }
@@ -62,7 +62,7 @@ void measure_shared_memory(struct tuner *tuner)
 {
     int first = 0, second = 0;
     pair_within_node(tuner, &first, &second);
-    if (first == second || !tuner->comm->selector.job.shared)
+    if (first == second || !tuner->comm->selector->shape.shared)
         return;
     struct shared_memory *shm = &tuner->profile->machine.shm;
     struct duo duo = {.buffer = tuner->send};

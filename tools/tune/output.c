@@ -61,20 +61,21 @@ coll_status output_prepare(const char *path, coll_profile *profile)
     return status;
 }
 
-coll_status output_write(const char *path, const coll_profile *profile, const struct job *job)
+coll_status output_write(const char *path, const coll_profile *profile,
+                         const struct comm_shape *shape)
 {
     struct replacement next;
     coll_status status = begin(path, &next);
     if (status != COLL_OK)
         return status;
     fprintf(next.file, "; A coll machine profile, %s by `coll tune` on %d ranks and %d node%s.\n",
-            COLL_SIMULATED ? "measured in a simulation" : "measured", job->ranks, job->nodes,
-            job->nodes == 1 ? "" : "s");
-    if (job->nodes == 1)
+            COLL_SIMULATED ? "measured in a simulation" : "measured", shape->ranks, shape->nodes,
+            shape->nodes == 1 ? "" : "s");
+    if (shape->nodes == 1)
         fputs("; That run had no network to measure.\n", next.file);
-    if (job->per_node == 1)
+    if (shape->per_node == 1)
         fputs("; That run had no two ranks on one node to measure.\n", next.file);
-    else if (!job->shared)
+    else if (!shape->shared)
         fputs("; That run had no shared memory to measure.\n", next.file);
     fputc('\n', next.file);
     profile_write(profile, next.file);

@@ -9,6 +9,7 @@
 coll_status output_prepare(const char *path, coll_profile *profile);
 
 /* Readers see the old file or the new one, never a part. */
-coll_status output_write(const char *path, const coll_profile *profile, const struct job *job);
+coll_status output_write(const char *path, const coll_profile *profile,
+                         const struct comm_shape *shape);
 
 #endif

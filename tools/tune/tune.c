@@ -38,14 +38,14 @@ void share_machine(struct tuner *tuner, int source)
 
 void adopt_profile(struct tuner *tuner)
 {
-    struct selector *selector = &tuner->comm->selector;
-    selector->policy = (struct policy){.profile.machine = tuner->profile->machine};
-    selector_forget(selector);
+    if (comm_own_selector(tuner->comm) == COLL_OK)
+        tuner->comm->selector->policy = (struct policy){.profile.machine = tuner->profile->machine};
 }
 
 bool out_of_time(const struct tuner *tuner)
 {
-    return !all_agree(MPI_COMM_WORLD, tuner->comm->rank != 0 || MPI_Wtime() < tuner->deadline);
+    return !bootstrap_all_agree(&tuner->comm->ranks,
+                                tuner->comm->rank != 0 || MPI_Wtime() < tuner->deadline);
 }
 
 /* A terminal gets one line that is redrawn. mpiexec often hides it, so a pipe gets a line a stage.
@@ -81,22 +81,22 @@ static void run_stages(struct tuner *tuner)
         show_progress(COUNT_OF(stages), COUNT_OF(stages), "done");
 }
 
-coll_status tune_machine(coll_profile *profile, struct job *job)
+coll_status tune_machine(coll_profile *profile, struct comm_shape *shape)
 {
     struct tuner tuner = {.profile = profile, .deadline = MPI_Wtime() + SECONDS_ALLOWED};
     coll_status status = coll_comm_create(MPI_COMM_WORLD, &tuner.comm);
     if (status != COLL_OK)
         return status;
-    *job = tuner.comm->selector.job;
-    tuner.map = &tuner.comm->channel.nodes;
-    const struct grid *torus = &tuner.comm->selector.policy.profile.machine.torus;
+    *shape = tuner.comm->selector->shape;
+    tuner.map = &tuner.comm->endpoint.nodes;
+    const struct grid *torus = &tuner.comm->selector->policy.profile.machine.torus;
     if (torus->dimensions)
         profile->machine.torus = *torus;
 
     tuner.send = calloc(1, TUNE_BUFFER_BYTES);
     tuner.receive = calloc(1, TUNE_BUFFER_BYTES);
     const bool ready = tuner.send && tuner.receive;
-    if (all_agree(MPI_COMM_WORLD, ready) && ready) {
+    if (bootstrap_all_agree(&tuner.comm->ranks, ready) && ready) {
         /* Untouched pages are all one page of zeros, which would always be in the cache. */
         if (!COLL_SIMULATED)
             memset(tuner.send, 1, TUNE_BUFFER_BYTES);

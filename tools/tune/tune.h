@@ -2,12 +2,12 @@
 #ifndef COLL_TUNE_TUNE_H
 #define COLL_TUNE_TUNE_H
 
-#include "core/comm.h"
+#include "comm/comm.h"
 
 #define TUNE_BUFFER_BYTES (32 * MIB)
 
 /* Updates *profile, which all ranks pass alike, and describes the job that it was measured on. */
-coll_status tune_machine(coll_profile *profile, struct job *job);
+coll_status tune_machine(coll_profile *profile, struct comm_shape *shape);
 
 struct tuner {
     coll_comm *comm;

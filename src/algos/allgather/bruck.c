@@ -3,14 +3,14 @@
  * Cost: log_k(P) exchanges of k - 1 messages, and P - 1 blocks in all. */
 #include "algos/allgather/runs.h"
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    const struct grid grid = grid_of_radix(call->job.ranks, (int)knobs->value[KNOB_RADIX]);
+    const struct grid grid = grid_of_radix(call->shape.ranks, (int)params->value[PARAM_RADIX]);
     struct cost cost = cost_copy(call, call->bytes, 1);
     for (int d = 0; d < grid.dimensions; d++) {
         const int run = grid_stride(&grid, d), peers = grid.extent[d] - 1;
         const int64_t bytes = saturating_product(call->bytes, grid_stride(&grid, d + 1) - run);
-        const int near = call->job.nodes == 1 ? peers : 0;
+        const int near = call->shape.nodes == 1 ? peers : 0;
         const struct traffic traffic = traffic_along(call, run, peers + 1, LINE_TWISTED);
         cost = cost_sum(cost, cost_exchange(call, near, peers - near, bytes / peers, traffic));
         if (run > 1)
@@ -38,8 +38,8 @@ void bruck_emit_step(const struct plan *plan, struct parties parties, int step, 
 {
     int64_t run = 1;
     while (step-- > 0)
-        run *= plan_knob(plan, KNOB_RADIX);
-    const int64_t reach = min64(run * plan_knob(plan, KNOB_RADIX), parties.count);
+        run *= plan_param(plan, PARAM_RADIX);
+    const int64_t reach = min64(run * plan_param(plan, PARAM_RADIX), parties.count);
     int rank[2];
     for (int64_t offset = run; offset < reach; offset += run)
         for (int wrapped = 0; wrapped < 2; wrapped++) {
@@ -57,7 +57,7 @@ void bruck_emit_step(const struct plan *plan, struct parties parties, int step, 
 
 static void prepare(struct plan *plan)
 {
-    plan->end_round = max_int(1, ceil_log(plan->problem.ranks, plan_knob(plan, KNOB_RADIX)));
+    plan->end_round = max_int(1, ceil_log(plan->problem.ranks, plan_param(plan, PARAM_RADIX)));
 }
 
 static void emit(const struct plan *plan, int index, struct round *round)
@@ -71,7 +71,7 @@ static void emit(const struct plan *plan, int index, struct round *round)
 const struct algorithm allgather_bruck = {
     .name = "bruck",
     .summary = "each step multiplies the ranks heard from by k, for any rank count",
-    .knobs = {[KNOB_RADIX] = {2, 64}},
+    .params = {[PARAM_RADIX] = {2, 64}},
     .estimate = estimate,
     .prepare = prepare,
     .emit = emit,

@@ -5,15 +5,16 @@
 
 PLAN_STATE_IS(struct grid);
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    const struct job *job = &call->job;
-    const struct grid grid = grid_exact(job->ranks, (int)knobs->value[KNOB_DIMENSIONS]);
+    const struct comm_shape *shape = &call->shape;
+    const struct grid grid = grid_exact(shape->ranks, (int)params->value[PARAM_DIMENSIONS]);
     struct cost cost = cost_copy(call, call->bytes, 1);
     for (int d = 0; d < grid.dimensions; d++) {
         const int run = grid_stride(&grid, d), peers = grid.extent[d] - 1;
         const bool within_node =
-            job->nodes == 1 || (job->blocked && job->per_node % grid_stride(&grid, d + 1) == 0);
+            shape->nodes == 1 ||
+            (shape->blocked && shape->per_node % grid_stride(&grid, d + 1) == 0);
         const int near = within_node ? peers : 0;
         cost = cost_sum(cost, cost_exchange(call, near, peers - near,
                                             saturating_product(call->bytes, run),
@@ -25,7 +26,7 @@ static struct estimate estimate(const struct situation *call, const struct knobs
 static void prepare(struct plan *plan)
 {
     struct grid *grid = (struct grid *)plan->state;
-    *grid = grid_exact(plan->problem.ranks, plan_knob(plan, KNOB_DIMENSIONS));
+    *grid = grid_exact(plan->problem.ranks, plan_param(plan, PARAM_DIMENSIONS));
     plan->end_round = max_int(1, grid->dimensions);
 }
 
@@ -49,7 +50,7 @@ static void emit(const struct plan *plan, int index, struct round *round)
 const struct algorithm allgather_grid = {
     .name = "grid",
     .summary = "an exchange along each dimension of a grid that the ranks fill",
-    .knobs = {[KNOB_DIMENSIONS] = {1, 20}},
+    .params = {[PARAM_DIMENSIONS] = {1, 20}},
     .estimate = estimate,
     .prepare = prepare,
     .emit = emit,

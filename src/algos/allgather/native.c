@@ -2,11 +2,11 @@
  * methods, and loses a tie. */
 #include "algos/table.h"
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    const struct knobs doubling = {.value[KNOB_RADIX] = 2};
+    const struct params doubling = {.value[PARAM_RADIX] = 2};
     const struct cost bruck = allgather_bruck.estimate(call, &doubling).cost;
-    const struct cost ring = allgather_ring.estimate(call, knobs).cost;
+    const struct cost ring = allgather_ring.estimate(call, params).cost;
     return (struct estimate){.cost = cost_total(bruck) < cost_total(ring) ? bruck : ring};
 }
 

@@ -3,17 +3,17 @@
  * Cost: P - 1 hops of one block. */
 #include "algos/allgather/runs.h"
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    (void)knobs;
-    const struct job *job = &call->job;
-    struct situation crossing = *call;
-    crossing.job.per_node = job->blocked ? 1 : job->per_node;
+    (void)params;
+    const struct comm_shape *shape = &call->shape;
+    struct cost_input crossing = *call;
+    crossing.shape.per_node = shape->blocked ? 1 : shape->per_node;
     const struct cost hop =
-        cost_max(cost_exchange(call, job->per_node > 1, 0, call->bytes, traffic_over(1)),
-                 cost_exchange(&crossing, 0, job->nodes > 1, call->bytes, traffic_over(1)));
+        cost_max(cost_exchange(call, shape->per_node > 1, 0, call->bytes, traffic_over(1)),
+                 cost_exchange(&crossing, 0, shape->nodes > 1, call->bytes, traffic_over(1)));
     return (struct estimate){
-        .cost = cost_sum(cost_times(hop, job->ranks - 1), cost_copy(call, call->bytes, 1))};
+        .cost = cost_sum(cost_times(hop, shape->ranks - 1), cost_copy(call, call->bytes, 1))};
 }
 
 static void prepare(struct plan *plan)

@@ -4,27 +4,28 @@
 #include "algos/node_exchange.h"
 #include "algos/refusals.h"
 
-static struct estimate estimate_inline(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate_inline(const struct cost_input *call, const struct params *params)
 {
-    (void)knobs;
+    (void)params;
     return (struct estimate){.cost = cost_node_exchange(call, PATH_INLINE, 1)};
 }
 
-static struct estimate estimate_pipeline(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate_pipeline(const struct cost_input *call, const struct params *params)
 {
-    (void)knobs;
+    (void)params;
     return (struct estimate){.cost = cost_node_exchange(call, PATH_PIPELINE, 1)};
 }
 
-static struct estimate estimate_single_copy(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate_single_copy(const struct cost_input *call,
+                                            const struct params *params)
 {
-    (void)knobs;
+    (void)params;
     return (struct estimate){.cost = cost_node_exchange(call, PATH_SINGLE_COPY, 1)};
 }
 
-static struct estimate estimate_timed(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate_timed(const struct cost_input *call, const struct params *params)
 {
-    (void)knobs;
+    (void)params;
     return (struct estimate){.cost = cost_node_exchange(call, PATH_TIMED, 1)};
 }
 

@@ -8,26 +8,26 @@
 #include "algos/table.h"
 
 /* For a broadcast of messages: a flat k-ary tree, or the postal tree of a node's short flights. */
-static const struct knobs tree_knobs = {.value = {[KNOB_RADIX] = 256, [KNOB_HOP] = 5}};
+static const struct params tree_params = {.value = {[PARAM_RADIX] = 256, [PARAM_HOP] = 5}};
 
-static const char *refusal(const struct situation *call)
+static const char *refusal(const struct cost_input *call)
 {
     const char *reason = needs_two_levels(call);
-    return reason || call->job.blocked ? reason : "a node's ranks are not consecutive";
+    return reason || call->shape.blocked ? reason : "a node's ranks are not consecutive";
 }
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    const struct algorithm *within = algorithm_in_knob(knobs, KNOB_WITHIN);
-    struct situation node = within_node(call), leaders = between_nodes(call);
+    const struct algorithm *within = algorithm_in_param(params, PARAM_WITHIN);
+    struct cost_input node = within_node(call), leaders = between_nodes(call);
     /* A leader's time to collect is that of a fan-out, backwards. */
     const struct message block = message_cost(call, link_of(&node), call->bytes, traffic_over(1));
     struct cost cost = within->path ? cost_node_exchange(&node, within->path, 1)
-                                    : cost_fan_out(&node, block, node.job.ranks - 1, 1);
-    leaders.bytes = saturating_product(call->bytes, call->job.per_node);
-    cost = cost_sum(cost, allgather_bruck.estimate(&leaders, knobs).cost);
-    node.bytes = saturating_product(call->bytes, call->job.ranks);
-    return (struct estimate){.cost = cost_sum(cost, within->estimate(&node, &tree_knobs).cost)};
+                                    : cost_fan_out(&node, block, node.shape.ranks - 1, 1);
+    leaders.bytes = saturating_product(call->bytes, call->shape.per_node);
+    cost = cost_sum(cost, allgather_bruck.estimate(&leaders, params).cost);
+    node.bytes = saturating_product(call->bytes, call->shape.ranks);
+    return (struct estimate){.cost = cost_sum(cost, within->estimate(&node, &tree_params).cost)};
 }
 
 static struct parties nodes_of(const struct plan *plan)
@@ -38,19 +38,19 @@ static struct parties nodes_of(const struct plan *plan)
 
 static int first_round_of_bcast(const struct plan *plan)
 {
-    return 1 + ceil_log(plan->problem.nodes->nodes, plan_knob(plan, KNOB_RADIX));
+    return 1 + ceil_log(plan->problem.nodes->nodes, plan_param(plan, PARAM_RADIX));
 }
 
 /* plan->inner[0] is the broadcast, among the node's slots. */
 static void prepare(struct plan *plan)
 {
-    const struct algorithm *within = algorithm_in_knob(&plan->knobs, KNOB_WITHIN);
+    const struct algorithm *within = algorithm_in_param(&plan->params, PARAM_WITHIN);
     const struct node_map *map = plan->problem.nodes;
     const struct problem bcast = {.op = COLL_OP_BCAST,
                                   .rank = map->slot_of[plan->problem.rank],
                                   .ranks = node_size(map, nodes_of(plan).own),
                                   .bytes = run_of(plan, 0, plan->problem.ranks).bytes};
-    algorithm_prepare(within, &tree_knobs, &bcast, plan->inner);
+    algorithm_prepare(within, &tree_params, &bcast, plan->inner);
     plan->path = within->path;
     plan->end_round = first_round_of_bcast(plan) + (bcast.ranks > 1 ? plan->inner->end_round : 0);
 }
@@ -87,7 +87,7 @@ static void emit(const struct plan *plan, int index, struct round *round)
 const struct algorithm allgather_two_level = {
     .name = "two-level",
     .summary = "within each node, between the nodes' leaders, and then a broadcast within each",
-    .knobs = {[KNOB_WITHIN] = {1, INT32_MAX}, [KNOB_RADIX] = {2, 64}},
+    .params = {[PARAM_WITHIN] = {1, INT32_MAX}, [PARAM_RADIX] = {2, 64}},
     .refusal = refusal,
     .estimate = estimate,
     .prepare = prepare,

@@ -12,7 +12,7 @@ struct lattice {
     bool twisted;
 };
 
-struct estimate combining_estimate(const struct situation *call, const struct lattice *lattice);
+struct estimate combining_estimate(const struct cost_input *call, const struct lattice *lattice);
 void combining_prepare(struct plan *plan, const struct lattice *lattice);
 void combining_emit(const struct plan *plan, int index, struct round *round);
 

@@ -4,11 +4,11 @@
  * Cost: P - 1 messages of one block. */
 #include "algos/algorithm.h"
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
     const struct traffic traffic = traffic_uniform(call);
-    const int near = call->job.per_node - 1, far = call->job.ranks - call->job.per_node;
-    const int64_t refills = ceil_div(near + far, knobs->value[KNOB_WINDOW]) - 1;
+    const int near = call->shape.per_node - 1, far = call->shape.ranks - call->shape.per_node;
+    const int64_t refills = ceil_div(near + far, params->value[PARAM_WINDOW]) - 1;
     const struct message message = message_cost(call, link_of(call), call->bytes, traffic);
     const struct cost stall = {.latency = message.flight.latency};
     struct cost cost = cost_sum(cost_exchange(call, near, far, call->bytes, traffic),
@@ -21,12 +21,12 @@ static struct estimate estimate(const struct situation *call, const struct knobs
 
 static int peers_per_round(const struct plan *plan)
 {
-    return plan_knob(plan, KNOB_WINDOW) / plan->window;
+    return plan_param(plan, PARAM_WINDOW) / plan->window;
 }
 
 static void prepare(struct plan *plan)
 {
-    const int peers = plan->problem.ranks - 1, window = plan_knob(plan, KNOB_WINDOW);
+    const int peers = plan->problem.ranks - 1, window = plan_param(plan, PARAM_WINDOW);
     plan->window = window > 1 && window < peers ? 2 : 1;
     plan->end_round = (int)max64(1, ceil_div(peers, peers_per_round(plan)));
 }
@@ -52,7 +52,7 @@ static void emit(const struct plan *plan, int index, struct round *round)
 const struct algorithm alltoall_direct = {
     .name = "direct",
     .summary = "every block straight to its owner, a bounded window of peers at once",
-    .knobs = {[KNOB_WINDOW] = {1, MAX_PEER_WINDOW}},
+    .params = {[PARAM_WINDOW] = {1, MAX_PEER_WINDOW}},
     .estimate = estimate,
     .prepare = prepare,
     .emit = emit,

@@ -18,10 +18,10 @@ static struct grid straight_grid(int ranks, int dimensions, const struct grid *t
     return grid;
 }
 
-static struct lattice lattice_for(int ranks, const struct grid *torus, const struct knobs *knobs)
+static struct lattice lattice_for(int ranks, const struct grid *torus, const struct params *params)
 {
-    const int dimensions = (int)knobs->value[KNOB_DIMENSIONS];
-    if (knobs->value[KNOB_TWISTED] == KNOB_NO) {
+    const int dimensions = (int)params->value[PARAM_DIMENSIONS];
+    if (params->value[PARAM_TWISTED] == PARAM_NO) {
         const struct grid straight = straight_grid(ranks, dimensions, torus);
         if (straight.dimensions == dimensions)
             return (struct lattice){straight, false};
@@ -29,26 +29,26 @@ static struct lattice lattice_for(int ranks, const struct grid *torus, const str
     return (struct lattice){grid_balanced(ranks, dimensions), true};
 }
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    const struct lattice lattice = lattice_for(call->job.ranks, &call->machine->torus, knobs);
+    const struct lattice lattice = lattice_for(call->shape.ranks, &call->machine->torus, params);
     struct estimate estimate = combining_estimate(call, &lattice);
     /* Of two settings that give one grid, the truthful one wins. */
-    estimate.cost.latency += lattice.twisted && knobs->value[KNOB_TWISTED] == KNOB_NO;
+    estimate.cost.latency += lattice.twisted && params->value[PARAM_TWISTED] == PARAM_NO;
     return estimate;
 }
 
 static void prepare(struct plan *plan)
 {
     const struct lattice lattice =
-        lattice_for(plan->problem.ranks, plan->problem.torus, &plan->knobs);
+        lattice_for(plan->problem.ranks, plan->problem.torus, &plan->params);
     combining_prepare(plan, &lattice);
 }
 
 const struct algorithm alltoall_grid = {
     .name = "grid",
     .summary = "messages combined along each dimension of a 2D, 3D or deeper grid",
-    .knobs = {[KNOB_DIMENSIONS] = {2, 12}, [KNOB_TWISTED] = {KNOB_NO, KNOB_YES}},
+    .params = {[PARAM_DIMENSIONS] = {2, 12}, [PARAM_TWISTED] = {PARAM_NO, PARAM_YES}},
     .estimate = estimate,
     .prepare = prepare,
     .emit = combining_emit,

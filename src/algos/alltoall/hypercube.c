@@ -2,21 +2,21 @@
  * Cost: log2(P) messages of P / 2 blocks, and as many copies of all blocks. */
 #include "algos/alltoall/combining.h"
 
-static struct lattice lattice_for(int ranks, const struct knobs *knobs)
+static struct lattice lattice_for(int ranks, const struct params *params)
 {
-    (void)knobs;
+    (void)params;
     return (struct lattice){grid_of_radix(ranks, 2), (ranks & (ranks - 1)) != 0};
 }
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    const struct lattice lattice = lattice_for(call->job.ranks, knobs);
+    const struct lattice lattice = lattice_for(call->shape.ranks, params);
     return combining_estimate(call, &lattice);
 }
 
 static void prepare(struct plan *plan)
 {
-    const struct lattice lattice = lattice_for(plan->problem.ranks, &plan->knobs);
+    const struct lattice lattice = lattice_for(plan->problem.ranks, &plan->params);
     combining_prepare(plan, &lattice);
 }
 

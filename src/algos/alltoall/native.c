@@ -2,10 +2,11 @@
  * textbook methods, and loses a tie. `coll tune` measures where it wins, and writes rules. */
 #include "algos/table.h"
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    (void)knobs;
-    const struct knobs usual = {.value = {[KNOB_RADIX] = 2, [KNOB_WINDOW] = link_of(call)->window}};
+    (void)params;
+    const struct params usual = {
+        .value = {[PARAM_RADIX] = 2, [PARAM_WINDOW] = link_of(call)->window}};
     const struct cost bruck = alltoall_bruck.estimate(call, &usual).cost;
     const struct cost direct = alltoall_direct.estimate(call, &usual).cost;
     return (struct estimate){.cost = cost_total(bruck) < cost_total(direct) ? bruck : direct};

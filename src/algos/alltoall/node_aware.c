@@ -17,23 +17,23 @@ struct state {
 };
 PLAN_STATE_IS(struct state);
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
     const struct traffic traffic = traffic_uniform(call);
-    const int size = call->job.per_node, others = call->job.nodes - 1;
-    const int leaders = min_int((int)knobs->value[KNOB_LEADERS], min_int(size, others));
+    const int size = call->shape.per_node, others = call->shape.nodes - 1;
+    const int leaders = min_int((int)params->value[PARAM_LEADERS], min_int(size, others));
     const int served = (int)ceil_div(others, leaders);
-    const int64_t remote = call->job.ranks - size;
+    const int64_t remote = call->shape.ranks - size;
     const int64_t share = saturating_product(call->bytes, (int64_t)served * size);
 
     /* A leader's time to gather is that of a fan-out, backwards. */
-    struct situation node = *call;
-    node.job.nodes = 1;
+    struct cost_input node = *call;
+    node.shape.nodes = 1;
     const struct message handed = message_cost(call, &call->machine->node, share, traffic);
     const struct cost gather = cost_sum(cost_fan_out(&node, handed, size - 1, leaders),
                                         cost_times(handed.end, leaders - 1));
-    struct situation network = *call;
-    network.job.per_node = leaders;
+    struct cost_input network = *call;
+    network.shape.per_node = leaders;
     const int64_t bundle = saturating_product(call->bytes, (int64_t)size * size);
 
     struct cost cost = cost_exchange(&network, 0, served, bundle, traffic);
@@ -48,7 +48,7 @@ static struct estimate estimate(const struct situation *call, const struct knobs
 static int leader_count(const struct plan *plan, int node)
 {
     const struct node_map *map = plan->problem.nodes;
-    return min_int(plan_knob(plan, KNOB_LEADERS), min_int(node_size(map, node), map->nodes - 1));
+    return min_int(plan_param(plan, PARAM_LEADERS), min_int(node_size(map, node), map->nodes - 1));
 }
 
 /* Leader j serves the nodes j + 1, j + 1 + leaders, ... places ahead. -1 past the last. */
@@ -209,7 +209,7 @@ static void emit(const struct plan *plan, int index, struct round *round)
 const struct algorithm alltoall_node_aware = {
     .name = "node-aware",
     .summary = "a few leaders in each node gather its blocks into one message for each other node",
-    .knobs = {[KNOB_LEADERS] = {1, 256}},
+    .params = {[PARAM_LEADERS] = {1, 256}},
     .refusal = needs_two_levels,
     .estimate = estimate,
     .prepare = prepare,

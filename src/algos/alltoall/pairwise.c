@@ -4,11 +4,11 @@
  * Cost: P - 1 hops of one block. */
 #include "algos/algorithm.h"
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    (void)knobs;
+    (void)params;
     const struct traffic traffic = traffic_shifted(call);
-    const int near = call->job.per_node - 1, far = call->job.ranks - call->job.per_node;
+    const int near = call->shape.per_node - 1, far = call->shape.ranks - call->shape.per_node;
     const struct cost local = cost_times(cost_exchange(call, 1, 0, call->bytes, traffic), near);
     const struct cost remote = cost_times(cost_exchange(call, 0, 1, call->bytes, traffic), far);
     return (struct estimate){

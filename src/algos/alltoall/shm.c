@@ -4,29 +4,31 @@
 #include "algos/node_exchange.h"
 #include "algos/refusals.h"
 
-static struct estimate estimate_inline(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate_inline(const struct cost_input *call, const struct params *params)
 {
-    (void)knobs;
-    return (struct estimate){.cost = cost_node_exchange(call, PATH_INLINE, call->job.ranks - 1)};
+    (void)params;
+    return (struct estimate){.cost = cost_node_exchange(call, PATH_INLINE, call->shape.ranks - 1)};
 }
 
-static struct estimate estimate_pipeline(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate_pipeline(const struct cost_input *call, const struct params *params)
 {
-    (void)knobs;
-    return (struct estimate){.cost = cost_node_exchange(call, PATH_PIPELINE, call->job.ranks - 1)};
-}
-
-static struct estimate estimate_single_copy(const struct situation *call, const struct knobs *knobs)
-{
-    (void)knobs;
+    (void)params;
     return (struct estimate){.cost =
-                                 cost_node_exchange(call, PATH_SINGLE_COPY, call->job.ranks - 1)};
+                                 cost_node_exchange(call, PATH_PIPELINE, call->shape.ranks - 1)};
 }
 
-static struct estimate estimate_timed(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate_single_copy(const struct cost_input *call,
+                                            const struct params *params)
 {
-    (void)knobs;
-    return (struct estimate){.cost = cost_node_exchange(call, PATH_TIMED, call->job.ranks - 1)};
+    (void)params;
+    return (struct estimate){.cost =
+                                 cost_node_exchange(call, PATH_SINGLE_COPY, call->shape.ranks - 1)};
+}
+
+static struct estimate estimate_timed(const struct cost_input *call, const struct params *params)
+{
+    (void)params;
+    return (struct estimate){.cost = cost_node_exchange(call, PATH_TIMED, call->shape.ranks - 1)};
 }
 
 static void emit(const struct plan *plan, int index, struct round *round)

@@ -3,23 +3,23 @@
  * Cost: a message for each such block. */
 #include "algos/exchange/stages.h"
 
-static struct routing routing(const struct situation *call, const struct knobs *knobs)
+static struct routing routing(const struct cost_input *call, const struct params *params)
 {
     (void)call;
-    return (struct routing){.carrier = CARRIER_DIRECT, .window = (int)knobs->value[KNOB_WINDOW]};
+    return (struct routing){.carrier = CARRIER_DIRECT, .window = (int)params->value[PARAM_WINDOW]};
 }
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
     const struct cost blocks =
-        scattered_cost(call, call->spread.peers, call->bytes, (int)knobs->value[KNOB_WINDOW]);
+        scattered_cost(call, call->spread.peers, call->bytes, (int)params->value[PARAM_WINDOW]);
     return (struct estimate){.cost = cost_sum(blocks, cost_copy(call, call->bytes, 1))};
 }
 
 const struct algorithm alltoallv_direct = {
     .name = "direct",
     .summary = "every block straight to its owner, a bounded window of them at once",
-    .knobs = {[KNOB_WINDOW] = {1, MAX_PEER_WINDOW}},
+    .params = {[PARAM_WINDOW] = {1, MAX_PEER_WINDOW}},
     .estimate = estimate,
     .routing = routing,
 };

@@ -2,20 +2,20 @@
  * Cost: log2(P) messages, and one for each large block. */
 #include "algos/alltoallv/routed.h"
 
-static struct routing routing(const struct situation *call, const struct knobs *knobs)
+static struct routing routing(const struct cost_input *call, const struct params *params)
 {
-    return routed_blocks(call, knobs, hypercube_shape(call));
+    return routed_blocks(call, params, hypercube_shape(call));
 }
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    return routed_blocks_estimate(call, routing(call, knobs));
+    return routed_blocks_estimate(call, routing(call, params));
 }
 
 const struct algorithm alltoallv_hypercube = {
     .name = "hypercube",
     .summary = "small blocks combined across a hypercube; large ones direct",
-    .knobs = {ENVELOPE_KNOBS},
+    .params = {ENVELOPE_PARAMS},
     .estimate = estimate,
     .routing = routing,
 };

@@ -2,10 +2,10 @@
  * `direct`, and loses the tie. */
 #include "algos/table.h"
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    (void)knobs;
-    const struct knobs usual = {.value = {[KNOB_WINDOW] = link_of(call)->window}};
+    (void)params;
+    const struct params usual = {.value = {[PARAM_WINDOW] = link_of(call)->window}};
     return alltoallv_direct.estimate(call, &usual);
 }
 

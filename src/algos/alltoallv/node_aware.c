@@ -5,20 +5,20 @@
 #include "algos/alltoallv/routed.h"
 #include "algos/refusals.h"
 
-static struct routing routing(const struct situation *call, const struct knobs *knobs)
+static struct routing routing(const struct cost_input *call, const struct params *params)
 {
-    return routed_blocks(call, knobs, SHAPE_NODE_AWARE);
+    return routed_blocks(call, params, SHAPE_NODE_AWARE);
 }
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    return routed_blocks_estimate(call, routing(call, knobs));
+    return routed_blocks_estimate(call, routing(call, params));
 }
 
 const struct algorithm alltoallv_node_aware = {
     .name = "node-aware",
     .summary = "small blocks combined for each pair of nodes; large ones direct",
-    .knobs = {ENVELOPE_KNOBS},
+    .params = {ENVELOPE_PARAMS},
     .refusal = needs_two_levels,
     .estimate = estimate,
     .routing = routing,

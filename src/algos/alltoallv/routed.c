@@ -2,7 +2,7 @@
 
 /* The size at which the detours of a block cost as much as the overhead of a message of its own.
  * They include three copies that a direct block is spared: into a record, an envelope, and out. */
-static int64_t break_even(const struct situation *call, int shape)
+static int64_t break_even(const struct cost_input *call, int shape)
 {
     const int64_t copy = time_at_rate(KIB, call->machine->copy_bandwidth);
     const int64_t detours =
@@ -12,15 +12,15 @@ static int64_t break_even(const struct situation *call, int shape)
                  link->eager_limit);
 }
 
-struct routing routed_blocks(const struct situation *call, const struct knobs *knobs, int shape)
+struct routing routed_blocks(const struct cost_input *call, const struct params *params, int shape)
 {
-    struct routing routing = stages_routing(call, knobs, shape);
+    struct routing routing = stages_routing(call, params, shape);
     routing.large_bytes = break_even(call, shape);
     routing.unroutable_bytes = max64(routing.large_bytes, break_even(call, 2));
     return routing;
 }
 
-struct estimate routed_blocks_estimate(const struct situation *call, struct routing routing)
+struct estimate routed_blocks_estimate(const struct cost_input *call, struct routing routing)
 {
     const int peers = call->spread.peers;
     const struct cost own = cost_copy(call, call->bytes, 1);
@@ -28,7 +28,7 @@ struct estimate routed_blocks_estimate(const struct situation *call, struct rout
         const struct cost in_and_out = cost_times(own, 2 * (int64_t)peers + 1);
         return (struct estimate){.cost = cost_sum(stages_cost(call, &routing), in_and_out)};
     }
-    struct situation idle = *call;
+    struct cost_input idle = *call;
     idle.spread.peers = 0;
     const struct cost direct = scattered_cost(call, peers, call->bytes, routing.window);
     return (struct estimate){.cost = cost_sum(cost_sum(stages_cost(&idle, &routing), direct), own)};

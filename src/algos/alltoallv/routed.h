@@ -5,7 +5,7 @@
 
 #include "algos/exchange/stages.h"
 
-struct routing routed_blocks(const struct situation *call, const struct knobs *knobs, int shape);
-struct estimate routed_blocks_estimate(const struct situation *call, struct routing routing);
+struct routing routed_blocks(const struct cost_input *call, const struct params *params, int shape);
+struct estimate routed_blocks_estimate(const struct cost_input *call, struct routing routing);
 
 #endif

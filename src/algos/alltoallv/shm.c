@@ -3,37 +3,37 @@
 #include "algos/refusals.h"
 #include "algos/table.h"
 
-static struct cost on_path(const struct algorithm *path, struct situation call, int64_t bytes)
+static struct cost on_path(const struct algorithm *path, struct cost_input call, int64_t bytes)
 {
-    const struct knobs none = {0};
+    const struct params none = {0};
     call.bytes = bytes;
     return path->estimate(&call, &none).cost;
 }
 
-static int64_t least_single_copy(const struct situation *call)
+static int64_t least_single_copy(const struct cost_input *call)
 {
-    for (int64_t bytes = KIB; call->job.single_copy && bytes <= GIB; bytes *= 2)
+    for (int64_t bytes = KIB; call->shape.single_copy && bytes <= GIB; bytes *= 2)
         if (cost_total(on_path(&alltoall_shm_single_copy, *call, bytes)) <
             cost_total(on_path(&alltoall_shm_pipeline, *call, bytes)))
             return bytes;
     return INT64_MAX;
 }
 
-static struct routing routing(const struct situation *call, const struct knobs *knobs)
+static struct routing routing(const struct cost_input *call, const struct params *params)
 {
-    (void)knobs;
+    (void)params;
     return (struct routing){.carrier = CARRIER_SHM, .large_bytes = least_single_copy(call)};
 }
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    (void)knobs;
+    (void)params;
     const struct algorithm *path =
         call->bytes < least_single_copy(call) ? &alltoall_shm_pipeline : &alltoall_shm_single_copy;
     const struct cost lines = on_path(&alltoall_shm_inline, *call, call->bytes);
     const struct cost other = on_path(path, *call, call->bytes);
     const struct cost dense = cost_total(lines) < cost_total(other) ? lines : other;
-    const int others = max_int(1, call->job.ranks - 1), peers = call->spread.peers;
+    const int others = max_int(1, call->shape.ranks - 1), peers = call->spread.peers;
     return (struct estimate){.cost = cost_sum(cost_scaled(dense, peers, others),
                                               cost_scaled(on_path(&alltoall_shm_inline, *call, 0),
                                                           others - peers, others))};

@@ -20,16 +20,16 @@ static int child_count(struct box box, int radix)
 }
 
 /* Only ranks children. Each halving of a box takes most of a hop. */
-static int64_t rough_time(const struct situation *call, const struct box *box, int64_t hop)
+static int64_t rough_time(const struct cost_input *call, const struct box *box, int64_t hop)
 {
     return saturating_product(hop, ceil_log(box_size(box), 2)) / 4 * 3 +
            saturating_product(call->machine->torus_hop, box_radius(box));
 }
 
 /* Follows the child that looks slowest, from the root down. */
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    const int radix = (int)knobs->value[KNOB_RADIX];
+    const int radix = (int)params->value[PARAM_RADIX];
     const struct message nearest = message_cost(call, link_of(call), call->bytes, traffic_over(1));
     const int64_t hop = cost_total(cost_fan_out(call, nearest, 1, 1));
     struct cost cost = {0};
@@ -58,7 +58,7 @@ static void prepare(struct plan *plan)
 {
     struct state *state = (struct state *)plan->state;
     const struct problem *problem = &plan->problem;
-    state->box = box_locate(problem->torus, problem->root, plan_knob(plan, KNOB_RADIX),
+    state->box = box_locate(problem->torus, problem->root, plan_param(plan, PARAM_RADIX),
                             problem->rank, &state->parent);
     plan->first_round = max_int(state->parent.step, 0);
     plan->end_round = state->parent.step + 2;
@@ -72,14 +72,14 @@ static void emit(const struct plan *plan, int index, struct round *round)
         round_receive(round, state->parent.peer, message);
         return;
     }
-    for (struct box rest = state->box, slab; box_cut(&rest, plan_knob(plan, KNOB_RADIX), &slab);)
+    for (struct box rest = state->box, slab; box_cut(&rest, plan_param(plan, PARAM_RADIX), &slab);)
         round_send(round, box_position(&slab, plan->problem.torus, plan->problem.root), message);
 }
 
 const struct algorithm bcast_box = {
     .name = "box",
     .summary = "tree of nested boxes on a torus network, for short messages",
-    .knobs = {[KNOB_RADIX] = {2, 6}},
+    .params = {[PARAM_RADIX] = {2, 6}},
     .roles = ROLE_BETWEEN_NODES,
     .refusal = needs_torus,
     .estimate = estimate,

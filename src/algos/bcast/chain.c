@@ -3,12 +3,12 @@
  * Cost: (P - 2 + n) segments, for n segments. */
 #include "algos/bcast/pipeline.h"
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
     return pipeline_estimate(
-        call, knobs,
+        call, params,
         (struct pipeline_shape){
-            .streams = 1, .sends = 1, .depth = call->job.ranks - 1, .traffic = traffic_over(1)});
+            .streams = 1, .sends = 1, .depth = call->shape.ranks - 1, .traffic = traffic_over(1)});
 }
 
 static void prepare(struct plan *plan)
@@ -20,7 +20,7 @@ static void prepare(struct plan *plan)
 const struct algorithm bcast_chain = {
     .name = "chain",
     .summary = "pipeline from each rank to the next",
-    .knobs = {PIPELINE_KNOBS},
+    .params = {PIPELINE_PARAMS},
     .roles = ROLE_BETWEEN_NODES,
     .estimate = estimate,
     .prepare = prepare,

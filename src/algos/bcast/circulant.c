@@ -16,13 +16,13 @@ struct state {
 };
 PLAN_STATE_IS(struct state);
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    return pipeline_estimate(call, knobs,
+    return pipeline_estimate(call, params,
                              (struct pipeline_shape){.streams = 1,
                                                      .sends = 1,
                                                      .traffic = traffic_shifted(call),
-                                                     .depth = ceil_log(call->job.ranks, 2)});
+                                                     .depth = ceil_log(call->shape.ranks, 2)});
 }
 
 static void prepare(struct plan *plan)
@@ -45,8 +45,8 @@ static void prepare(struct plan *plan)
             circulant_receives(&state->graph, to, theirs);
         state->sends[k] = theirs[k];
     }
-    const int segments = segment_count(problem->bytes, &plan->knobs, 1);
-    plan->window = min_int(plan_knob(plan, KNOB_WINDOW), segments);
+    const int segments = segment_count(problem->bytes, &plan->params, 1);
+    plan->window = min_int(plan_param(plan, PARAM_WINDOW), segments);
     state->segments = (int)ceil_div(segments, plan->window);
     state->padding = (length - (state->segments - 1) % length) % length;
     plan->end_round = (state->segments - 1 + length) * plan->window;
@@ -78,7 +78,7 @@ static void emit(const struct plan *plan, int index, struct round *round)
 const struct algorithm bcast_circulant = {
     .name = "circulant",
     .summary = "round-optimal pipeline on a circulant graph",
-    .knobs = {PIPELINE_KNOBS},
+    .params = {PIPELINE_PARAMS},
     .roles = ROLE_BETWEEN_NODES,
     .estimate = estimate,
     .prepare = prepare,

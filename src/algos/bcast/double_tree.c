@@ -3,13 +3,13 @@
  * Cost: (log2(P) + n) rounds of two segments, for n segments in each tree. */
 #include "algos/bcast/pipeline.h"
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    return pipeline_estimate(call, knobs,
+    return pipeline_estimate(call, params,
                              (struct pipeline_shape){.streams = 2,
                                                      .sends = 2,
                                                      .traffic = traffic_shifted(call),
-                                                     .depth = bit_length(call->job.ranks - 1)});
+                                                     .depth = bit_length(call->shape.ranks - 1)});
 }
 
 static void prepare(struct plan *plan)
@@ -21,7 +21,7 @@ static void prepare(struct plan *plan)
 const struct algorithm bcast_double_tree = {
     .name = "double-tree",
     .summary = "two pipelined binary trees, each with half of the message",
-    .knobs = {PIPELINE_KNOBS},
+    .params = {PIPELINE_PARAMS},
     .roles = ROLE_BETWEEN_NODES,
     .estimate = estimate,
     .prepare = prepare,

@@ -3,22 +3,22 @@
  * Cost: d hops of P^(1/d) - 1 messages. */
 #include "algos/bcast/pipeline.h"
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    const struct grid grid = grid_balanced(call->job.ranks, (int)knobs->value[KNOB_DIMENSIONS]);
-    return pipeline_estimate_grid(call, knobs, &grid);
+    const struct grid grid = grid_balanced(call->shape.ranks, (int)params->value[PARAM_DIMENSIONS]);
+    return pipeline_estimate_grid(call, params, &grid);
 }
 
 static void prepare(struct plan *plan)
 {
-    const struct grid grid = grid_balanced(plan->problem.ranks, plan_knob(plan, KNOB_DIMENSIONS));
+    const struct grid grid = grid_balanced(plan->problem.ranks, plan_param(plan, PARAM_DIMENSIONS));
     pipeline_prepare_grid(plan, &grid);
 }
 
 const struct algorithm bcast_grid = {
     .name = "grid",
     .summary = "along the lines of a virtual 2D, 3D or deeper grid",
-    .knobs = {[KNOB_DIMENSIONS] = {2, 6}, PIPELINE_KNOBS},
+    .params = {[PARAM_DIMENSIONS] = {2, 6}, PIPELINE_PARAMS},
     .roles = ROLE_BETWEEN_NODES,
     .estimate = estimate,
     .prepare = prepare,

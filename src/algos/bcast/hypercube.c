@@ -3,10 +3,10 @@
  * Cost: log2(P) hops of one message. */
 #include "algos/bcast/pipeline.h"
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    const struct grid grid = grid_of_radix(call->job.ranks, 2);
-    return pipeline_estimate_grid(call, knobs, &grid);
+    const struct grid grid = grid_of_radix(call->shape.ranks, 2);
+    return pipeline_estimate_grid(call, params, &grid);
 }
 
 static void prepare(struct plan *plan)
@@ -18,7 +18,7 @@ static void prepare(struct plan *plan)
 const struct algorithm bcast_hypercube = {
     .name = "hypercube",
     .summary = "across one dimension of a hypercube in each step (the binomial tree)",
-    .knobs = {PIPELINE_KNOBS},
+    .params = {PIPELINE_PARAMS},
     .roles = ROLE_BETWEEN_NODES,
     .estimate = estimate,
     .prepare = prepare,

@@ -2,10 +2,10 @@
  * textbook methods, and loses a tie. `coll tune` measures where it wins, and writes rules. */
 #include "algos/table.h"
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    const struct knobs halving = {.value[KNOB_RADIX] = 2};
-    const struct cost tree = bcast_hypercube.estimate(call, knobs).cost;
+    const struct params halving = {.value[PARAM_RADIX] = 2};
+    const struct cost tree = bcast_hypercube.estimate(call, params).cost;
     const struct cost pieces = bcast_scatter_allgather.estimate(call, &halving).cost;
     return (struct estimate){.cost = cost_total(tree) < cost_total(pieces) ? tree : pieces};
 }

@@ -12,9 +12,9 @@ struct state {
 };
 PLAN_STATE_IS(struct state);
 
-int segment_count(int64_t bytes, const struct knobs *knobs, int streams)
+int segment_count(int64_t bytes, const struct params *params, int streams)
 {
-    const int64_t segment = knobs->value[KNOB_SEGMENT];
+    const int64_t segment = params->value[PARAM_SEGMENT];
     return segment ? (int)max64(1, min64(bytes / (segment * streams), MAX_SEGMENTS)) : 1;
 }
 
@@ -44,8 +44,8 @@ void pipeline_prepare(struct plan *plan)
             last_step = max_int(last_step, link.step);
         while ((link = tree_child(tree, &state->node[t], child++)).peer >= 0);
     }
-    state->segments = segment_count(plan->problem.bytes, &plan->knobs, tree->count);
-    plan->window = max_int(1, plan_knob(plan, KNOB_WINDOW));
+    state->segments = segment_count(plan->problem.bytes, &plan->params, tree->count);
+    plan->window = max_int(1, plan_param(plan, PARAM_WINDOW));
     plan->first_round = first_step * plan->window;
     plan->end_round = last_step * plan->window + state->segments;
 }

@@ -5,11 +5,11 @@
 #include "algos/algorithm.h"
 #include "topo/tree.h"
 
-#define PIPELINE_KNOBS [KNOB_SEGMENT] = {1, MAX_SEGMENT}, [KNOB_WINDOW] = {1, PLAN_MAX_WINDOW}
+#define PIPELINE_PARAMS [PARAM_SEGMENT] = {1, MAX_SEGMENT}, [PARAM_WINDOW] = {1, PLAN_MAX_WINDOW}
 
-/* How many equal segments each of `streams` carries. Without KNOB_SEGMENT, one. None is shorter
- * than that knob, so none that was chosen to be past the eager limit falls below it. */
-int segment_count(int64_t bytes, const struct knobs *knobs, int streams);
+/* How many equal segments each of `streams` carries. Without PARAM_SEGMENT, one. None is shorter
+ * than that param, so none that was chosen to be past the eager limit falls below it. */
+int segment_count(int64_t bytes, const struct params *params, int streams);
 
 /* Parts first..end-1 of the message, when it is cut into `parts`. */
 struct region message_parts(const struct plan *plan, int64_t parts, int64_t first, int64_t end);
@@ -29,12 +29,12 @@ struct pipeline_shape {
 };
 
 /* The cost of the message that carries one segment. */
-struct message segment_message(const struct situation *call, const struct knobs *knobs, int streams,
-                               struct traffic traffic);
-struct estimate pipeline_estimate(const struct situation *call, const struct knobs *knobs,
+struct message segment_message(const struct cost_input *call, const struct params *params,
+                               int streams, struct traffic traffic);
+struct estimate pipeline_estimate(const struct cost_input *call, const struct params *params,
                                   struct pipeline_shape shape);
 /* For the tree of a grid. */
-struct estimate pipeline_estimate_grid(const struct situation *call, const struct knobs *knobs,
+struct estimate pipeline_estimate_grid(const struct cost_input *call, const struct params *params,
                                        const struct grid *grid);
 void pipeline_prepare_grid(struct plan *plan, const struct grid *grid);
 

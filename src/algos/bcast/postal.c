@@ -4,11 +4,11 @@
 #include "algos/bcast/pipeline.h"
 
 /* The slowest path with each number of hops spends the rest of the tree's time in gaps. */
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
     struct tree tree;
-    tree_init_postal(&tree, call->job.ranks, 0, (int)knobs->value[KNOB_HOP]);
-    const struct message message = segment_message(call, knobs, 1, traffic_sparse(call));
+    tree_init_postal(&tree, call->shape.ranks, 0, (int)params->value[PARAM_HOP]);
+    const struct message message = segment_message(call, params, 1, traffic_sparse(call));
     const int busy = max_int(1, tree.size / 4);
     const struct cost hop = cost_fan_out(call, message, 1, 1);
     struct cost slowest = {0};
@@ -25,14 +25,14 @@ static struct estimate estimate(const struct situation *call, const struct knobs
 static void prepare(struct plan *plan)
 {
     tree_init_postal(pipeline_tree(plan), plan->problem.ranks, plan->problem.root,
-                     plan_knob(plan, KNOB_HOP));
+                     plan_param(plan, PARAM_HOP));
     pipeline_prepare(plan);
 }
 
 const struct algorithm bcast_postal = {
     .name = "postal",
     .summary = "Fibonacci tree that fits the ratio of latency to send overhead",
-    .knobs = {[KNOB_HOP] = {POSTAL_GAP, POSTAL_MAX_HOP}},
+    .params = {[PARAM_HOP] = {POSTAL_GAP, POSTAL_MAX_HOP}},
     .roles = ROLE_BETWEEN_NODES | ROLE_WITHIN_NODE,
     .estimate = estimate,
     .prepare = prepare,

@@ -5,10 +5,10 @@
  * Cost: 2 log_k(P) hops, and twice the message. */
 #include "algos/bcast/pipeline.h"
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    const int ranks = call->job.ranks;
-    const struct grid grid = grid_of_radix(ranks, (int)knobs->value[KNOB_RADIX]);
+    const int ranks = call->shape.ranks;
+    const struct grid grid = grid_of_radix(ranks, (int)params->value[PARAM_RADIX]);
     struct cost cost = {0};
     for (int d = 0; d < grid.dimensions; d++) {
         const int run = grid_stride(&grid, d), peers = grid.extent[d] - 1;
@@ -16,7 +16,7 @@ static struct estimate estimate(const struct situation *call, const struct knobs
         const int64_t bytes = ceil_div(part_start(call->bytes, ranks, moved), peers);
         const struct message scattered =
             message_cost(call, link_of(call), bytes, traffic_along(call, run, peers + 1, LINE_FAN));
-        const int near = call->job.nodes == 1 ? peers : 0;
+        const int near = call->shape.nodes == 1 ? peers : 0;
         cost = cost_sum(cost, cost_fan_out(call, scattered, peers, ranks / (run + moved)));
         cost = cost_sum(cost, cost_exchange(call, near, peers - near, bytes,
                                             traffic_along(call, run, peers + 1, LINE_TWISTED)));
@@ -26,7 +26,7 @@ static struct estimate estimate(const struct situation *call, const struct knobs
 
 static void prepare(struct plan *plan)
 {
-    plan->end_round = 2 * ceil_log(plan->problem.ranks, plan_knob(plan, KNOB_RADIX));
+    plan->end_round = 2 * ceil_log(plan->problem.ranks, plan_param(plan, PARAM_RADIX));
 }
 
 static int rank_of(const struct plan *plan, int64_t vertex)
@@ -43,7 +43,7 @@ static struct region pieces(const struct plan *plan, int64_t first, int64_t end)
 
 static void scatter(const struct plan *plan, int64_t vertex, int64_t run, struct round *round)
 {
-    const int64_t line = run * plan_knob(plan, KNOB_RADIX);
+    const int64_t line = run * plan_param(plan, PARAM_RADIX);
     if (vertex % run != 0)
         return;
     if (vertex % line != 0)
@@ -60,7 +60,7 @@ static void gathered(const struct plan *plan, int64_t vertex, int64_t offset, in
 {
     const int ranks = plan->problem.ranks;
     const int64_t first = vertex + offset, end = vertex + min64(offset + run, ranks);
-    const bool passed_through = vertex % (run * plan_knob(plan, KNOB_RADIX)) == 0;
+    const bool passed_through = vertex % (run * plan_param(plan, PARAM_RADIX)) == 0;
     part[0] = pieces(plan, first, passed_through ? first : end);
     part[1] = pieces(plan, max64(first - ranks, 0), end - ranks);
 }
@@ -68,7 +68,7 @@ static void gathered(const struct plan *plan, int64_t vertex, int64_t offset, in
 static void gather(const struct plan *plan, int64_t vertex, int64_t run, struct round *round)
 {
     const int ranks = plan->problem.ranks;
-    const int64_t reach = min64(run * plan_knob(plan, KNOB_RADIX), ranks);
+    const int64_t reach = min64(run * plan_param(plan, PARAM_RADIX), ranks);
     struct region part[2];
     for (int64_t offset = run; offset < reach; offset += run) {
         gathered(plan, vertex, offset, run, part);
@@ -89,7 +89,7 @@ static void emit(const struct plan *plan, int index, struct round *round)
     const int vertex = ring_behind(plan->problem.rank, plan->problem.root, plan->problem.ranks);
     int64_t run = 1;
     for (int d = index < steps ? steps - 1 - index : index - steps; d > 0; d--)
-        run *= plan_knob(plan, KNOB_RADIX);
+        run *= plan_param(plan, PARAM_RADIX);
     if (index < steps)
         scatter(plan, vertex, run, round);
     else
@@ -99,7 +99,7 @@ static void emit(const struct plan *plan, int index, struct round *round)
 const struct algorithm bcast_scatter_allgather = {
     .name = "scatter-allgather",
     .summary = "scatter a piece to each rank, then gather all pieces everywhere",
-    .knobs = {[KNOB_RADIX] = {2, 32}},
+    .params = {[PARAM_RADIX] = {2, 32}},
     .roles = ROLE_BETWEEN_NODES,
     .estimate = estimate,
     .prepare = prepare,

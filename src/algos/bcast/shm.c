@@ -4,29 +4,29 @@
 #include "algos/refusals.h"
 
 /* Readers work side by side, until together they exhaust the node's memory. */
-static struct estimate shared_reads(const struct situation *call, int64_t latency, int64_t each)
+static struct estimate shared_reads(const struct cost_input *call, int64_t latency, int64_t each)
 {
-    const int64_t all = time_at_rate(saturating_product(call->bytes, call->job.ranks - 1),
+    const int64_t all = time_at_rate(saturating_product(call->bytes, call->shape.ranks - 1),
                                      call->machine->node.node_bandwidth);
     return (struct estimate){.cost = {.latency = latency, .copies = max64(each, all)}};
 }
 
-static struct estimate estimate_inline(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate_inline(const struct cost_input *call, const struct params *params)
 {
-    (void)knobs;
+    (void)params;
     const struct shared_memory *shm = &call->machine->shm;
-    struct situation with_stamps = *call;
+    struct cost_input with_stamps = *call;
     with_stamps.bytes += call->bytes / 7;
     return shared_reads(&with_stamps, shm->latency,
                         time_at_rate(call->bytes, shm->inline_bandwidth));
 }
 
 /* The ring stays in the caches, so only the writing half of a reader's copy reaches memory. */
-static struct estimate estimate_pipeline(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate_pipeline(const struct cost_input *call, const struct params *params)
 {
-    (void)knobs;
+    (void)params;
     const struct shared_memory *shm = &call->machine->shm;
-    struct situation writes_only = *call;
+    struct cost_input writes_only = *call;
     writes_only.bytes /= 2;
     return shared_reads(&writes_only, shm->pipeline_latency,
                         time_at_rate(call->bytes, shm->pipeline_bandwidth));
@@ -34,21 +34,22 @@ static struct estimate estimate_pipeline(const struct situation *call, const str
 
 /* The root makes a system call for each reader, and takes one part in P of the work off them. The
  * kernel pins the root's pages for each reader in turn, at about a quarter of a copy's cost. */
-static struct estimate estimate_single_copy(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate_single_copy(const struct cost_input *call,
+                                            const struct params *params)
 {
-    (void)knobs;
+    (void)params;
     const struct shared_memory *shm = &call->machine->shm;
-    const int readers = call->job.ranks - 1;
+    const int readers = call->shape.ranks - 1;
     const int64_t share =
-        time_at_rate(call->bytes - call->bytes / call->job.ranks, shm->single_copy_bandwidth);
+        time_at_rate(call->bytes - call->bytes / call->shape.ranks, shm->single_copy_bandwidth);
     return shared_reads(call, shm->single_copy_latency * (readers + 1) / 2,
                         max64(share, saturating_product(share / 4, readers)));
 }
 
-static struct estimate estimate_timed(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate_timed(const struct cost_input *call, const struct params *params)
 {
-    return (struct estimate){.cost = cost_of_timing(call, estimate_pipeline(call, knobs).cost,
-                                                    estimate_single_copy(call, knobs).cost)};
+    return (struct estimate){.cost = cost_of_timing(call, estimate_pipeline(call, params).cost,
+                                                    estimate_single_copy(call, params).cost)};
 }
 
 static void emit(const struct plan *plan, int index, struct round *round)

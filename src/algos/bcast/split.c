@@ -13,11 +13,11 @@ struct state {
 };
 PLAN_STATE_IS(struct state);
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    const int ranks = call->job.ranks, pieces = (int)min64(knobs->value[KNOB_PIECES], ranks);
+    const int ranks = call->shape.ranks, pieces = (int)min64(params->value[PARAM_PIECES], ranks);
     const int64_t piece = ceil_div(call->bytes, pieces);
-    const struct grid groups = grid_of_radix(ranks / pieces, (int)knobs->value[KNOB_RADIX]);
+    const struct grid groups = grid_of_radix(ranks / pieces, (int)params->value[PARAM_RADIX]);
     const int largest_group = (int)ceil_div(ranks, groups.size);
 
     struct message message =
@@ -32,7 +32,7 @@ static struct estimate estimate(const struct situation *call, const struct knobs
             traffic_along(call, stride, groups.extent[d], meet ? LINE_TWISTED : LINE_FAN));
         cost = cost_sum(cost, cost_fan_out(call, message, groups.extent[d] - 1, busy));
     }
-    const int near = call->job.nodes == 1 ? largest_group - 1 : 0;
+    const int near = call->shape.nodes == 1 ? largest_group - 1 : 0;
     cost = cost_sum(cost, cost_exchange(call, near, largest_group - 1 - near, piece,
                                         traffic_along(call, 1, largest_group, LINE_CLOSED)));
     return (struct estimate){.cost = cost};
@@ -54,8 +54,8 @@ static void prepare(struct plan *plan)
     struct state *state = (struct state *)plan->state;
     const int ranks = plan->problem.ranks;
     const int vertex = ring_behind(plan->problem.rank, plan->problem.root, ranks);
-    state->pieces = min_int(plan_knob(plan, KNOB_PIECES), ranks);
-    const struct grid groups = grid_of_radix(ranks / state->pieces, plan_knob(plan, KNOB_RADIX));
+    state->pieces = min_int(plan_param(plan, PARAM_PIECES), ranks);
+    const struct grid groups = grid_of_radix(ranks / state->pieces, plan_param(plan, PARAM_RADIX));
     tree_init_grid(&state->tree, &groups, 0);
     state->group = (int)(((int64_t)(vertex + 1) * groups.size - 1) / ranks);
     state->member = vertex - group_start(plan, state->group);
@@ -114,7 +114,7 @@ static void emit(const struct plan *plan, int index, struct round *round)
 const struct algorithm bcast_split = {
     .name = "split",
     .summary = "a tree for each of k pieces, then an exchange within groups of k",
-    .knobs = {[KNOB_RADIX] = {2, 16}, [KNOB_PIECES] = {2, 32}},
+    .params = {[PARAM_RADIX] = {2, 16}, [PARAM_PIECES] = {2, 32}},
     .roles = ROLE_BETWEEN_NODES,
     .estimate = estimate,
     .prepare = prepare,

@@ -4,7 +4,7 @@
 #include "algos/bcast/pipeline.h"
 #include "algos/refusals.h"
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
     const struct grid *torus = &call->machine->torus;
     const int trees = torus_tree_count(torus);
@@ -12,7 +12,7 @@ static struct estimate estimate(const struct situation *call, const struct knobs
     for (int d = 0; d < torus->dimensions; d++)
         depth += torus->extent[d] - 1;
     return pipeline_estimate(
-        call, knobs,
+        call, params,
         (struct pipeline_shape){
             .streams = trees, .sends = trees, .depth = depth, .traffic = traffic_to_neighbours()});
 }
@@ -26,7 +26,7 @@ static void prepare(struct plan *plan)
 const struct algorithm bcast_torus = {
     .name = "torus",
     .summary = "pipelined trees that share no link of a torus network",
-    .knobs = {PIPELINE_KNOBS},
+    .params = {PIPELINE_PARAMS},
     .roles = ROLE_BETWEEN_NODES,
     .refusal = needs_torus,
     .estimate = estimate,

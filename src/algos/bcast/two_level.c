@@ -21,19 +21,19 @@ struct state {
 };
 PLAN_STATE_IS(struct state);
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    const struct situation between = between_nodes(call);
+    const struct cost_input between = between_nodes(call);
     const struct estimate network =
-        algorithm_in_knob(knobs, KNOB_BETWEEN)->estimate(&between, knobs);
+        algorithm_in_param(params, PARAM_BETWEEN)->estimate(&between, params);
     const int64_t batches = max64(network.batches, 1);
 
-    struct situation within = within_node(call);
+    struct cost_input within = within_node(call);
     within.bytes = ceil_div(call->bytes, batches);
-    const struct knobs node_knobs = {.value = {[KNOB_RADIX] = knobs->value[KNOB_NODE_RADIX],
-                                               [KNOB_HOP] = knobs->value[KNOB_NODE_HOP]}};
+    const struct params node_params = {.value = {[PARAM_RADIX] = params->value[PARAM_NODE_RADIX],
+                                                 [PARAM_HOP] = params->value[PARAM_NODE_HOP]}};
     const struct cost batch =
-        algorithm_in_knob(knobs, KNOB_WITHIN)->estimate(&within, &node_knobs).cost;
+        algorithm_in_param(params, PARAM_WITHIN)->estimate(&within, &node_params).cost;
     return (struct estimate){.cost = cost_max(cost_sum(network.cost, batch),
                                               cost_sum(network.lead, cost_times(batch, batches)))};
 }
@@ -48,17 +48,17 @@ static int leader_of(const struct problem *problem, int node)
 static void prepare_between(struct plan *plan, struct state *state)
 {
     const struct node_map *map = plan->problem.nodes;
-    const struct algorithm *between = algorithm_in_knob(&plan->knobs, KNOB_BETWEEN);
+    const struct algorithm *between = algorithm_in_param(&plan->params, PARAM_BETWEEN);
     struct problem problem = plan->problem;
     problem.ranks = map->nodes;
     problem.root = map->node_of[plan->problem.root];
     problem.rank = state->node;
-    algorithm_prepare(between, &plan->knobs, &problem, &plan->inner[0]);
+    algorithm_prepare(between, &plan->params, &problem, &plan->inner[0]);
     plan->window = plan->inner[0].window;
     state->delay = plan->window;
     if (state->node == problem.root) {
         problem.rank = ring_ahead(problem.root, 1, problem.ranks);
-        algorithm_prepare(between, &plan->knobs, &problem, &plan->inner[1]);
+        algorithm_prepare(between, &plan->params, &problem, &plan->inner[1]);
         state->delay = 0;
     }
 }
@@ -76,14 +76,14 @@ static void prepare(struct plan *plan)
     state->leader = leader_of(&plan->problem, state->node);
     prepare_between(plan, state);
 
-    const struct algorithm *within = algorithm_in_knob(&plan->knobs, KNOB_WITHIN);
+    const struct algorithm *within = algorithm_in_param(&plan->params, PARAM_WITHIN);
     const int size = node_size(map, state->node), first = map->slot_of[state->leader];
     plan->path = within->path;
     if (within == &bcast_postal)
-        tree_init_postal(&state->tree, size, first, plan_knob(plan, KNOB_NODE_HOP));
+        tree_init_postal(&state->tree, size, first, plan_param(plan, PARAM_NODE_HOP));
     else
         tree_init_kary(&state->tree, size, first,
-                       plan->path ? size : plan_knob(plan, KNOB_NODE_RADIX));
+                       plan->path ? size : plan_param(plan, PARAM_NODE_RADIX));
     state->place = tree_locate(&state->tree, 0, map->slot_of[plan->problem.rank]);
 
     const struct plan *schedule = schedule_of(plan);
@@ -158,7 +158,7 @@ static void emit(const struct plan *plan, int index, struct round *round)
 const struct algorithm bcast_two_level = {
     .name = "two-level",
     .summary = "one algorithm between nodes, overlapped with another within each",
-    .knobs = {[KNOB_BETWEEN] = {1, INT32_MAX}, [KNOB_WITHIN] = {1, INT32_MAX}},
+    .params = {[PARAM_BETWEEN] = {1, INT32_MAX}, [PARAM_WITHIN] = {1, INT32_MAX}},
     .refusal = needs_two_levels,
     .estimate = estimate,
     .prepare = prepare,

@@ -5,20 +5,20 @@
 #include "algos/machine.h"
 
 /* The call among one rank of each node. */
-static inline struct situation between_nodes(const struct situation *call)
+static inline struct cost_input between_nodes(const struct cost_input *call)
 {
-    struct situation part = *call;
-    part.job.ranks = call->job.nodes;
-    part.job.per_node = 1;
+    struct cost_input part = *call;
+    part.shape.ranks = call->shape.nodes;
+    part.shape.per_node = 1;
     return part;
 }
 
 /* The call within the fullest node. */
-static inline struct situation within_node(const struct situation *call)
+static inline struct cost_input within_node(const struct cost_input *call)
 {
-    struct situation part = *call;
-    part.job.ranks = call->job.per_node;
-    part.job.nodes = 1;
+    struct cost_input part = *call;
+    part.shape.ranks = call->shape.per_node;
+    part.shape.nodes = 1;
     return part;
 }
 

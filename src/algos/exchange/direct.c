@@ -2,21 +2,21 @@
  * it suits much data for most ranks. Cost: P - 1 messages. */
 #include "algos/exchange/stages.h"
 
-static struct routing routing(const struct situation *call, const struct knobs *knobs)
+static struct routing routing(const struct cost_input *call, const struct params *params)
 {
-    return stages_routing(call, knobs, SHAPE_DIRECT);
+    return stages_routing(call, params, SHAPE_DIRECT);
 }
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    const struct routing way = routing(call, knobs);
+    const struct routing way = routing(call, params);
     return (struct estimate){.cost = stages_cost(call, &way)};
 }
 
 const struct algorithm exchange_direct = {
     .name = "direct",
     .summary = "one envelope to every rank, a bounded window of them at once",
-    .knobs = {ENVELOPE_KNOBS},
+    .params = {ENVELOPE_PARAMS},
     .estimate = estimate,
     .routing = routing,
 };

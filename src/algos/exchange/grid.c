@@ -3,21 +3,21 @@
  * of P^(1/d) - 1 messages; each sends, and copies, nearly all that a rank holds. */
 #include "algos/exchange/stages.h"
 
-static struct routing routing(const struct situation *call, const struct knobs *knobs)
+static struct routing routing(const struct cost_input *call, const struct params *params)
 {
-    return stages_routing(call, knobs, (int)knobs->value[KNOB_DIMENSIONS]);
+    return stages_routing(call, params, (int)params->value[PARAM_DIMENSIONS]);
 }
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    const struct routing way = routing(call, knobs);
+    const struct routing way = routing(call, params);
     return (struct estimate){.cost = stages_cost(call, &way)};
 }
 
 const struct algorithm exchange_grid = {
     .name = "grid",
     .summary = "messages combined along each dimension of a 2D, 3D or deeper grid",
-    .knobs = {[KNOB_DIMENSIONS] = {2, MAX_ROUTE_DIMENSIONS}, ENVELOPE_KNOBS},
+    .params = {[PARAM_DIMENSIONS] = {2, MAX_ROUTE_DIMENSIONS}, ENVELOPE_PARAMS},
     .estimate = estimate,
     .routing = routing,
 };

@@ -8,20 +8,20 @@
 
 enum { MAX_RADIX = 64 };
 
-static struct routing routing(const struct situation *call, const struct knobs *knobs)
+static struct routing routing(const struct cost_input *call, const struct params *params)
 {
     /* It has room for one head at a time, as a hypercube has. */
-    struct routing way = stages_routing(call, knobs, hypercube_shape(call));
+    struct routing way = stages_routing(call, params, hypercube_shape(call));
     way.carrier = CARRIER_NBX;
     way.shape = SHAPE_DIRECT;
-    way.radix = (int)knobs->value[KNOB_RADIX];
+    way.radix = (int)params->value[PARAM_RADIX];
     return way;
 }
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    const struct routing way = routing(call, knobs);
-    const int ranks = call->job.ranks, peers = call->spread.peers;
+    const struct routing way = routing(call, params);
+    const int ranks = call->shape.ranks, peers = call->spread.peers;
     const int64_t head = sizeof(struct envelope_head), each = record_size_for(call->bytes, 1);
     const bool fits = head + each <= way.head_bytes;
 
@@ -47,7 +47,7 @@ static struct estimate estimate(const struct situation *call, const struct knobs
 const struct algorithm exchange_nbx = {
     .name = "nbx",
     .summary = "synchronous sends to just the destinations, and a nonblocking barrier",
-    .knobs = {[KNOB_RADIX] = {2, MAX_RADIX}, ENVELOPE_KNOBS},
+    .params = {[PARAM_RADIX] = {2, MAX_RADIX}, ENVELOPE_PARAMS},
     .estimate = estimate,
     .routing = routing,
 };

@@ -4,21 +4,21 @@
 #include "algos/exchange/stages.h"
 #include "algos/refusals.h"
 
-static struct routing routing(const struct situation *call, const struct knobs *knobs)
+static struct routing routing(const struct cost_input *call, const struct params *params)
 {
-    return stages_routing(call, knobs, SHAPE_NODE_AWARE);
+    return stages_routing(call, params, SHAPE_NODE_AWARE);
 }
 
-static struct estimate estimate(const struct situation *call, const struct knobs *knobs)
+static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
-    const struct routing way = routing(call, knobs);
+    const struct routing way = routing(call, params);
     return (struct estimate){.cost = stages_cost(call, &way)};
 }
 
 const struct algorithm exchange_node_aware = {
     .name = "node-aware",
     .summary = "one envelope for each pair of nodes, gathered and spread within them",
-    .knobs = {ENVELOPE_KNOBS},
+    .params = {ENVELOPE_PARAMS},
     .refusal = needs_two_levels,
     .estimate = estimate,
     .routing = routing,

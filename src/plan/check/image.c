@@ -101,7 +101,7 @@ bool image_create(struct trace *trace)
         return violate(trace, NULL, CHECK_TOO_LARGE, "the buffers have too many parts to check");
 
     for (int rank = 0; rank < problem->ranks; rank++) {
-        const bool is_source = family_of(problem->op) == COLL_OP_BCAST && rank == problem->root;
+        const bool is_source = has_one_buffer(problem->op) && rank == problem->root;
         int64_t count = 0;
         struct cell *cells =
             whole_buffer(trace, rank, is_source ? BUFFER_OUTPUT : BUFFER_INPUT, &count);
@@ -152,15 +152,14 @@ bool image_move(struct trace *trace, const struct event *source, struct region f
 bool image_verify(struct trace *trace)
 {
     const struct problem *problem = trace->problem;
-    const bool is_bcast = family_of(problem->op) == COLL_OP_BCAST;
-    const bool is_personal = problem->op == COLL_OP_ALLTOALL;
     for (int rank = 0; rank < problem->ranks; rank++) {
         int64_t count = 0;
         const struct cell *cells = whole_buffer(trace, rank, BUFFER_OUTPUT, &count);
         for (int i = 0; i < count; i++) {
             const int block = i / trace->cut_count, part = i % trace->cut_count;
-            if (cells[i].origin_rank != 1 + (is_bcast ? problem->root : block) ||
-                cells[i].origin_cell != (is_personal ? rank * trace->cut_count : 0) + part)
+            if (cells[i].origin_rank != 1 + (has_root(problem->op) ? problem->root : block) ||
+                cells[i].origin_cell !=
+                    (is_personal(problem->op) ? rank * trace->cut_count : 0) + part)
                 return violate(
                     trace, NULL, VIOLATION_WRONG_DATA, "rank %d: output byte %" PRId64 " %s", rank,
                     block * problem->bytes + trace->cuts[part],

@@ -45,7 +45,7 @@ static bool check_region(struct trace *trace, const struct event *event, bool wr
         return violate(trace, event, VIOLATION_BOUNDS,
                        "bytes %" PRId64 "..%" PRId64 " are outside the %s of %" PRId64, first,
                        end - 1, names[region.buffer], size);
-    const bool is_source = family_of(problem->op) == COLL_OP_BCAST && event->rank == problem->root;
+    const bool is_source = has_one_buffer(problem->op) && event->rank == problem->root;
     if (writes && region.buffer == (is_source ? BUFFER_OUTPUT : BUFFER_INPUT))
         return violate(trace, event, VIOLATION_READ_ONLY, "it writes to the caller's data");
     return true;
@@ -83,12 +83,11 @@ static bool append(struct trace *trace, const struct event *event)
 bool trace_record_rank(struct trace *trace, const struct plan *plan, struct round *round)
 {
     const struct problem *problem = &plan->problem;
-    const bool is_bcast = family_of(problem->op) == COLL_OP_BCAST;
+    const coll_op op = family_of(problem->op);
     int64_t *bytes = &trace->buffer_bytes[(int64_t)problem->rank * BUFFER_COUNT];
-    bytes[BUFFER_OUTPUT] = problem->bytes * (is_bcast ? 1 : problem->ranks);
-    bytes[BUFFER_INPUT] = problem->op == COLL_OP_ALLTOALL ? bytes[BUFFER_OUTPUT]
-                          : is_bcast                      ? 0
-                                                          : problem->bytes;
+    bytes[BUFFER_OUTPUT] = problem->bytes * blocks_in_call(op, problem->ranks);
+    bytes[BUFFER_INPUT] =
+        problem->bytes * blocks_on_side(operations[op].input, problem->ranks, false);
     bytes[BUFFER_SCRATCH] = plan->scratch_bytes;
 
     struct event event = {.rank = problem->rank, .round = plan->first_round};

@@ -17,7 +17,7 @@ coll_op op_of(enum kind kind)
     return ops[kind];
 }
 
-int list_members(const struct call *call, int rank, int size, int ranks[MOST_RANKS])
+int list_members(const struct test_call *call, int rank, int size, int ranks[MOST_RANKS])
 {
     int count = 0;
     for (int i = 0; i < size; i++) {
@@ -28,7 +28,7 @@ int list_members(const struct call *call, int rank, int size, int ranks[MOST_RAN
     return count;
 }
 
-void api_create(struct api_call *self, coll_comm *comm, struct call call, enum form form)
+void api_create(struct api_call *self, coll_comm *comm, struct test_call call, enum form form)
 {
     *self = (struct api_call){.form = form, .comm = comm};
     workload_create(&self->work, call, coll_comm_rank(comm), coll_comm_size(comm));
@@ -39,7 +39,7 @@ void api_create(struct api_call *self, coll_comm *comm, struct call call, enum f
 static coll_status multicast(struct api_call *self)
 {
     const struct workload *work = &self->work;
-    const struct call *call = &work->call;
+    const struct test_call *call = &work->call;
     unsigned char *buffer = work->receive.buffer;
     if (self->group)
         return CALL(self, multicast_group, buffer, call->bytes, call->root, call->tag, self->group);
@@ -52,7 +52,7 @@ static coll_status multicast(struct api_call *self)
 /* The arrays are copies on the stack, so a request that kept a pointer to them would go wrong. */
 static coll_status make_call(struct api_call *self)
 {
-    const struct call *call = &self->work.call;
+    const struct test_call *call = &self->work.call;
     const struct side in = self->work.send, out = self->work.receive;
     const unsigned char *all = call->in_place ? out.buffer : in.buffer;
     const unsigned char *own = all + (call->in_place ? out.offsets[self->work.rank] : 0);
@@ -125,7 +125,7 @@ void api_free(struct api_call *self)
     workload_free(&self->work);
 }
 
-void api_run(coll_comm *comm, struct call call, enum form form)
+void api_run(coll_comm *comm, struct test_call call, enum form form)
 {
     struct api_call self;
     api_create(&self, comm, call, form);

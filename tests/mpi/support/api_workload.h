@@ -19,16 +19,16 @@ struct api_call {
 
 coll_op op_of(enum kind kind);
 /* Lists a multicast's members, in another order on each rank. Returns their number. */
-int list_members(const struct call *call, int rank, int size, int ranks[MOST_RANKS]);
+int list_members(const struct test_call *call, int rank, int size, int ranks[MOST_RANKS]);
 
-void api_create(struct api_call *self, coll_comm *comm, struct call call, enum form form);
+void api_create(struct api_call *self, coll_comm *comm, struct test_call call, enum form form);
 /* These two may be repeated. The second waits, and checks every byte. */
 void api_start(struct api_call *self);
 void api_finish(struct api_call *self);
 void api_free(struct api_call *self);
 
 /* All of the above; twice if it is persistent. */
-void api_run(coll_comm *comm, struct call call, enum form form);
+void api_run(coll_comm *comm, struct test_call call, enum form form);
 
 /* Collective. Forces each algorithm that the communicator takes in turn, and then returns false and
  * leaves the choice to the model. *index starts at 0. */

@@ -4,8 +4,8 @@
 
 #include "support/test.h"
 
-/* A communicator other than the world leaves at most this many calls to the MPI. */
-enum { MOST_DEFERRED_CALLS = 16 };
+/* A communicator other than the world leaves at most its first call to the MPI. */
+enum { MOST_DEFERRED_CALLS = 1 };
 
 void checked_mpi_bcast(MPI_Comm comm, int bytes, int root);
 void checked_mpi_alltoall(MPI_Comm comm, int block_bytes, bool in_place);

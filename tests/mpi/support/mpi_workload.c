@@ -38,8 +38,8 @@ DEFINE_CALL(call_with_large_counts, _c, MPI_Count, MPI_Aint)
 DEFINE_CALL(call_with_large_counts, , int, int)
 #endif
 
-int mpi_call(enum kind kind, const struct argument *send, const struct argument *receive, int root,
-             MPI_Comm comm, bool large)
+int typed_mpi_call(enum kind kind, const struct argument *send, const struct argument *receive,
+                   int root, MPI_Comm comm, bool large)
 {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     const struct argument junk = {.buffer = MPI_IN_PLACE, .type = MPI_DATATYPE_NULL, .count = -7};
@@ -60,11 +60,11 @@ static struct argument argument_of(const struct side *side, size_t count)
 /* The seed picks the kind of count. */
 static int mpi_call_workload(const struct workload *work, MPI_Comm comm)
 {
-    const struct call *call = &work->call;
+    const struct test_call *call = &work->call;
     const struct argument send = argument_of(&work->send, work->send.bytes[0]);
     const struct argument receive = argument_of(&work->receive, call->bytes);
-    return mpi_call(call->kind, call->in_place ? NULL : &send, &receive, call->root, comm,
-                    call->seed / 8 % 2);
+    return typed_mpi_call(call->kind, call->in_place ? NULL : &send, &receive, call->root, comm,
+                          call->seed / 8 % 2);
 }
 
 bool is_reported(const struct workload *work)
@@ -76,7 +76,7 @@ bool is_reported(const struct workload *work)
     return reported;
 }
 
-bool mpi_run(MPI_Comm comm, struct call call)
+bool mpi_run(MPI_Comm comm, struct test_call call)
 {
     int rank = 0, size = 0;
     MPI_Comm_rank(comm, &rank);
@@ -90,7 +90,7 @@ bool mpi_run(MPI_Comm comm, struct call call)
     return is_reported(&work);
 }
 
-void mpi_run_by_coll(MPI_Comm comm, struct call call)
+void mpi_run_by_coll(MPI_Comm comm, struct test_call call)
 {
     call_set_context(&call, "intercepted");
     expect_calls(operation_name(call.kind), BY_COLL, mpi_run(comm, call));

@@ -62,6 +62,6 @@ void check_blocks(struct scripted_blocks *scripted)
 void checked_alltoallv(coll_comm *comm, struct script script, bool in_place)
 {
     struct scripted_blocks scripted = blocks_of(script, in_place);
-    CHECK_OK(coll_alltoallv(ALLTOALLV_ARGUMENTS(scripted.blocks), comm));
+    CHECK_OK(coll_alltoallv(ALLTOALLV_ARGUMENTS(scripted.call), comm));
     check_blocks(&scripted);
 }

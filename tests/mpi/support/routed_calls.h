@@ -12,8 +12,10 @@ void deposit_script(coll_exchange *exchange, const struct script *script);
 void check_messages(coll_exchange *exchange, const struct script *script);
 void checked_exchange(coll_exchange *exchange, struct script script);
 
-#define ALLTOALLV_ARGUMENTS(b) \
-    (b).send, (b).send_bytes, (b).send_offsets, (b).receive, (b).receive_bytes, (b).receive_offsets
+#define ALLTOALLV_ARGUMENTS(b)                                                      \
+    (b).input.base, (b).in_place ? NULL : (b).input.bytes,                          \
+        (b).in_place ? NULL : (b).input.offsets, (b).output.base, (b).output.bytes, \
+        (b).output.offsets
 
 struct scripted_blocks blocks_of(struct script script, bool in_place);
 /* Also frees them. */

@@ -93,13 +93,13 @@ static void side_check_and_free(struct typed_side *side)
     free(side->expected);
 }
 
-static uint32_t seed_of(const struct call *call, int from, int to)
+static uint32_t seed_of(const struct test_call *call, int from, int to)
 {
     const bool personal = call->kind == ALLTOALL || call->kind == ALLTOALLV;
     return pattern_seed((int)(call->seed / 2), from, personal ? to : 0);
 }
 
-void typed_run(struct call call, struct typing send, struct typing receive)
+void typed_run(struct test_call call, struct typing send, struct typing receive)
 {
     struct workload groups;
     workload_create(&groups, call, world_rank, world_size);
@@ -115,8 +115,8 @@ void typed_run(struct call call, struct typing send, struct typing receive)
     }
     memcpy(in.expected, in.memory, in.bytes);
 
-    CHECK_EQUAL(mpi_call(call.kind, in_place ? NULL : &in.argument, &out.argument, call.root,
-                         MPI_COMM_WORLD, call.seed / 8 % 2),
+    CHECK_EQUAL(typed_mpi_call(call.kind, in_place ? NULL : &in.argument, &out.argument, call.root,
+                               MPI_COMM_WORLD, call.seed / 8 % 2),
                 MPI_SUCCESS);
     expect_calls(operation_name(call.kind), BY_COLL, is_reported(&groups));
     for (int peer = 0; peer < world_size; peer++)

@@ -13,6 +13,6 @@ struct typing {
 };
 
 /* The call's sizes count groups instead of bytes. Expects coll to run it. */
-void typed_run(struct call call, struct typing send, struct typing receive);
+void typed_run(struct test_call call, struct typing send, struct typing receive);
 
 #endif

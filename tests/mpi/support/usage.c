@@ -4,6 +4,7 @@
 
 #include <dirent.h>
 #include <malloc.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,6 +44,15 @@ struct usage usage_now(void)
     FILE *file = open_to_read("/proc/self/maps");
     for (; fgets(line, sizeof line, file); usage.mappings++)
         usage.system_v_mappings += strstr(line, "/SYSV") != NULL;
+    fclose(file);
+    file = open_to_read("/proc/self/smaps");
+    for (bool system_v = false; fgets(line, sizeof line, file);) {
+        system_v = system_v || strstr(line, "/SYSV");
+        if (system_v && strncmp(line, "Pss:", 4) == 0) {
+            usage.system_v_bytes += strtoll(line + 4, NULL, 10) * 1024;
+            system_v = false;
+        }
+    }
     fclose(file);
     file = open_to_read("/proc/self/status");
     while (fgets(line, sizeof line, file))

@@ -5,7 +5,8 @@
 struct usage {
     long long heap_bytes, resident_bytes;
     int descriptors, mappings;
-    int system_v_mappings; /* as coll's segments are */
+    int system_v_mappings;    /* as coll's segments are */
+    long long system_v_bytes; /* this process's share of their resident pages */
 };
 
 struct usage usage_now(void);

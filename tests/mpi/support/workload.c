@@ -33,14 +33,14 @@ static bool varies(enum kind kind)
     return kind == ALLTOALLV || kind == ALLGATHERV || kind == EXCHANGE;
 }
 
-bool is_member(const struct call *call, int rank)
+bool is_member(const struct test_call *call, int rank)
 {
     return call->kind != MULTICAST || !call->members || (call->members >> rank & 1);
 }
 
-struct call call_draw(uint64_t *random, enum kind kind, int size, int size_bits)
+struct test_call call_draw(uint64_t *random, enum kind kind, int size, int size_bits)
 {
-    struct call call = {.kind = kind};
+    struct test_call call = {.kind = kind};
     call.bytes = 1 + draw(random, 2U << draw(random, size_bits));
     call.root = (int)draw(random, size);
     call.in_place = draw(random, 3) == 0;
@@ -51,14 +51,14 @@ struct call call_draw(uint64_t *random, enum kind kind, int size, int size_bits)
     return call;
 }
 
-void call_set_context(const struct call *call, const char *note)
+void call_set_context(const struct test_call *call, const char *note)
 {
     test_context("%s of %zu bytes, root %d, in place %d, skew %d, seed %u, members %#x, %s",
                  kind_name(call->kind), call->bytes, call->root, call->in_place, call->skew,
                  call->seed, call->members, note);
 }
 
-static size_t bytes_between(const struct call *call, int from, int to)
+static size_t bytes_between(const struct test_call *call, int from, int to)
 {
     if (call->kind == BARRIER)
         return 0;
@@ -86,7 +86,7 @@ static void lay_out(struct side *side, int blocks, enum placement placement)
     side->buffer = guarded_alloc(side->span);
 }
 
-void workload_create(struct workload *work, struct call call, int rank, int size)
+void workload_create(struct workload *work, struct test_call call, int rank, int size)
 {
     CHECK(size <= MOST_RANKS, "too many ranks for this test");
     call.in_place = broadcasts(call.kind) || (call.in_place && call.kind != EXCHANGE);

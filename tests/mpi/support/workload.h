@@ -20,7 +20,7 @@ enum skew {
 enum { SKEWS = EVEN + 1 };
 
 /* What all ranks agree on. */
-struct call {
+struct test_call {
     enum kind kind;
     size_t bytes;
     int root;
@@ -39,7 +39,7 @@ struct side {
 /* Blocks of varied sizes lie back to back, after a margin, with gaps, or in reverse order, and not
  * alike on all ranks. A broadcast's buffer is `receive`, and an allgather sends block 0. */
 struct workload {
-    struct call call;
+    struct test_call call;
     int rank, size, fills;
     struct side send, receive;
 };
@@ -48,12 +48,12 @@ const char *kind_name(enum kind kind);
 /* As in the report. */
 const char *operation_name(enum kind kind);
 
-bool is_member(const struct call *call, int rank);
+bool is_member(const struct test_call *call, int rank);
 /* A call whose arguments are all drawn, with blocks of about 1 to 2^`size_bits` bytes. */
-struct call call_draw(uint64_t *random, enum kind kind, int size, int size_bits);
-void call_set_context(const struct call *call, const char *note);
+struct test_call call_draw(uint64_t *random, enum kind kind, int size, int size_bits);
+void call_set_context(const struct test_call *call, const char *note);
 
-void workload_create(struct workload *work, struct call call, int rank, int size);
+void workload_create(struct workload *work, struct test_call call, int rank, int size);
 /* Gives the input new contents. Needed before each run. */
 void workload_fill(struct workload *work);
 /* Checks the output, the gaps and the input, and blanks them, even if a peer still reads. */

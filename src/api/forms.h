@@ -1,0 +1,65 @@
+/* The forms of a call in the API. An operation gives only a function that checks its arguments into
+ * a call. */
+#ifndef COLL_API_FORMS_H
+#define COLL_API_FORMS_H
+
+#include "call/device/device.h"
+#include "call/run.h"
+
+#include <coll/coll.h>
+
+coll_status check_root(const coll_comm *comm, int root);
+/* For a buffer of `blocks` times `bytes`. */
+coll_status check_buffer(const char *name, const void *buffer, size_t bytes, int blocks);
+
+/* Checks and clears the pointer that a new request is to be stored in. */
+coll_status check_request_pointer(coll_request **request);
+/* Turns the result of a coll_NAME_init into that of coll_iNAME. */
+coll_status start_new_request(coll_status made, coll_request **request);
+
+static ALWAYS_INLINE coll_status run_blocking(coll_comm *comm, const struct call *call)
+{
+    coll_status status = COLL_OK;
+    if (comm->reporting)
+        observation_begin(call->op);
+    if (!call_is_plain(call) || !call_run_fast(comm, call->op, call->input.base, call->output.base,
+                                               call->bytes, call->root, &status))
+        return call_run(comm, call);
+    return comm->reporting ? observation_end(status) : status;
+}
+
+#define UNWRAP(...) __VA_ARGS__
+
+/* Defines coll_NAME, coll_NAME_init and coll_iNAME from describe_NAME(ARGUMENTS, &call), which also
+ * shows that the communicator COMM exists. */
+#define DEFINE_FORMS(NAME, COMM, PARAMETERS, ARGUMENTS)                                   \
+    coll_status coll_##NAME PARAMETERS                                                    \
+    {                                                                                     \
+        struct call call;                                                                 \
+        const coll_status status = describe_##NAME(UNWRAP ARGUMENTS, &call);              \
+        return status == COLL_OK ? run_blocking(COMM, &call) : status;                    \
+    }                                                                                     \
+    coll_status coll_##NAME##_init(UNWRAP PARAMETERS, coll_request **request)             \
+    {                                                                                     \
+        struct call call;                                                                 \
+        coll_status status = check_request_pointer(request);                              \
+        if (status == COLL_OK)                                                            \
+            status = describe_##NAME(UNWRAP ARGUMENTS, &call);                            \
+        return status == COLL_OK ? request_create(COMM, &call, NULL, request) : status;   \
+    }                                                                                     \
+    coll_status coll_i##NAME(UNWRAP PARAMETERS, coll_request **request)                   \
+    {                                                                                     \
+        return start_new_request(coll_##NAME##_init(UNWRAP ARGUMENTS, request), request); \
+    }
+
+/* Those, and coll_NAME_on_stream. */
+#define DEFINE_FORMS_WITH_STREAM(NAME, COMM, PARAMETERS, ARGUMENTS)                     \
+    DEFINE_FORMS(NAME, COMM, PARAMETERS, ARGUMENTS)                                     \
+    coll_status coll_##NAME##_on_stream(UNWRAP PARAMETERS, void *stream)                \
+    {                                                                                   \
+        struct call call;                                                               \
+        const coll_status status = describe_##NAME(UNWRAP ARGUMENTS, &call);            \
+        return status == COLL_OK ? device_call_on_stream(COMM, &call, stream) : status; \
+    }
+
+#endif

@@ -1,0 +1,70 @@
+#include "call/comparison.h"
+
+#include "call/consistency.h"
+#include "observe/trace.h"
+
+#include <limits.h>
+
+/* The call failed on some rank. */
+#define UNTIMED INT64_MAX
+
+/* The output function of Vigna's SplitMix64. */
+static uint64_t mix(uint64_t bits)
+{
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
+    return bits ^ bits >> 31;
+}
+
+static enum contender toss(struct comparison *comparison)
+{
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15U;
+    return mix(mix(comparison->seed) + ++comparison->tosses * golden_ratio) >> 63 ? SIDE_MPI
+                                                                                  : SIDE_COLL;
+}
+
+/* All ranks must answer alike. The MPI's allgatherv counts in ints. A call that it runs in any case
+ * has nothing to be compared with. */
+static bool is_comparable(const struct observation *observation)
+{
+    const struct row_key *key = &observation->key;
+    return !key->is_request && key->reason == REASON_NONE && !operations[key->op].beyond_mpi &&
+           (key->op != COLL_OP_ALLGATHER || observation->bytes <= INT_MAX);
+}
+
+static void meet(coll_comm *comm)
+{
+    struct comparison *comparison = &comm->comparison;
+    int64_t most[TRIAL_FACTS] = {UNTIMED, 0};
+    MPI_Request request = MPI_REQUEST_NULL;
+    const int error = PMPI_Iallreduce(comparison->facts, most, TRIAL_FACTS, MPI_INT64_T, MPI_MAX,
+                                      comm->endpoint.mpi, &request);
+    if (comm_await(comm, error, &request) == COLL_OK && most[TRIAL_NANOSECONDS] != UNTIMED &&
+        comparison->tosses > 1)
+        samples_add(comparison->op, (int)most[TRIAL_RANGE], comparison->side,
+                    most[TRIAL_NANOSECONDS]);
+}
+
+bool comparison_takes_mpi(coll_comm *comm, struct observation *observation)
+{
+    struct comparison *comparison = &comm->comparison;
+    if (observation->key.op == COLL_OP_MULTICAST) /* which some ranks never see */
+        return false;
+    /* The call that set the communicator up began before some ranks knew that they must time it. */
+    const bool is_first = !comparison->has_seen_call;
+    comparison->has_seen_call = true;
+    if (!comparison->seed || is_first || !is_comparable(observation))
+        return false;
+
+    /* Whatever follows the meeting delays this rank's start, so this comes before. */
+    const enum contender side = toss(comparison);
+    meet(comm);
+    comparison->op = observation->key.op;
+    comparison->side = side;
+    comparison->facts[TRIAL_NANOSECONDS] = UNTIMED;
+    comparison->facts[TRIAL_RANGE] = observation->key.range;
+    observation->sample = &comparison->facts[TRIAL_NANOSECONDS];
+    observation->key.reason = side == SIDE_MPI ? REASON_COMPARED : REASON_NONE;
+    observation->start = trace_now();
+    return side == SIDE_MPI;
+}

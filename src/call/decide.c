@@ -1,0 +1,62 @@
+#include "call/run.h"
+
+#include "algos/table.h"
+#include "call/consistency.h"
+#include "call/exchange.h"
+#include "comm/create.h"
+#include "comm/group.h"
+
+/* A request's turn may come in another order on each rank, so the MPI cannot run an irregular one,
+ * whose arguments may first have to be staged. */
+static const struct decision *without_native(const struct selector *selector)
+{
+    static _Thread_local struct decision direct;
+    const struct cost_input call = cost_input_of(&selector->policy, &selector->shape, 1);
+    int index = 0;
+    while (algorithm_at(COLL_OP_ALLTOALLV, index) != &alltoallv_direct)
+        index++;
+    direct.choice = search_params(COLL_OP_ALLTOALLV, index, &call, NULL);
+    direct.routing = alltoallv_direct.routing(&call, &direct.choice.params);
+    return &direct;
+}
+
+/* An alltoallv's request learns nothing, so it takes the decision for unknown traffic, which no
+ * traffic is very slow under. */
+static const struct decision *choose(coll_comm *comm, const struct call *call, bool blocking)
+{
+    struct selector *selector = comm->selector;
+    if (call->group)
+        return selector_choose_for_group(selector, &comm->group_decisions, &call->group->shape,
+                                         call->bytes);
+    if (!is_irregular(call->op))
+        return selector_choose(selector, call->op, call->bytes);
+    if (call->exchange || blocking)
+        return forecast_decide(call->exchange ? &call->exchange->forecast : &comm->forecast,
+                               selector, call->op);
+    const struct decision *decision = decide_unknown(selector, call->op);
+    return is_native(decision) ? without_native(selector) : decision;
+}
+
+coll_status call_decide(coll_comm *comm, const struct call *call, bool blocking,
+                        const struct decision **decision)
+{
+    *decision = NULL;
+    coll_status status = call->exchange ? exchange_check_idle(call->exchange) : COLL_OK;
+    if (status == COLL_OK && blocking)
+        status = check_consistency(comm, call);
+    if (status != COLL_OK || call_is_empty(call))
+        return status;
+    if (!blocking && (status = check_runs_without_mpi(comm, call->op)) != COLL_OK)
+        return status;
+    const struct decision *chosen = choose(comm, call, blocking);
+    const bool needs_messages =
+        !is_native(chosen) &&
+        (!node_path_of(chosen) || may_vote_on_gpus(comm, call->op, call->bytes));
+    if (needs_messages && !comm->is_connected && !comm_connect(comm))
+        chosen = native_decision(call->op);
+    const int64_t bytes = !comm->reporting ? 0
+                          : call->exchange ? call->exchange->deposits.load.sent_bytes
+                                           : call_total_bytes(call);
+    *decision = call_record(comm, call->op, bytes, chosen);
+    return COLL_OK;
+}

@@ -1,0 +1,192 @@
+#include "call/execution.h"
+
+#include "call/exchange.h"
+#include "call/native.h"
+#include "comm/group.h"
+#include "net/mpi_util.h"
+
+#include <stdlib.h>
+
+struct problem problem_of_call(const coll_comm *comm, const struct call *call)
+{
+    return (struct problem){.op = call->op,
+                            .rank = call->rank,
+                            .ranks = call->ranks,
+                            .root = call->root,
+                            .bytes = call->bytes,
+                            .starts = call->output.starts,
+                            .nodes = call->group ? &call->group->nodes : &comm->endpoint.nodes,
+                            .torus = &comm->selector->policy.profile.machine.torus};
+}
+
+static struct lane lane_of(const struct execution *execution)
+{
+    return (struct lane){&execution->comm->endpoint, execution->tag, execution->call->members};
+}
+
+/* A group or an array of sizes may have changed behind its pointer. */
+static bool is_planned(const struct execution *execution, const struct choice *choice)
+{
+    const struct call *call = execution->call;
+    const struct problem *old = &execution->plan->problem;
+    return execution->planned == choice->algorithm && !call->group && !call->output.starts &&
+           !old->starts && old->op == call->op && old->bytes == call->bytes &&
+           old->root == call->root &&
+           memcmp(&execution->plan->params, &choice->params, sizeof choice->params) == 0;
+}
+
+static coll_status prepare_plan(struct execution *execution, const struct choice *choice)
+{
+    const struct call *call = execution->call;
+    if (!execution->plan && !(execution->plan = plan_create()))
+        return OUT_OF_MEMORY("a plan");
+    if (!is_planned(execution, choice)) {
+        const struct problem problem = problem_of_call(execution->comm, call);
+        algorithm_prepare(choice->algorithm, &choice->params, &problem, execution->plan);
+        execution->planned = choice->algorithm;
+    }
+    /* A barrier runs an allgather's plan, on a byte for each rank that nobody looks at. */
+    const int64_t scratch = execution->plan->scratch_bytes,
+                  signals = has_buffers(call->op) ? 0 : call->ranks;
+    const coll_status status = workspace_reserve(&execution->scratch, scratch + signals);
+    if (status != COLL_OK)
+        return status;
+    unsigned char *output =
+        signals ? memset(execution->scratch.data + scratch, 0, signals) : call->output.base;
+    executor_start(&execution->executor, lane_of(execution), execution->plan,
+                   signals ? output + call->rank : call->input.base, output,
+                   execution->scratch.data);
+    execution->shm = execution->plan->path ? SHM_MANY_STEPS : SHM_UNUSED;
+    return COLL_OK;
+}
+
+static enum executor_kind kind_of(const struct decision *decision, const struct call *call)
+{
+    return node_path_of(decision)   ? BY_SHARED_MEMORY
+           : is_native(decision)    ? BY_MPI
+           : call->exchange         ? BY_EXCHANGE
+           : is_irregular(call->op) ? BY_ROUTE
+                                    : BY_PLAN;
+}
+
+static coll_status prepare_executor(struct execution *execution, const struct decision *decision)
+{
+    coll_comm *comm = execution->comm;
+    switch (execution->kind) {
+    case BY_SHARED_MEMORY:
+        execution->shm = SHM_ONE_STEP;
+        break;
+    case BY_PLAN:
+        return prepare_plan(execution, &decision->choice);
+    case BY_EXCHANGE:
+        return exchange_open(execution->call->exchange, &decision->routing);
+    case BY_MPI:
+        execution->native = MPI_REQUEST_NULL;
+        return native_start(execution->call, comm->endpoint.mpi, &execution->scratch,
+                            execution->blocking ? NULL : &execution->native);
+    case BY_ROUTE:
+    case BY_NOTHING:
+        break;
+    }
+    return COLL_OK;
+}
+
+coll_status execution_prepare(struct execution *execution, coll_comm *comm,
+                              const struct decision *decision, const struct call *call, int tag,
+                              bool blocking)
+{
+    if (execution->comm_serial != comm->serial) {
+        execution->planned = NULL;
+        alltoallv_destroy(&execution->routed);
+        execution->routed = (struct alltoallv){0};
+    }
+    execution->comm = comm;
+    execution->comm_serial = comm->serial;
+    execution->call = call;
+    execution->tag = tag;
+    execution->blocking = blocking;
+    execution->shm = SHM_UNUSED;
+    execution->kind = BY_NOTHING;
+    if (!decision)
+        return COLL_OK;
+    if (!node_path_of(decision) && !endpoint_has_mpi(&comm->endpoint))
+        return call->op == COLL_OP_BARRIER && blocking ? comm->ranks.barrier(comm->ranks.context)
+                                                       : check_runs_without_mpi(comm, call->op);
+    execution->kind = kind_of(decision, call);
+    execution->path = node_path_of(decision);
+    execution->routing = decision->routing;
+    if (execution->kind != BY_SHARED_MEMORY || call->aliased) {
+        const coll_status status = packing_open(&execution->packing, call, NEEDS_PLAIN_BYTES);
+        if (status != COLL_OK)
+            return status;
+        execution->call = &execution->packing.call;
+    }
+    return prepare_executor(execution, decision);
+}
+
+static coll_status conclude(struct execution *execution, coll_status status)
+{
+    if (execution->kind == BY_EXCHANGE)
+        status = exchange_close(execution->call->exchange, status);
+    /* Ranks see their requests complete at different times, so those cannot choose for the next. */
+    if (execution->kind == BY_ROUTE && execution->routing.carrier == CARRIER_STAGES &&
+        execution->blocking && status == COLL_OK)
+        forecast_learn(&execution->comm->forecast, execution->routed.transport.router.load);
+    workspace_release(&execution->scratch);
+    return execution->call == &execution->packing.call ? packing_close(&execution->packing, status)
+                                                       : status;
+}
+
+coll_status execution_begin(struct execution *execution)
+{
+    coll_comm *comm = execution->comm;
+    const struct call *call = execution->call;
+    coll_status status = COLL_OK;
+    if (execution->kind == BY_SHARED_MEMORY)
+        shm_start(&execution->transfer, comm->endpoint.shm, call, execution->path,
+                  lent_from(&execution->routing));
+    else if (execution->kind == BY_ROUTE)
+        status = alltoallv_start(&execution->routed, lane_of(execution), &execution->routing, call);
+    else if (execution->kind == BY_EXCHANGE)
+        status = transport_start(&call->exchange->transport, lane_of(execution),
+                                 &comm->odd_nbx[lane_of_tag(execution->tag)]);
+    return status == COLL_OK ? COLL_OK : conclude(execution, status);
+}
+
+static coll_status advance_executor(struct execution *execution, bool block, bool *complete)
+{
+    switch (execution->kind) {
+    case BY_SHARED_MEMORY:
+        *complete = endpoint_advance_transfer(&execution->comm->endpoint, &execution->transfer);
+        return *complete ? mismatch_status(execution->transfer.mismatch) : COLL_OK;
+    case BY_PLAN:
+        return executor_advance(&execution->executor, block, complete);
+    case BY_ROUTE:
+        return alltoallv_advance(&execution->routed, block, complete);
+    case BY_EXCHANGE:
+        return transport_advance(&execution->call->exchange->transport, block, complete);
+    case BY_MPI:
+        if (!execution->blocking)
+            return request_advance(&execution->native, block, complete);
+        break;
+    case BY_NOTHING:
+        break;
+    }
+    *complete = true;
+    return COLL_OK;
+}
+
+coll_status execution_advance(struct execution *execution, bool block, bool *complete)
+{
+    const coll_status status = advance_executor(execution, block, complete);
+    return *complete || status != COLL_OK ? conclude(execution, status) : COLL_OK;
+}
+
+void execution_destroy(struct execution *execution)
+{
+    packing_destroy(&execution->packing);
+    executor_destroy(&execution->executor);
+    alltoallv_destroy(&execution->routed);
+    workspace_free(&execution->scratch);
+    free(execution->plan);
+}

@@ -1,0 +1,65 @@
+/* A call on host memory, on whichever executor its decision names. */
+#ifndef COLL_CALL_EXECUTION_H
+#define COLL_CALL_EXECUTION_H
+
+#include "call/packing.h"
+#include "comm/comm.h"
+#include "net/alltoallv.h"
+#include "net/executor.h"
+#include "net/progress.h"
+
+enum executor_kind { BY_NOTHING, BY_SHARED_MEMORY, BY_PLAN, BY_ROUTE, BY_EXCHANGE, BY_MPI };
+
+/* Zero is a valid initial state. It keeps what a repeated call needs: its plan and its memory. */
+struct execution {
+    coll_comm *comm;
+    uint64_t comm_serial;
+    const struct call *call; /* as it runs */
+    int tag;
+    bool blocking;
+    enum executor_kind kind;
+    enum shm_use shm;
+    enum node_path path;
+    struct routing routing;
+
+    struct packing packing;
+    struct shm_transfer transfer;
+    struct plan *plan;
+    const struct algorithm *planned;
+    struct executor executor;
+    struct alltoallv routed;
+    MPI_Request native;
+    struct workspace scratch; /* a plan's, or the arrays of the MPI's collective */
+};
+
+static inline bool is_native(const struct decision *decision)
+{
+    return algorithm_is_native(decision->choice.algorithm);
+}
+
+/* The path of a decision that is a single transfer through shared memory, or PATH_NONE. */
+static inline enum node_path node_path_of(const struct decision *decision)
+{
+    return decision->routing.carrier == CARRIER_SHM ? PATH_INLINE
+                                                    : decision->choice.algorithm->path;
+}
+
+static inline int64_t lent_from(const struct routing *routing)
+{
+    return routing->carrier == CARRIER_SHM ? routing->large_bytes : INT64_MAX;
+}
+
+/* On the caller's thread, where the calls are in one order on all ranks. So this is what starts the
+ * MPI's own collective, or runs it if the call is blocking. The call must last until it is over. */
+coll_status execution_prepare(struct execution *execution, coll_comm *comm,
+                              const struct decision *decision, const struct call *call, int tag,
+                              bool blocking);
+/* On any thread, once the call has its tags and the shared memory to itself. */
+coll_status execution_begin(struct execution *execution);
+/* Does what can be done without waiting, or with `block` waits in MPI for messages. */
+coll_status execution_advance(struct execution *execution, bool block, bool *complete);
+void execution_destroy(struct execution *execution);
+
+struct problem problem_of_call(const coll_comm *comm, const struct call *call);
+
+#endif

@@ -1,0 +1,24 @@
+/* Calls on plain bytes as the MPI's own collectives. */
+#ifndef COLL_CALL_NATIVE_H
+#define COLL_CALL_NATIVE_H
+
+#include "base/workspace.h"
+#include "op/call.h"
+
+#include <mpi.h>
+
+/* Starts one, or with a NULL `request` runs it. `arrays` must last until it is over. */
+typedef coll_status native_function(const struct call *call, MPI_Comm comm,
+                                    struct workspace *arrays, MPI_Request *request);
+
+/* Each operation has one, so the library does not link without it. */
+#define OPERATION(id, name, ...) native_function native_##name;
+#include "op/operations.def"
+#undef OPERATION
+
+native_function native_start;
+
+#define BLOCKING_OR_NOT(blocking, nonblocking, ...) \
+    (request ? nonblocking(__VA_ARGS__, request) : blocking(__VA_ARGS__))
+
+#endif

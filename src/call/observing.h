@@ -1,0 +1,26 @@
+/* Where a call meets the report, the comparison and the trace. See docs/observing.md. */
+#ifndef COLL_CALL_OBSERVING_H
+#define COLL_CALL_OBSERVING_H
+
+#include "comm/comm.h"
+#include "observe/observation.h"
+
+const struct decision *observe_decision(coll_comm *comm, int64_t bytes,
+                                        const struct decision *decision);
+
+/* Makes a decision the latest, and returns it; or for a blocking call that a comparison gives to
+ * the MPI, the MPI's own. `bytes` is what the report counts. */
+static inline const struct decision *call_record(coll_comm *comm, coll_op op, int64_t bytes,
+                                                 const struct decision *decision)
+{
+    comm->endpoint.latest_op = op;
+    if (__builtin_expect(comm->reporting, false))
+        decision = observe_decision(comm, bytes, decision);
+    comm->last_algorithm = decision->choice.algorithm->name;
+    return decision;
+}
+
+/* For an operation that MPI has. It lasts until the thread next asks. */
+const struct decision *native_decision(coll_op op);
+
+#endif

@@ -1,0 +1,183 @@
+#include "call/request.h"
+
+#include "call/device/device.h"
+#include "call/run.h"
+#include "observe/trace.h"
+
+#include <stdlib.h>
+
+static coll_status prepare(coll_request *request, const struct decision *decision, int tag)
+{
+    coll_comm *comm = request->comm;
+    const struct call *call = &request->call;
+    request->task.claim = (struct claim){&comm->endpoint, tag, SHM_UNUSED};
+    request->on_device = false;
+    coll_status status = comm->gpu && decision ? device_prepare(request, decision) : COLL_OK;
+    if (status != COLL_OK || request->on_device)
+        return status;
+    status = execution_prepare(&request->host, comm, decision, call, tag, request->blocking);
+    request->task.claim.shm = request->host.shm;
+    return status;
+}
+
+static coll_status begin(struct task *task)
+{
+    coll_request *request = (coll_request *)task;
+    return request->on_device ? COLL_OK : execution_begin(&request->host);
+}
+
+static coll_status advance(struct task *task, bool block, bool *complete)
+{
+    coll_request *request = (coll_request *)task;
+    const coll_status status = request->on_device
+                                   ? device_advance(request->device, complete)
+                                   : execution_advance(&request->host, block, complete);
+    if (request->observation.start && (*complete || status != COLL_OK))
+        observation_end_request(&request->observation);
+    return status;
+}
+
+static void destroy(coll_request *request)
+{
+    device_job_free(request->device);
+    execution_destroy(&request->host);
+    coll_group_free(request->owned_group);
+    free(request);
+}
+
+/* Enough for the threads that are likely to be in slow calls at once. */
+static coll_request *_Atomic idle_requests[8];
+
+coll_request *request_borrow(coll_comm *comm, const struct call *call)
+{
+    coll_request *request = NULL;
+    for (int i = 0; i < COUNT_OF(idle_requests) && !request; i++)
+        request = atomic_exchange(&idle_requests[i], NULL);
+    if (request || (request = calloc(1, sizeof *request))) {
+        request->comm = comm;
+        request->call = *call;
+        request->blocking = true;
+    }
+    return request;
+}
+
+void request_give_back(coll_request *request)
+{
+    for (int i = 0; i < COUNT_OF(idle_requests); i++)
+        if (atomic_compare_exchange_strong(&idle_requests[i], &(coll_request *){NULL}, request))
+            return;
+    destroy(request);
+}
+
+/* Changes whenever a long call has got on, and so a new wait begins. */
+static int64_t progress_of(const coll_request *request)
+{
+    return request->on_device ? device_step(request->device) : request->host.executor.oldest;
+}
+
+coll_status request_run_blocking(coll_comm *comm, const struct decision *decision,
+                                 const struct call *call)
+{
+    coll_request *request = request_borrow(comm, call);
+    if (!request)
+        return OUT_OF_MEMORY("a call");
+    coll_status status = prepare(request, decision, call->group ? call->tag : lane_tag(0));
+    if (status == COLL_OK) {
+        progress_make_way(request->task.claim);
+        status = begin(&request->task);
+    }
+    bool complete = false;
+    for (unsigned polls = 0; status == COLL_OK; polls++) {
+        const int64_t before = progress_of(request);
+        if ((status = advance(&request->task, wait_may_block(), &complete)) != COLL_OK || complete)
+            break;
+        polls = progress_of(request) == before ? polls : 0;
+        status = endpoint_idle(&comm->endpoint, polls);
+    }
+    /* What MPI has given up may still write to the request's memory. */
+    if (status == COLL_OK || error_detail() != DETAIL_REVOKED)
+        request_give_back(request);
+    return status;
+}
+
+coll_status request_create(coll_comm *comm, const struct call *call, coll_group *owned,
+                           coll_request **made)
+{
+    const size_t array_bytes = call->ranks * sizeof(size_t);
+    const int arrays = 2 * ((call->input.bytes != NULL) + (call->output.bytes != NULL));
+    coll_request *request = *made = calloc(1, sizeof *request + arrays * array_bytes);
+    if (!request) {
+        coll_group_free(owned);
+        return OUT_OF_MEMORY("a request");
+    }
+    request->task.claim.endpoint = &comm->endpoint;
+    request->task.begin = begin;
+    request->task.advance = advance;
+    request->comm = comm;
+    request->call = *call;
+    request->owned_group = owned;
+    struct blocks *input = &request->call.input, *output = &request->call.output;
+    const size_t **given[] = {&input->bytes, &input->offsets, &output->bytes, &output->offsets};
+    for (int i = 0, kept = 0; i < COUNT_OF(given); i++)
+        if (*given[i])
+            *given[i] =
+                memcpy(request->arrays + (size_t)kept++ * call->ranks, *given[i], array_bytes);
+    return COLL_OK;
+}
+
+/* The decision is made at each start, where all ranks agree on what is forced. */
+coll_status coll_start(coll_request *request)
+{
+    if (!request)
+        return FAIL(COLL_ERR_ARGUMENT, "the request is null");
+    if (request->task.pending)
+        return FAIL(COLL_ERR_ARGUMENT, "the request is still in flight");
+    coll_comm *comm = request->comm;
+    const struct call *call = &request->call;
+    const int lane = call->group ? comm->latest_lane : comm->latest_lane % (LANES - 1) + 1;
+    const struct decision *decision = NULL;
+    if (comm->reporting)
+        observation_begin_request(call->op);
+    coll_status status = call_decide(comm, call, false, &decision);
+    if (status == COLL_OK)
+        status = prepare(request, decision, call->group ? call->tag : lane_tag(lane));
+    if (comm->reporting)
+        observation_start_request(status == COLL_OK, &request->observation);
+    /* Other ranks need not make the same mistake, so a refused start takes no lane. */
+    if (status != COLL_OK)
+        return status;
+    comm->latest_lane = lane;
+    task_start(&request->task);
+    return COLL_OK;
+}
+
+coll_status coll_test(coll_request *request, int *complete)
+{
+    if (!request || !complete)
+        return FAIL(COLL_ERR_ARGUMENT, "the request or the pointer for the answer is null");
+    bool over = false;
+    const coll_status status = task_test(&request->task, &over);
+    *complete = over;
+    return status;
+}
+
+coll_status coll_wait(coll_request *request)
+{
+    if (!request)
+        return FAIL(COLL_ERR_ARGUMENT, "the request is null");
+    if (!trace_is_on())
+        return task_wait(&request->task);
+    trace_expect_waits(true);
+    const coll_status status = task_wait(&request->task);
+    trace_expect_waits(false);
+    trace_begin(); /* ends the wait */
+    return status;
+}
+
+void coll_request_free(coll_request *request)
+{
+    if (request && request->task.pending)
+        task_wait(&request->task);
+    if (request)
+        destroy(request);
+}

@@ -1,0 +1,36 @@
+/* A call from its decision to its end, in any form. */
+#ifndef COLL_CALL_REQUEST_H
+#define COLL_CALL_REQUEST_H
+
+#include "call/execution.h"
+#include "observe/observation.h"
+
+#include <coll/request.h>
+
+/* The task's functions may run on another thread, so of the communicator they may use only the
+ * endpoint, and what belongs to their lane. */
+struct coll_request {
+    struct task task;
+    coll_comm *comm;
+    struct call call;
+    bool blocking, on_device;
+    struct execution host;
+    struct device_job *device; /* made by the first call that needs it */
+    struct observation observation;
+    coll_group *owned_group;
+    size_t arrays[];
+};
+
+/* Makes a request with its own copy of the call's arrays. It frees `owned`, as does a failure. */
+coll_status request_create(coll_comm *comm, const struct call *call, coll_group *owned,
+                           coll_request **request);
+
+/* A blocking call borrows one from the process, and with it the memory of the call before. NULL if
+ * memory ran out. */
+coll_request *request_borrow(coll_comm *comm, const struct call *call);
+void request_give_back(coll_request *request);
+/* Runs a blocking call to its end on such a request. */
+coll_status request_run_blocking(coll_comm *comm, const struct decision *decision,
+                                 const struct call *call);
+
+#endif

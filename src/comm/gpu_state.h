@@ -1,0 +1,61 @@
+/* What a communicator knows of its ranks' GPUs. */
+#ifndef COLL_COMM_GPU_STATE_H
+#define COLL_COMM_GPU_STATE_H
+
+#include "comm/comm.h"
+#include "gpu/ipc.h"
+#include "gpu/nccl_link.h"
+#include "net/vote.h"
+
+struct comm_gpu {
+    /* All ranks agree on these, which decide whether a call begins with a vote. */
+    enum gpu_path forced;
+    bool loaded;             /* some rank had loaded CUDA at set-up, or has asked for GPUs since */
+    bool in_use;             /* the latest blocking vote heard of device memory */
+    int interval, countdown; /* of calls between such votes */
+
+    bool missed; /* this rank has had device memory in a call with no vote since then */
+    const char *_Atomic last_path;
+    struct nccl_link nccl;
+    struct ipc_link ipc;
+    struct vote watch;           /* open from a stream-ordered call until coll_comm_synchronize */
+    struct selector *under_nccl; /* made by the first call that needs it */
+    struct group_decision *groups_under_nccl;
+    struct ballot ballots[]; /* every rank's, if there is no MPI */
+};
+
+/* For a communicator in which some rank has a driver. `loaded` is the same on all ranks. */
+coll_status gpu_state_create(coll_comm *comm, bool loaded);
+/* Collective. For any communicator. */
+void gpu_state_free(coll_comm *comm);
+
+/* Whether nothing can travel between its hosts. */
+static inline bool has_only_links(const coll_comm *comm)
+{
+    return !endpoint_has_mpi(&comm->endpoint) && !comm->selector->shape.shared_only;
+}
+
+/* `bytes` are those of all the call's blocks. Every rank asks once for each call. */
+bool call_needs_vote(coll_comm *comm, coll_op op, int64_t bytes, bool blocking);
+/* Among the group's ranks, or all if it is NULL. */
+coll_status comm_open_vote(coll_comm *comm, struct vote *vote, int tag, const coll_group *group);
+/* Follows the vote of a blocking collective call. */
+void schedule_next_vote(struct comm_gpu *gpu, bool heard_of_device);
+
+static inline struct gpu_link *link_of_path(struct comm_gpu *gpu, enum gpu_path path)
+{
+    return path == GPU_NCCL ? &gpu->nccl.link : &gpu->ipc.link;
+}
+
+/* Collective. Opens the path's link unless that has been tried, and returns whether it is open. */
+bool open_link(coll_comm *comm, enum gpu_path path, void *context);
+/* Ends NCCL's work on this rank, after the failure that coll_last_error describes. */
+void give_up_nccl(struct comm_gpu *gpu, enum link_state state);
+
+/* Names the path of the blocking call that this thread is in, for the caller and the report. */
+void record_path(coll_comm *comm, enum gpu_path path);
+
+/* The algorithm whose rounds NCCL is to run, or none if the call goes to it whole. */
+coll_status choose_under_nccl(coll_comm *comm, const struct call *call, struct choice *choice);
+
+#endif

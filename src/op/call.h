@@ -1,0 +1,178 @@
+/* One rank's part in one call, with its arguments checked. Every executor works on this. */
+#ifndef COLL_OP_CALL_H
+#define COLL_OP_CALL_H
+
+#include "base/arith.h"
+#include "datatype/layout.h"
+#include "op/operation.h"
+
+#include <coll/status.h>
+
+#include <stddef.h>
+
+/* One side of a call. Block i has bytes[i] at offsets[i]; or else the blocks adjoin, and lie as far
+ * apart as their `starts`; or else each has `each` bytes, a `stride` after the one before. */
+struct blocks {
+    unsigned char *base;
+    int count;        /* 0, 1, or one for each rank */
+    bool is_absolute; /* its runs are addresses, and so may lie in several allocations */
+    int64_t each, stride;
+    const size_t *bytes, *offsets;
+    const int64_t *starts;
+    const struct layout *layout; /* of a block's bytes, or NULL if they are one run */
+    void *context;               /* of device memory, once that has been looked for */
+};
+
+struct call {
+    coll_op op;
+    int rank, ranks, root; /* in a multicast, places in the group */
+    /* What all ranks know of the size, and choose by: that of a block, or their average. */
+    int64_t bytes;
+    struct blocks input, output;
+    bool in_place;      /* a personal call's two sides are one */
+    bool aliased;       /* they are not, but may overlap */
+    int tag;            /* a multicast's first */
+    const int *members; /* its rank in the communicator at each place */
+    const struct coll_group *group;
+    struct coll_exchange *exchange;
+};
+
+struct block {
+    unsigned char *data;
+    int64_t bytes;
+};
+
+static inline bool are_varied(const struct blocks *side)
+{
+    return side->bytes || side->starts;
+}
+
+static inline int64_t block_bytes(const struct blocks *side, int index)
+{
+    return side->bytes    ? (int64_t)side->bytes[index]
+           : side->starts ? side->starts[index + 1] - side->starts[index]
+                          : side->each;
+}
+
+static inline struct block block_at(const struct blocks *side, int index)
+{
+    const int64_t offset = side->bytes    ? (int64_t)side->offsets[index]
+                           : side->starts ? side->starts[index] - side->starts[0]
+                                          : index * side->stride;
+    return (struct block){shifted(side->base, offset), block_bytes(side, index)};
+}
+
+/* At most `most` bytes of a block that is one run, from `first` on. */
+static inline struct block block_part(const struct blocks *side, int index, int64_t first,
+                                      int64_t most)
+{
+    const struct block whole = block_at(side, index);
+    return whole.bytes > first
+               ? (struct block){whole.data + first, min64(whole.bytes - first, most)}
+               : (struct block){NULL, 0};
+}
+
+/* The block of a side that is for a rank, or from it. */
+static inline struct block block_of_rank(const struct blocks *side, int rank)
+{
+    return block_at(side, side->count > 1 ? rank : 0);
+}
+
+/* The sum of the blocks' sizes, if each is cut off at `most`. */
+static inline int64_t blocks_bytes(const struct blocks *side, int64_t most)
+{
+    int64_t sum = 0;
+    for (int i = 0; are_varied(side) && i < side->count; i++)
+        sum += min64(block_bytes(side, i), most);
+    return are_varied(side) ? sum : side->count * min64(side->each, most);
+}
+
+static inline struct blocks equal_blocks(const void *base, int count, int64_t each)
+{
+    return (struct blocks){(unsigned char *)base, count, .each = each, .stride = each};
+}
+
+/* A call whose blocks all have `bytes`, and adjoin. If it has one buffer, that is both. */
+static ALWAYS_INLINE struct call plain_call(coll_op op, int rank, int ranks, int root,
+                                            const void *input, void *output, int64_t bytes)
+{
+    const struct operation *shapes = &operations[op];
+    const int inputs = blocks_on_side(shapes->input, ranks, rank == root);
+    const int outputs = blocks_on_side(shapes->output, ranks, rank == root);
+    /* Member by member, as a compiler clears a struct of this size with a slow instruction. */
+    struct call call;
+    call.op = op;
+    call.rank = rank;
+    call.ranks = ranks;
+    call.root = root;
+    call.bytes = bytes;
+    call.input = equal_blocks(input, inputs, bytes);
+    call.output = equal_blocks(output, outputs, bytes);
+    call.in_place = is_personal(op) && input == output;
+    call.aliased = false;
+    call.tag = 0;
+    call.members = NULL;
+    call.group = NULL;
+    call.exchange = NULL;
+    return call;
+}
+
+static inline bool are_plain(const struct blocks *side, int64_t bytes)
+{
+    return side->count == 0 || (!side->layout && !are_varied(side) && side->each == bytes &&
+                                (side->count == 1 || side->stride == bytes));
+}
+
+/* Whether plain_call could have made it, of two different buffers if it is personal. */
+static inline bool call_is_plain(const struct call *call)
+{
+    return are_plain(&call->input, call->bytes) && are_plain(&call->output, call->bytes) &&
+           !call->in_place && !call->aliased && !call->group;
+}
+
+/* Makes this rank's part of the output the call's input. */
+void call_put_in_place(struct call *call);
+
+/* What the report counts: the bytes that this rank sends if that is all it knows of, and otherwise
+ * those of its larger side. */
+int64_t call_total_bytes(const struct call *call);
+
+/* Whether the call has nothing to do on any rank. */
+static inline bool call_is_empty(const struct call *call)
+{
+    return call->bytes == 0 && !is_irregular(call->op);
+}
+
+static inline void *call_context(const struct call *call)
+{
+    return call->input.context ? call->input.context : call->output.context;
+}
+
+/* The communicator's rank at a place. */
+static inline int call_rank_at(const struct call *call, int place)
+{
+    return call->members ? call->members[place] : place;
+}
+
+/* An address of the side's data, whose base may lie outside it. NULL if it has none. */
+const void *blocks_first_byte(const struct blocks *side);
+
+/* A block whose two ends disagree on its size. Zero means that there was none. */
+struct mismatch {
+    int source;
+    int64_t sent, expected;
+};
+
+/* Keeps the first, unless a later block is too long, which is the graver fault. */
+static inline void mismatch_note(struct mismatch *kept, int source, int64_t sent, int64_t expected)
+{
+    if (sent != expected && (kept->sent == kept->expected || sent > expected))
+        *kept = (struct mismatch){source, sent, expected};
+}
+
+coll_status mismatch_status(struct mismatch mismatch);
+
+/* Copies as much of this rank's block for itself as fits. */
+void call_copy_own_block(const struct call *call);
+
+#endif

@@ -1,0 +1,92 @@
+/* What the layers need to know of an operation, so that none of them names one. */
+#ifndef COLL_OP_OPERATION_H
+#define COLL_OP_OPERATION_H
+
+#include <coll/model.h>
+
+#include <stdbool.h>
+
+/* The blocks that a rank gives to a call, or takes from it. */
+enum side_shape { NO_BLOCK, ONE_AT_ROOT, ONE_OFF_ROOT, ONE_BLOCK, BLOCK_PER_RANK };
+
+struct operation {
+    const char *name;
+    const char *variable; /* that forces its algorithm */
+    coll_op family;       /* whose algorithms it runs */
+    enum side_shape input, output;
+    bool irregular;  /* only the two ends know a block's size */
+    bool beyond_mpi; /* MPI has no such collective, and it runs on messages alone */
+};
+
+enum {
+#define OPERATION(id, ...) ROW_OF_##id,
+#include "op/operations.def"
+#undef OPERATION
+    OP_COUNT
+};
+
+/* In the header, so that a test of a constant operation costs nothing. */
+static const struct operation operations[OP_COUNT] = {
+#define OPERATION(id, name, family, ...) \
+    [COLL_OP_##id] = {#name, "COLL_" #id, COLL_OP_##family, __VA_ARGS__},
+#include "op/operations.def"
+#undef OPERATION
+};
+
+static inline coll_op family_of(coll_op op)
+{
+    return operations[op].family;
+}
+
+static inline bool is_irregular(coll_op op)
+{
+    return operations[op].irregular;
+}
+
+static inline bool has_root(coll_op op)
+{
+    return operations[op].input == ONE_AT_ROOT;
+}
+
+/* Whether the root's input is the buffer that is the others' output. */
+static inline bool has_one_buffer(coll_op op)
+{
+    return operations[op].output == ONE_OFF_ROOT;
+}
+
+static inline bool has_buffers(coll_op op)
+{
+    return operations[op].output != NO_BLOCK;
+}
+
+/* Whether a rank gives each other one a block of its own. In place, such a call's input is its
+ * whole output. Any other's is this rank's block of it. */
+static inline bool is_personal(coll_op op)
+{
+    return operations[op].input == BLOCK_PER_RANK;
+}
+
+static inline int blocks_on_side(enum side_shape shape, int ranks, bool is_root)
+{
+    switch (shape) {
+    case NO_BLOCK:
+        break;
+    case ONE_AT_ROOT:
+        return is_root;
+    case ONE_OFF_ROOT:
+        return !is_root;
+    case ONE_BLOCK:
+        return 1;
+    case BLOCK_PER_RANK:
+        return ranks;
+    }
+    return 0;
+}
+
+/* How many blocks a call's larger side has, which is 1 for an operation without any. */
+static inline int blocks_in_call(coll_op op, int ranks)
+{
+    return is_personal(op) || operations[op].output == BLOCK_PER_RANK ? ranks : 1;
+}
+
+#endif

@@ -1,0 +1,94 @@
+#include "pmpi/intercept.h"
+
+#include "pmpi/admission.h"
+
+#include <stdlib.h>
+
+/* The MPIs let a block be shorter than its room, except in MPICH's broadcast. */
+static int conclude(struct comm_facts *facts, coll_op op, coll_status status)
+{
+    const enum error_detail detail = status == COLL_ERR_MPI ? error_detail() : DETAIL_NONE;
+    if (detail == DETAIL_TOO_SHORT && (COLL_MPI_IS_OPEN_MPI || !has_one_buffer(op)))
+        return MPI_SUCCESS;
+    if (detail != DETAIL_REVOKED)
+        return raise_status(facts->comm->endpoint.mpi, status);
+    facts->bypassed = true;
+    observation_note_reason(facts->reason = REASON_UNSERVED);
+    return PASS_THROUGH;
+}
+
+/* Another rank may pass counts of 0, for which the MPIs send nothing; for this they might. */
+static int pass_empty(const struct mpi_call *given, const struct call *call)
+{
+    if (blocks_bytes(&call->input, 1) || blocks_bytes(&call->output, 1))
+        return PASS_THROUGH;
+    struct mpi_call without = *given;
+    without.send.count = without.receive.count = 0;
+    observation_note_reason(REASON_INVALID); /* which success turns into its being empty */
+    return given->receive_varies ? MPI_SUCCESS : given->pass(&without);
+}
+
+static int run(struct comm_facts *facts, const struct call *call)
+{
+    coll_comm *comm = facts->comm;
+    const struct decision *decision = NULL;
+    coll_status status = COLL_OK;
+    if (call_is_plain(call) && call_run_fast(comm, call->op, call->input.base, call->output.base,
+                                             call->bytes, call->root, &status))
+        return conclude(facts, call->op, status);
+    status = call_decide(comm, call, true, &decision);
+    if (status == COLL_OK && (!decision || is_native(decision)))
+        return PASS_THROUGH;
+    if (status == COLL_OK)
+        status = (has_one_buffer(call->op) ? bcast_in_slices : call_execute)(comm, decision, call);
+    return conclude(facts, call->op, status);
+}
+
+static int examine_and_run(const struct mpi_call *given, struct comm_facts *facts)
+{
+    if (given->receive_varies &&
+        workspace_reserve(&facts->arrays, 4 * (int64_t)sizeof(size_t) * facts->size) != COLL_OK)
+        return raise_error(given->comm, MPI_ERR_NO_MEM);
+    struct call call;
+    int result =
+        describe_call(given, facts->rank, facts->size, (size_t *)facts->arrays.data, &call);
+    if (result != MPI_SUCCESS)
+        return result;
+    if (!facts->comm)
+        result = admission_count_call(given->comm, facts);
+    if (result == MPI_SUCCESS)
+        result = run(facts, &call);
+    return result == PASS_THROUGH && call_is_empty(&call) ? pass_empty(given, &call) : result;
+}
+
+/* The size of a call that went to the MPI unexamined comes from its arguments, which its success
+ * has shown to be valid. */
+static void end_observation(const struct mpi_call *given, int result)
+{
+    struct observation *observation = observation_stop();
+    if (!observation)
+        return;
+    struct call call;
+    size_t *arrays = NULL;
+    const bool was_valid = result == MPI_SUCCESS && observation->key.reason != REASON_INVALID;
+    if (!observation->is_sized && was_valid &&
+        describe_passed_call(given, &arrays, &call) == MPI_SUCCESS)
+        observation_set_size(observation, call_total_bytes(&call), call.ranks);
+    free(arrays);
+    observation_record(observation, result == MPI_SUCCESS);
+}
+
+int intercept_in_full(const struct mpi_call *given, coll_status status)
+{
+    const bool is_observed = is_observing();
+    struct comm_facts *facts = NULL;
+    int result = comm_state_find(given->comm, &facts);
+    if (result == MPI_SUCCESS)
+        result =
+            status == COLL_OK ? examine_and_run(given, facts) : conclude(facts, given->op, status);
+    if (result == PASS_THROUGH)
+        result = may_have_device_memory(given) ? pass_through_host(given) : given->pass(given);
+    if (is_observed)
+        end_observation(given, result);
+    return result;
+}

@@ -1,0 +1,73 @@
+/* A collective's arguments as the program gave them, and their description as a call. */
+#ifndef COLL_PMPI_MPI_CALL_H
+#define COLL_PMPI_MPI_CALL_H
+
+#include "op/call.h"
+#include "pmpi/datatype.h"
+
+/* The wrapper is to call the MPI, which also reports most invalid arguments. A function here that
+ * returns an int gives this, MPI_SUCCESS, or an error that has been raised. */
+enum { PASS_THROUGH = -1 };
+
+struct mpi_side {
+    const void *buffer;
+    int64_t count;
+    const void *counts, *places; /* ints, or in a large call, MPI_Counts and MPI_Aints */
+    MPI_Datatype type;
+};
+
+/* A collective with one buffer has it as `receive`. */
+struct mpi_call {
+    coll_op op;
+    bool is_large, send_varies, receive_varies;
+    struct mpi_side send, receive;
+    int root;
+    MPI_Comm comm;
+    /* Calls the MPI with these arguments. */
+    int (*pass)(const struct mpi_call *call);
+};
+
+static inline bool is_in_place(const void *buffer)
+{
+    return buffer == MPI_IN_PLACE; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* The bytes of one block, or 0 unless it is a run of a predefined type that has been seen before.
+ */
+static ALWAYS_INLINE int64_t plain_bytes(const struct mpi_side *side)
+{
+    if (side->count <= 0 || side->count > INT32_MAX || !side->buffer || is_in_place(side->buffer))
+        return 0;
+    const struct datatype *type = datatype_if_predefined(side->type);
+    return type && !type->layout ? side->count * type->size : 0;
+}
+
+/* The same for a call's blocks, or 0 if it needs more thought, or has a fault. */
+static ALWAYS_INLINE int64_t plain_call_bytes(const struct mpi_call *given, int ranks)
+{
+    const int64_t bytes = given->receive_varies ? 0 : plain_bytes(&given->receive);
+    const bool is_plain =
+        given->root >= 0 && given->root < ranks &&
+        (has_one_buffer(given->op) ||
+         (given->send.buffer != given->receive.buffer && plain_bytes(&given->send) == bytes));
+    return is_plain ? bytes : 0;
+}
+
+static inline const void *input_of(const struct mpi_call *given)
+{
+    return has_one_buffer(given->op) ? given->receive.buffer : given->send.buffer;
+}
+
+/* A call that has varied sides needs `arrays`, of four entries for each of its `ranks`. A rank that
+ * has no blocks on a side looks at neither buffer nor type. */
+int describe_call(const struct mpi_call *given, int rank, int ranks, size_t *arrays,
+                  struct call *call);
+
+/* The same on any communicator, as the MPI will read it. The caller frees *arrays. */
+int describe_passed_call(const struct mpi_call *given, size_t **arrays, struct call *call);
+
+/* Raises an error of coll's on the program's communicator, and returns its MPI code. */
+int raise_error(MPI_Comm comm, int error);
+int raise_status(MPI_Comm comm, coll_status status);
+
+#endif

@@ -1,0 +1,52 @@
+/* An arena from within. Its first segment has a signature, the pool, and control blocks. Further
+ * segments have only control blocks. */
+#ifndef COLL_SHM_ARENA_STATE_H
+#define COLL_SHM_ARENA_STATE_H
+
+#include "shm/arena.h"
+#include "shm/control.h"
+#include "shm/segment.h"
+
+#include <pthread.h>
+
+enum { POOL_OFFSET = 4096, POOL_UNIT = 1024, POOL_BYTES = 2 << 20, BLOCK_CLASSES = 32 };
+
+struct signature {
+    uint64_t identity;
+    uint64_t probe; /* what peers write to, in testing the single copy */
+};
+
+struct shm_arena {
+    pthread_mutex_t lock;
+    struct shm_limits limits;
+    struct peer_info info;
+    struct shm_peer *peers;
+
+    unsigned char *pool;
+    int pool_units, next_unit;
+    /* A unit is free if it has no group, or that group's readers are past the step. */
+    struct hold {
+        struct shm_group *group;
+        uint64_t step;
+    } holds[POOL_BYTES / POOL_UNIT];
+
+    struct segment latest;
+    int64_t used_of_latest, total_bytes;
+    /* Groups that are kept for their control blocks: those that peers may still read, oldest first,
+     * and those that are free, by the size of the block. */
+    struct shm_group *retired, **end_of_retired, *unused[BLOCK_CLASSES];
+};
+
+/* Under the lock. Returns false if the limit or the system forbids it. */
+bool arena_take_block(struct shm_arena *arena, int64_t bytes, struct shm_group *group);
+
+/* Lends a part of the pool to one step of a group. Returns its offset, or -1 if there is no room.
+ */
+int64_t pool_take(struct shm_group *group, uint64_t step, int64_t bytes);
+/* Under the lock, once the group has no readers. */
+void pool_forget(struct shm_group *group);
+
+/* Records the cause, with errno's unless `error` is 0, and returns false. */
+bool shm_fail(const char *cause, int error);
+
+#endif

@@ -1,0 +1,88 @@
+/* The commonest transfer, with no state kept: equal blocks of plain bytes that fit a slot or a
+ * small buffer, in a group of one team. It writes and reads just what the general transfer would,
+ * and so can leave the rest to that at any point. */
+#ifndef COLL_SHM_SMALL_H
+#define COLL_SHM_SMALL_H
+
+#include "shm/message.h"
+
+enum small_outcome { SMALL_UNBEGUN, SMALL_SENT, SMALL_OVER };
+
+static ALWAYS_INLINE unsigned char *small_data(struct control *control, uint64_t step,
+                                               unsigned where)
+{
+    return where == IN_SLOT ? control->slots[step % SLOTS].data
+                            : control->small[step % SMALL_BUFFERS];
+}
+
+/* Fetching the slot takes longer than deciding what to write to it. */
+static ALWAYS_INLINE void shm_prefetch_slot(const struct shm_group *group)
+{
+    prefetch_to_write(&group->own->slots[group->next_step % SLOTS]);
+}
+
+/* Returns false if the source is late, or has sent anything but what is expected. */
+static ALWAYS_INLINE bool small_await(struct control *source, uint64_t step, uint64_t header,
+                                      int *spins)
+{
+    struct slot *slot = &source->slots[step % SLOTS];
+    for (; atomic_load_explicit(&slot->stamp, memory_order_acquire) != 2 * step; cpu_relax())
+        if (--*spins < 0)
+            return false;
+    return slot->header == header;
+}
+
+/* The input is not the output, and no other transfer is under way. */
+static ALWAYS_INLINE enum small_outcome shm_run_small(struct shm_group *group, coll_op op,
+                                                      const unsigned char *input,
+                                                      unsigned char *output, int64_t bytes,
+                                                      int root, int spins)
+{
+    const int rank = group->rank, size = group->size, blocks = is_personal(op) ? size - 1 : 1;
+    const int64_t room = block_room(bytes, bytes), whole = blocks * room;
+    const unsigned where = whole <= SLOT_DATA ? IN_SLOT : IN_CONTROL;
+    const uint64_t step = group->next_step, header = (uint64_t)bytes << FLAG_BITS | where;
+    int laggard = 0;
+    if (whole > SMALL_BUFFER_BYTES || size > TEAM_SIZE)
+        return SMALL_UNBEGUN;
+
+    if (!has_root(op) || rank == root) {
+        if (!group_has_released(group, step + 1 - (where == IN_SLOT ? SLOTS : SMALL_BUFFERS),
+                                &laggard))
+            return SMALL_UNBEGUN;
+        struct slot *slot = &group->own->slots[step % SLOTS];
+        unsigned char *data = small_data(group->own, step, where);
+        for (int64_t at = 0; where == IN_CONTROL && at < whole; at += LINE_BYTES)
+            prefetch_to_write(data + at);
+        for (int i = 0; i < blocks; i++)
+            copy_any(data + i * room,
+                     input + (is_personal(op) ? ring_ahead(rank, i + 1, size) * bytes : 0), bytes);
+        if (where == IN_CONTROL) {
+            atomic_store_explicit(&slot->written, bytes, memory_order_relaxed);
+            slot->offset = (uint32_t)(data - (unsigned char *)group->own);
+            slot->slice = (uint32_t)room;
+        }
+        slot->header = header;
+        atomic_store_explicit(&slot->stamp, 2 * step, memory_order_release);
+    }
+    if (!has_root(op) && output + rank * bytes != input)
+        copy_any(output + rank * bytes, input + (is_personal(op) ? rank * bytes : 0), bytes);
+
+    const int sources = has_root(op) ? rank != root : size - 1;
+    for (int i = 0; i < sources; i++) {
+        const int source = has_root(op) ? root : ring_behind(rank, i + 1, size);
+        struct control *theirs = group->members[source].control;
+        const unsigned char *data =
+            small_data(theirs, step, where) + (is_personal(op) ? i * room : 0);
+        if (!small_await(theirs, step, header, &spins))
+            return has_root(op) ? SMALL_UNBEGUN : SMALL_SENT;
+        copy_any(output + (has_root(op) ? 0 : source * bytes), data, bytes);
+    }
+    if (sources == size - 1)
+        atomic_store_explicit(&group->released, step, memory_order_release);
+    group->passed = group->next_step = step + 1;
+    atomic_store_explicit(&group->own->passed, step + 1, memory_order_release);
+    return SMALL_OVER;
+}
+
+#endif

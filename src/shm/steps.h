@@ -1,0 +1,75 @@
+/* What the kinds of transfer have in common. */
+#ifndef COLL_SHM_STEPS_H
+#define COLL_SHM_STEPS_H
+
+#include "base/cpu.h"
+#include "shm/transfer.h"
+
+/* Of a message, and those from LENT on also of a ballot. */
+enum {
+    IN_SLOT,    /* the data lies in the slot itself, */
+    IN_CONTROL, /* elsewhere in the control block, */
+    IN_POOL,    /* or in the writer's pool */
+    NOWHERE,    /* or none is copied */
+    WHERE = 3,
+    VARIED = 1 << 2,  /* it opens with a directory of its blocks */
+    LENT = 1 << 3,    /* some of it is to be read from the writer's own buffer */
+    TIMED = 1 << 4,   /* the writer wants to know how long the transfer took */
+    BEHIND = 1 << 5,  /* the writer has yet to finish an earlier step */
+    REFUSED = 1 << 6, /* a single copy failed */
+    FLAG_BITS = 7
+};
+
+/* The first phase of each kind. */
+shm_phase one_to_all, all_to_all;
+/* Combines all ranks' ballots over the tree, and so is a barrier. */
+shm_phase node_vote;
+
+/* Whether the transfer is to lend its blocks. May ask for it to be timed. */
+bool timing_choose(struct shm_transfer *transfer);
+void timing_record(struct shm_transfer *transfer);
+void timings_free(struct shm_group *group);
+
+/* Whether to poll a peer again at once. That sees its store sooner than a caller's loop would. */
+static inline bool may_spin(struct shm_transfer *transfer, int peer)
+{
+    transfer->awaited = peer;
+    if (transfer->spins == 0)
+        return false;
+    transfer->spins--;
+    cpu_relax();
+    return true;
+}
+
+static inline uint64_t stamp_of(const struct shm_transfer *transfer)
+{
+    return 2 * transfer->step + transfer->attempt;
+}
+
+static inline bool await_stamp(struct shm_transfer *transfer, int peer, _Atomic uint64_t *stamp)
+{
+    while (atomic_load_explicit(stamp, memory_order_acquire) != stamp_of(transfer))
+        if (!may_spin(transfer, peer))
+            return false;
+    return true;
+}
+
+/* Whether this rank may write again what it wrote `lap` steps ago. */
+static inline bool lap_is_free(struct shm_transfer *transfer, int lap)
+{
+    return group_has_released(transfer->group, transfer->step + 1 - lap, &transfer->awaited);
+}
+
+static inline unsigned own_flags(const struct shm_transfer *transfer)
+{
+    return (transfer->timing ? TIMED : 0) | (transfer->group->passed < transfer->step ? BEHIND : 0);
+}
+
+/* For a rank that has heard from all others. That saves it polling them for room. */
+static inline void note_all_present(const struct shm_transfer *transfer)
+{
+    if (!((transfer->ballot.flags | own_flags(transfer)) & BEHIND))
+        atomic_store_explicit(&transfer->group->released, transfer->step, memory_order_release);
+}
+
+#endif
