@@ -34,8 +34,10 @@ static coll_status transpose(coll_comm *comm, enum form form, void *data)
         return coll_alltoall(data, data, BLOCK, comm);
     if (form == UNEVEN)
         return coll_alltoallv(data, NULL, NULL, data, sizes, offsets, comm);
-    CHECK_OK(coll_alltoall_on_stream(data, data, BLOCK, comm, NULL));
-    return coll_comm_synchronize(comm, NULL);
+    /* A kernel may fail before the call that launched it returns. */
+    const coll_status enqueued = coll_alltoall_on_stream(data, data, BLOCK, comm, NULL);
+    const coll_status ended = coll_comm_synchronize(comm, NULL);
+    return enqueued == COLL_OK ? ended : enqueued;
 }
 
 static coll_status try_form(coll_comm *comm, enum form form, const char *path)

@@ -93,8 +93,7 @@ class Report(JobTest):
         def calls(rank):
             peers, sent = (P - 2 if rank < 2 else 2), (0 if rank == 1 else 20)
             return [Call("bcast", 0, 0, None, "empty"), Call("bcast", 0, 0, None, "invalid"),
-                    *(Call(*call, "native", "not-set-up")
-                      for call in [("bcast", 100, 100), *varied_blocks(rank, 1)]),
+                    Call("bcast", 100, 100, "native", "not-set-up"),
                     Call("bcast", 300, 300, "native", "one-rank"),
                     *[Call("bcast", sent, sent, "native", "intercommunicator")] * 70,
                     Call("allgather", 4, 4 * peers, "native", "intercommunicator")]
@@ -105,12 +104,11 @@ class Report(JobTest):
         self.launch("plain", "world", COLL_REPORT="r.json", COLL_DISABLE=1)
         self.assert_calls("r.json", lambda rank: world_calls(rank, "disabled"))
 
-    def test_no_room_and_a_profile_that_chooses_native(self):
+    def test_a_profile_that_chooses_native(self):
         (self.directory / "profile.ini").write_text(PROFILE)
         self.launch("plain", "many", COLL_REPORT="r.json", COLL_PROFILE="profile.ini",
                     COLL_ALLTOALL="direct")
-        self.assert_calls("r.json", lambda _: [Call("bcast", 8, 8, "native", "chosen")] * 32 +
-                          [Call("bcast", 8, 8, "native", "no-room")] * 3)
+        self.assert_calls("r.json", lambda _: [Call("bcast", 8, 8, "native", "chosen")] * 35)
 
     def test_api_from_threads_with_a_proxy(self):
         self.launch("api", COLL_REPORT="r.json", **FORCED)

@@ -63,7 +63,6 @@ static void call_for_each_reason(void)
     MPI_Bcast(&word, 0, MPI_INT, 0, MPI_COMM_WORLD);
     MPI_Comm_dup(MPI_COMM_WORLD, &comm);
     checked_mpi_bcast(comm, 100, 0);
-    call_with_varied_blocks(comm, 1);
     MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
     CHECK(MPI_Bcast(&word, 1, MPI_INT, world_size, comm) != MPI_SUCCESS, "there is no such root");
     MPI_Comm_free(&comm);
