@@ -6,6 +6,7 @@ add_library(coll_bench_objects OBJECT
   coll-bench/alltoall.c
   coll-bench/alltoallv.c
   coll-bench/bare.c
+  coll-bench/barrier.c
   coll-bench/bcast.c
   coll-bench/blocks.c
   coll-bench/buffers.c
@@ -23,6 +24,7 @@ add_library(coll_bench_objects OBJECT
   coll-bench/progress.c
   coll-bench/random.c
   coll-bench/record.c
+  coll-bench/reductions.c
   coll-bench/statistics.c
   coll-bench/sweep.c
   coll-bench/table.c

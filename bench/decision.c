@@ -40,8 +40,8 @@ int main(void)
     policy.profile.machine = default_machine;
     for (int i = 0; i < COUNT_OF(machines); i++) {
         const int per_node = machines[i].per_node;
-        const struct comm_shape shape = {RANKS, RANKS / per_node, per_node, true, true, true,
-                                         false};
+        const struct comm_shape shape = {RANKS, RANKS / per_node, per_node, true, true, true, false,
+                                         true};
         if (torus_parse(machines[i].torus, &policy.profile.machine.torus) != COLL_OK)
             return 1;
         printf("%d per node, torus %s; the slowest, in us:\n", per_node, machines[i].torus);

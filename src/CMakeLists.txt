@@ -13,8 +13,14 @@ set(system_libraries PkgConfig::hwloc PkgConfig::inih Threads::Threads ${CMAKE_D
 # Each operation's algorithms are a folder.
 file(GLOB algorithms LIST_DIRECTORIES true CONFIGURE_DEPENDS algos/*)
 list(FILTER algorithms EXCLUDE REGEX "\\.[a-z]+$")
-coll_layer(coll_portable base datatype op observe topo plan route algos ${algorithms} select shm gpu)
+coll_layer(coll_portable base datatype reduce op observe topo plan route algos ${algorithms} select shm gpu)
 target_link_libraries(coll_portable PUBLIC ${system_libraries} PRIVATE coll_gpu_headers)
+# Fused multiply-adds would make the bits depend on the CPU. No vector has a lane that is not an
+# element, so none traps without cause.
+set_source_files_properties(reduce/scalar_kernels.c PROPERTIES
+  COMPILE_OPTIONS "-ffp-contract=off;-fno-tree-vectorize")
+set_source_files_properties(reduce/vector_kernels.c PROPERTIES
+  COMPILE_OPTIONS "-O3;-ffp-contract=off;-fno-trapping-math")
 coll_layer(coll_checker plan/check)
 coll_layer(coll_runtime net process comm call call/device api)
 target_link_libraries(coll_runtime PUBLIC coll_mpi)

@@ -99,11 +99,14 @@ struct workload on_spare_buffers(const struct workload *work)
     return spare;
 }
 
-/* An operation with a root has one buffer. */
+static bool has_one_buffer(const struct operation *operation)
+{
+    return operation->has_root && !operation->element;
+}
 static void copy_input(const struct operation *operation, const struct workload *to,
                        const struct workload *from)
 {
-    if (operation->has_root ? to->rank == to->root : to->shape.in_place)
+    if (has_one_buffer(operation) ? to->rank == to->root : to->shape.in_place)
         to->device->copy(to->receive, from->receive, to->receive_bytes);
     else
         to->device->copy(to->send, from->send, to->send_bytes);
@@ -141,7 +144,7 @@ void workload_call_mpi(const struct operation *operation, const struct workload 
     const struct workload host = on_spare_buffers(work);
     copy_input(operation, &host, work);
     operation->call_mpi(&host);
-    if (!operation->has_root || work->rank != work->root) {
+    if (!has_one_buffer(operation) || work->rank != work->root) {
         work->device->copy(work->receive, host.receive, work->receive_bytes);
         work->device->wait();
     }

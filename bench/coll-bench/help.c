@@ -152,9 +152,9 @@ void print_help(void)
          "\n"
          "Operations:");
     for (int i = 0; operation_at(i); i++)
-        printf("  %-10s a size is that of %s\n", operation_at(i)->name,
+        printf("  %-20s a size is that of %s\n", operation_at(i)->name,
                operation_at(i)->size_meaning);
-    puts("  floor      bcast and alltoall, as multiples of what the hardware needs");
+    puts("  floor                bcast and alltoall, as multiples of what the hardware needs");
     fputs(help_on_options, stdout);
     fputs(help_on_programs, stdout);
     fputs(help_on_output, stdout);

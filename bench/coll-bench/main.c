@@ -85,8 +85,9 @@ static bool open_device(const struct options *options, struct workload *work)
     /* Left to itself, coll would stage multicasts, and whatever it cannot send as COLL_GPU says. */
     if (coll_comm_use_gpus(work->comm, getenv("COLL_GPU")) != COLL_OK)
         return FAIL(false, "%s", coll_last_error());
-    work->nccl = options->compare ? plain_nccl_open(work) : NULL;
-    if (options->compare && !work->nccl)
+    const bool compares = options->compare && options->operation->start_nccl;
+    work->nccl = compares ? plain_nccl_open(work) : NULL;
+    if (compares && !work->nccl)
         complain(work->rank, EXIT_SUCCESS, "no comparison with NCCL: %s", usage_error());
     return true;
 }

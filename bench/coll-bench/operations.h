@@ -21,6 +21,7 @@ struct operation {
     const char *size_meaning;
     coll_op op;
     bool has_root;
+    int64_t element; /* the bytes of one, in a reduction */
     unsigned features;
 
     struct footprint (*footprint)(const struct workload *work, int64_t bytes);
@@ -30,11 +31,10 @@ struct operation {
     void (*call_mpi)(const struct workload *work);
     /* Names the functions that call_mpi calls. */
     const char *(*mpi_calls)(const struct workload *work);
-    /* Puts the same transfers on the stream of work->nccl. */
+    /* The rest may be NULL. This puts the same transfers on the stream of work->nccl. */
     void (*start_nccl)(const struct workload *work);
     bool (*result_is_right)(const struct workload *work);
-
-    /* The rest may be NULL. These two are collective, and make and free the workload's state. */
+    /* These two are collective, and make and free the workload's state. */
     void (*open)(struct workload *work);
     void (*close)(struct workload *work);
     /* Prints a line of the header. */
@@ -52,7 +52,9 @@ struct operation {
 };
 
 extern const struct operation bcast_operation, alltoall_operation, alltoallv_operation,
-    allgather_operation, multicast_operation, exchange_operation;
+    allgather_operation, multicast_operation, exchange_operation, allreduce_operation,
+    reduce_operation, reduce_scatter_operation, reduce_scatter_block_operation, scan_operation,
+    exscan_operation, barrier_operation;
 
 /* NULL past the last. */
 const struct operation *operation_at(int index);

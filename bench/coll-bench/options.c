@@ -106,10 +106,12 @@ static const int options_of_floor[] = {OPERAND,
 
 static bool settle_size_range(struct options *options)
 {
+    if (options->operation->op == COLL_OP_BARRIER)
+        options->min_bytes = options->max_bytes = 0;
     if (options->max_bytes == UNSET)
         options->max_bytes = max64(options->min_bytes, MIB);
     if (options->min_bytes == UNSET)
-        options->min_bytes = min64(options->max_bytes, 1);
+        options->min_bytes = min64(options->max_bytes, max64(1, options->operation->element));
     return options->min_bytes <= options->max_bytes ||
            FAIL(false, "--message-size: the minimum %s is above the maximum %s",
                 format_quantity(options->min_bytes, QUANTITY_BYTES).text,
@@ -294,6 +296,8 @@ static bool options_fit_together(const struct options *options, const bool *give
         if (given[restrictions[i].code] && !(features & restrictions[i].feature))
             return FAIL(false, "--%s does not apply to %s", name_of(restrictions[i].code),
                         options->operation->name);
+    if (options->validate && !options->operation->result_is_right)
+        return FAIL(false, "--validation does not apply to %s", options->operation->name);
     for (int i = 0; i < COUNT_OF(conflicts); i++)
         if (given[conflicts[i][0]] && given[conflicts[i][1]])
             return FAIL(false, "--%s does not go with --%s", name_of(conflicts[i][0]),

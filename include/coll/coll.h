@@ -15,6 +15,8 @@
 #include <coll/memory.h>
 #include <coll/model.h>
 #include <coll/multicast.h>
+#include <coll/reducer.h>
+#include <coll/reductions.h>
 #include <coll/request.h>
 #include <coll/status.h>
 #include <coll/topo.h>

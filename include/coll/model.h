@@ -17,7 +17,12 @@ typedef enum coll_op {
     COLL_OP_EXCHANGE = 3,
     COLL_OP_ALLGATHER = 4, /* and allgatherv */
     COLL_OP_MULTICAST = 5,
-    COLL_OP_BARRIER = 6
+    COLL_OP_BARRIER = 6,
+    COLL_OP_ALLREDUCE = 7,
+    COLL_OP_REDUCE = 8,
+    COLL_OP_REDUCE_SCATTER = 9, /* and reduce_scatter_block */
+    COLL_OP_SCAN = 10,
+    COLL_OP_EXSCAN = 11
 } coll_op;
 
 /* "bcast", "alltoall", and so on; NULL past the last operation. */

@@ -32,6 +32,10 @@ const struct algorithm *algorithm_in_param(const struct params *params, enum par
 
 const char *algorithm_refusal(const struct algorithm *algorithm, const struct cost_input *call)
 {
+    if (call->demands & DEMAND_MESSAGES && algorithm_needs_only_memory(algorithm))
+        return "the elements are too large for shared memory";
+    if (call->demands & DEMAND_OWN_KERNEL && algorithm_is_native(algorithm))
+        return "the MPI does not have this arithmetic";
     return algorithm->refusal ? algorithm->refusal(call) : NULL;
 }
 

@@ -5,6 +5,7 @@
 #include "algos/cost.h"
 #include "base/arith.h"
 #include "plan/plan.h"
+#include "reduce/reducer.h"
 #include "route/routing.h"
 
 #define MAX_SEGMENT GIB
@@ -31,9 +32,12 @@ struct algorithm {
     struct param_range params[PARAM_COUNT];
     unsigned roles;
     enum node_path path; /* if it is a single step through shared memory */
+    bool stays_in_node;  /* it is several such steps, and sends no messages */
 
     /* Why it cannot run in this job at any size, or NULL if it can. May itself be NULL. */
     const char *(*refusal)(const struct cost_input *call);
+    /* Which of DEMAND_ORDER and DEMAND_BRACKETS a reduction meets. May be NULL, for neither. */
+    unsigned (*keeps)(const struct cost_input *call, const struct params *params);
     struct estimate (*estimate)(const struct cost_input *call, const struct params *params);
     /* Sets the plan's state, and whichever differ from: round 0 only, window 1, no scratch.
      * May be NULL. */
@@ -47,6 +51,17 @@ struct algorithm {
 static inline bool algorithm_is_native(const struct algorithm *algorithm)
 {
     return !algorithm->emit && !algorithm->routing;
+}
+
+static inline bool algorithm_needs_only_memory(const struct algorithm *algorithm)
+{
+    return algorithm->path || algorithm->stays_in_node;
+}
+
+static inline unsigned algorithm_keeps(const struct algorithm *algorithm,
+                                       const struct cost_input *call, const struct params *params)
+{
+    return algorithm->keeps ? algorithm->keeps(call, params) : 0;
 }
 
 /* The table of all algorithms. NULL past the last. */

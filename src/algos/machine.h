@@ -5,6 +5,8 @@
 
 #include "topo/grid.h"
 
+#include <coll/model.h>
+
 /* MPI's messages between nodes, or within one. */
 struct link {
     int64_t latency;             /* of an eager message, less the time spent in the two ranks */
@@ -40,6 +42,7 @@ struct machine {
     struct shared_memory shm;
     struct gpu_costs gpu;
     int64_t copy_overhead, copy_bandwidth; /* of memcpy */
+    int64_t combine_bandwidth;             /* of each operand of a sum of doubles */
     struct grid torus;                     /* of nodes; no dimensions if the network is none */
     int64_t torus_hop;                     /* the latency added by each link after the first */
 };
@@ -52,6 +55,7 @@ struct comm_shape {
     bool shared;      /* every node has shared memory */
     bool single_copy; /* and its ranks may read and write each other's memory */
     bool shared_only; /* there is one node with shared memory, and no MPI */
+    bool regular;     /* it is blocked, and all nodes but the last are full */
 };
 
 /* The busiest rank's part in an alltoallv or an exchange. */
@@ -66,6 +70,8 @@ struct cost_input {
     struct comm_shape shape;
     int64_t bytes;
     struct spread spread;
+    coll_op op;
+    unsigned demands; /* a reducer's */
 };
 
 static inline bool on_torus(const struct cost_input *call)

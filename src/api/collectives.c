@@ -120,6 +120,9 @@ static coll_status describe_alltoallv(const void *send, const size_t *send_bytes
         call_put_in_place(call);
         return COLL_OK;
     }
+    if (!send_bytes || !receive_bytes)
+        return status != COLL_OK ? status
+                                 : FAIL(COLL_ERR_ARGUMENT, "the send sizes or offsets are null");
     if (status != COLL_OK || (status = describe_side("send", send, send_bytes, send_offsets,
                                                      comm->size, &call->input)) != COLL_OK)
         return status;

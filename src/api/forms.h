@@ -23,7 +23,7 @@ static ALWAYS_INLINE coll_status run_blocking(coll_comm *comm, const struct call
     if (comm->reporting)
         observation_begin(call->op);
     if (!call_is_plain(call) || !call_run_fast(comm, call->op, call->input.base, call->output.base,
-                                               call->bytes, call->root, &status))
+                                               call->bytes, call->reducer, call->root, &status))
         return call_run(comm, call);
     return comm->reporting ? observation_end(status) : status;
 }

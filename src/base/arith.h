@@ -61,6 +61,11 @@ static inline int bit_length(int64_t value)
     return value ? 64 - __builtin_clzll((unsigned long long)value) : 0;
 }
 
+static inline bool is_power_of_two(int64_t value)
+{
+    return (value & (value - 1)) == 0;
+}
+
 /* The least k with radix^k >= value. */
 static inline int ceil_log(int64_t value, int64_t radix)
 {

@@ -62,7 +62,7 @@ static inline void copy_long(void *to, const void *from, int64_t bytes)
             prefetch_to_write(target + AHEAD);
             memcpy(target, source, LINE);
         }
-    else if (lead > 0 && lead < LINE)
+    else if (lead > 0 && lead < LINE && !copies_want_prefetching())
         for (; bytes >= LINE; bytes -= LINE)
             memcpy(target + bytes - LINE, source + bytes - LINE, LINE);
     memcpy(target, source, bytes);

@@ -12,7 +12,8 @@ enum { MOST_NAMED = 4 };
 
 struct summary {
     int64_t op, root, bytes;
-    uint64_t sizes; /* a hash of an allgatherv's */
+    uint64_t sizes;     /* a hash of those that vary */
+    int64_t arithmetic; /* a reducer's operator and type, or the element size of a user's */
 };
 
 /* The first block of an alltoallv that a rank expects with another size than was sent. */
@@ -73,22 +74,30 @@ static const struct summary *prevailing(const struct summary *all, int ranks)
 
 static void describe(const struct summary *call, char *text, size_t size)
 {
-    text_append(text, size, "%s%s", coll_op_name((coll_op)call->op), call->sizes ? "v" : "");
+    text_append(text, size, "%s%s", coll_op_name((coll_op)call->op),
+                call->sizes && !call->arithmetic ? "v" : "");
     if (call->sizes)
         text_append(text, size, " of %" PRId64 " bytes in all, with sizes #%04x", call->bytes,
                     (unsigned)(call->sizes >> 48));
     else if (has_buffers((coll_op)call->op) && !is_irregular((coll_op)call->op))
         text_append(text, size, " of %" PRId64 " bytes", call->bytes);
+    if (call->arithmetic)
+        text_append(text, size, " by operator and type #%" PRId64, call->arithmetic);
     if (has_root((coll_op)call->op))
-        text_append(text, size, " from root %" PRId64, call->root);
+        text_append(text, size, " %s root %" PRId64, call->arithmetic ? "to" : "from", call->root);
 }
 
 static struct summary summarise(const struct call *call)
 {
-    const bool has_sizes = are_varied(&call->output) && !is_irregular(call->op);
-    struct summary summary = {call->op, call->root, has_sizes ? 0 : call->bytes, 0};
+    const coll_reducer *reducer = call->reducer;
+    const struct blocks *side = reducer ? &call->input : &call->output;
+    const bool has_sizes = are_varied(side) && !is_irregular(call->op);
+    struct summary summary = {call->op, call->root, has_sizes ? 0 : call->bytes, 0,
+                              !reducer          ? 0
+                              : reducer->op < 0 ? -reducer->size
+                                                : 1 + reducer->op * TYPE_COUNT + reducer->type};
     for (int rank = 0; has_sizes && rank < call->ranks; rank++) {
-        summary.bytes += block_bytes(&call->output, rank);
+        summary.bytes += block_bytes(side, rank);
         summary.sizes = (summary.sizes + summary.bytes + 1) * 0x9e3779b97f4a7c15U | 1;
     }
     return summary;

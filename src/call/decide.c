@@ -29,7 +29,7 @@ static const struct decision *choose(coll_comm *comm, const struct call *call, b
         return selector_choose_for_group(selector, &comm->group_decisions, &call->group->shape,
                                          call->bytes);
     if (!is_irregular(call->op))
-        return selector_choose(selector, call->op, call->bytes);
+        return selector_choose_for(selector, call->op, call->bytes, call->reducer);
     if (call->exchange || blocking)
         return forecast_decide(call->exchange ? &call->exchange->forecast : &comm->forecast,
                                selector, call->op);
@@ -49,14 +49,21 @@ coll_status call_decide(coll_comm *comm, const struct call *call, bool blocking,
     if (!blocking && (status = check_runs_without_mpi(comm, call->op)) != COLL_OK)
         return status;
     const struct decision *chosen = choose(comm, call, blocking);
+    if (!chosen->choice.algorithm)
+        return FAIL(COLL_ERR_UNSUPPORTED,
+                    "the communicator has no MPI, which elements of over %d bytes need",
+                    LARGEST_SHARED_ELEMENT);
     const bool needs_messages =
-        !is_native(chosen) &&
-        (!node_path_of(chosen) || may_vote_on_gpus(comm, call->op, call->bytes));
+        !is_native(chosen) && (needs_mpi(chosen) || may_vote_on_gpus(comm, call->op, call->bytes));
     if (needs_messages && !comm->is_connected && !comm_connect(comm))
         chosen = native_decision(call->op);
     const int64_t bytes = !comm->reporting ? 0
                           : call->exchange ? call->exchange->deposits.load.sent_bytes
                                            : call_total_bytes(call);
+    if (call->reducer && reducer_is_inexact(call->reducer) && comm->comparison.seed) {
+        *decision = chosen;
+        return record_inexact(comm, call, bytes, chosen);
+    }
     *decision = call_record(comm, call->op, bytes, chosen);
     return COLL_OK;
 }

@@ -14,7 +14,9 @@ struct problem problem_of_call(const coll_comm *comm, const struct call *call)
                             .ranks = call->ranks,
                             .root = call->root,
                             .bytes = call->bytes,
-                            .starts = call->output.starts,
+                            .starts = call->reducer ? call->input.starts : call->output.starts,
+                            .element = call->reducer ? call->reducer->size : 1,
+                            .shared = comm->selector->shape.shared,
                             .nodes = call->group ? &call->group->nodes : &comm->endpoint.nodes,
                             .torus = &comm->selector->policy.profile.machine.torus};
 }
@@ -30,6 +32,7 @@ static bool is_planned(const struct execution *execution, const struct choice *c
     const struct call *call = execution->call;
     const struct problem *old = &execution->plan->problem;
     return execution->planned == choice->algorithm && !call->group && !call->output.starts &&
+           !call->input.starts && (!call->reducer || old->element == call->reducer->size) &&
            !old->starts && old->op == call->op && old->bytes == call->bytes &&
            old->root == call->root &&
            memcmp(&execution->plan->params, &choice->params, sizeof choice->params) == 0;
@@ -46,7 +49,7 @@ static coll_status prepare_plan(struct execution *execution, const struct choice
         execution->planned = choice->algorithm;
     }
     /* A barrier runs an allgather's plan, on a byte for each rank that nobody looks at. */
-    const int64_t scratch = execution->plan->scratch_bytes,
+    const int64_t scratch = executor_scratch_bytes(execution->plan),
                   signals = has_buffers(call->op) ? 0 : call->ranks;
     const coll_status status = workspace_reserve(&execution->scratch, scratch + signals);
     if (status != COLL_OK)
@@ -55,7 +58,7 @@ static coll_status prepare_plan(struct execution *execution, const struct choice
         signals ? memset(execution->scratch.data + scratch, 0, signals) : call->output.base;
     executor_start(&execution->executor, lane_of(execution), execution->plan,
                    signals ? output + call->rank : call->input.base, output,
-                   execution->scratch.data);
+                   execution->scratch.data, call->reducer);
     execution->shm = execution->plan->path ? SHM_MANY_STEPS : SHM_UNUSED;
     return COLL_OK;
 }
@@ -109,13 +112,13 @@ coll_status execution_prepare(struct execution *execution, coll_comm *comm,
     execution->kind = BY_NOTHING;
     if (!decision)
         return COLL_OK;
-    if (!node_path_of(decision) && !endpoint_has_mpi(&comm->endpoint))
+    if (needs_mpi(decision) && !endpoint_has_mpi(&comm->endpoint))
         return call->op == COLL_OP_BARRIER && blocking ? comm->ranks.barrier(comm->ranks.context)
                                                        : check_runs_without_mpi(comm, call->op);
     execution->kind = kind_of(decision, call);
     execution->path = node_path_of(decision);
     execution->routing = decision->routing;
-    if (execution->kind != BY_SHARED_MEMORY || call->aliased) {
+    if (execution->kind != BY_SHARED_MEMORY || shm_needs_packing(call)) {
         const coll_status status = packing_open(&execution->packing, call, NEEDS_PLAIN_BYTES);
         if (status != COLL_OK)
             return status;

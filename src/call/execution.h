@@ -44,6 +44,18 @@ static inline enum node_path node_path_of(const struct decision *decision)
                                                     : decision->choice.algorithm->path;
 }
 
+static inline bool needs_mpi(const struct decision *decision)
+{
+    return !node_path_of(decision) && !decision->choice.algorithm->stays_in_node;
+}
+
+/* Shared memory copies in any layout, but adds only plain elements on the host. */
+static inline bool shm_needs_packing(const struct call *call)
+{
+    return call->aliased ||
+           (call->reducer && (call->input.layout || call->output.layout || call_context(call)));
+}
+
 static inline int64_t lent_from(const struct routing *routing)
 {
     return routing->carrier == CARRIER_SHM ? routing->large_bytes : INT64_MAX;

@@ -18,6 +18,9 @@ typedef coll_status native_function(const struct call *call, MPI_Comm comm,
 
 native_function native_start;
 
+/* Whether the MPI's own reduction can stand in for this one. */
+bool mpi_has_reducer(const coll_reducer *reducer);
+
 #define BLOCKING_OR_NOT(blocking, nonblocking, ...) \
     (request ? nonblocking(__VA_ARGS__, request) : blocking(__VA_ARGS__))
 

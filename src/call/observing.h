@@ -20,6 +20,11 @@ static inline const struct decision *call_record(coll_comm *comm, coll_op op, in
     return decision;
 }
 
+/* The same in a comparison, for a reduction to which the MPI might give other bits. The decision
+ * always stands. In the MPI's turn, the MPI first runs the call to no effect. */
+coll_status record_inexact(coll_comm *comm, const struct call *call, int64_t bytes,
+                           const struct decision *decision);
+
 /* For an operation that MPI has. It lasts until the thread next asks. */
 const struct decision *native_decision(coll_op op);
 

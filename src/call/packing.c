@@ -52,9 +52,10 @@ static coll_status move_to(struct blocks *side, int64_t each, struct workspace *
     return status;
 }
 
-static bool is_unfit(const struct blocks *side, int64_t each)
+static bool is_unfit(const struct call *call, const struct blocks *side, int64_t each)
 {
-    return are_varied(side) ? side->layout != NULL : !are_plain(side, each);
+    return (call->reducer && side->context) ||
+           (are_varied(side) ? side->layout != NULL : !are_plain(side, each));
 }
 
 static coll_status open_output(struct packing *packing, enum packing_need need)
@@ -62,13 +63,16 @@ static coll_status open_output(struct packing *packing, enum packing_need need)
     struct call *call = &packing->call;
     coll_status status = COLL_OK;
     bool adjoin = true;
-    packing->unpacks = is_unfit(&call->output, call->bytes);
+    const int64_t each =
+        call->reducer ? block_of_rank(&call->input, call->rank).bytes : call->bytes;
+    packing->unpacks = is_unfit(call, &call->output, each) || (call->reducer && call->aliased);
+    call->aliased &= !call->reducer;
     if (!packing->unpacks && need == NEEDS_PLAIN_BYTES && call->output.bytes &&
         !is_irregular(call->op))
         status = find_starts(&call->output, &packing->output_starts, &adjoin);
     packing->unpacks |= !adjoin;
     return status == COLL_OK && packing->unpacks
-               ? move_to(&call->output, call->bytes, &packing->output, &packing->output_starts)
+               ? move_to(&call->output, each, &packing->output, &packing->output_starts)
                : status;
 }
 
@@ -78,8 +82,12 @@ static coll_status open_input(struct packing *packing, enum packing_need need)
     const struct blocks *given = &packing->given->input;
     const int64_t each =
         are_varied(&call->output) ? block_bytes(&call->output, call->rank) : call->bytes;
-    if (!is_unfit(given, each) && !call->aliased && !(call->in_place && need == NEEDS_PLAIN_BYTES))
-        return COLL_OK;
+    bool adjoin = true;
+    if (!is_unfit(call, given, each) && !call->aliased &&
+        !(call->in_place && need == NEEDS_PLAIN_BYTES))
+        return call->reducer && given->bytes
+                   ? find_starts(&call->input, &packing->input_starts, &adjoin)
+                   : COLL_OK;
     call->in_place = call->aliased = false;
     const coll_status status = move_to(&call->input, each, &packing->input, &packing->input_starts);
     if (status == COLL_OK && !are_varied(given) && given->each < each)

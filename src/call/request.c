@@ -115,6 +115,10 @@ coll_status request_create(coll_comm *comm, const struct call *call, coll_group 
     request->task.advance = advance;
     request->comm = comm;
     request->call = *call;
+    if (call->reducer) {
+        request->reducer = *call->reducer;
+        request->call.reducer = &request->reducer;
+    }
     request->owned_group = owned;
     struct blocks *input = &request->call.input, *output = &request->call.output;
     const size_t **given[] = {&input->bytes, &input->offsets, &output->bytes, &output->offsets};

@@ -13,6 +13,7 @@ struct coll_request {
     struct task task;
     coll_comm *comm;
     struct call call;
+    coll_reducer reducer; /* the call's, unless it is blocking */
     bool blocking, on_device;
     struct execution host;
     struct device_job *device; /* made by the first call that needs it */
@@ -23,7 +24,7 @@ struct coll_request {
 
 /* Makes a request with its own copy of the call's arrays. It frees `owned`, as does a failure. */
 coll_status request_create(coll_comm *comm, const struct call *call, coll_group *owned,
-                           coll_request **request);
+                           coll_request **made);
 
 /* A blocking call borrows one from the process, and with it the memory of the call before. NULL if
  * memory ran out. */

@@ -4,9 +4,11 @@
 #include "call/request.h"
 
 coll_status call_finish_in_node(coll_comm *comm, coll_op op, const void *input, void *output,
-                                int64_t bytes, int root, enum node_path path, bool is_sent)
+                                int64_t bytes, const coll_reducer *reducer, int root,
+                                enum node_path path, bool is_sent)
 {
-    const struct call call = plain_call(op, comm->rank, comm->size, root, input, output, bytes);
+    struct call call = plain_call(op, comm->rank, comm->size, root, input, output, bytes);
+    call.reducer = reducer;
     struct shm_transfer transfer;
     shm_start(&transfer, comm->endpoint.shm, &call, path, INT64_MAX);
     if (is_sent)
@@ -27,7 +29,7 @@ coll_status call_execute(coll_comm *comm, const struct decision *decision, const
         return COLL_OK;
     const enum node_path path = node_path_of(decision);
     coll_status status = COLL_OK;
-    if (path && !call->aliased && !tasks_are_pending() && !may_involve_gpus(comm, call)) {
+    if (path && !shm_needs_packing(call) && !tasks_are_pending() && !may_involve_gpus(comm, call)) {
         struct shm_transfer transfer;
         shm_start(&transfer, comm->endpoint.shm, call, path, lent_from(&decision->routing));
         status = endpoint_finish_transfer(&comm->endpoint, &transfer);

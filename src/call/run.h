@@ -18,38 +18,43 @@ coll_status call_run(coll_comm *comm, const struct call *call);
 
 static inline bool may_vote_on_gpus(const coll_comm *comm, coll_op op, int64_t bytes)
 {
-    return comm->gpu && (bytes >= comm->least_voted_block || is_irregular(op));
+    return comm->gpu && !reduces(op) && (bytes >= comm->least_voted_block || is_irregular(op));
 }
 
 /* Takes over from shm_run_small. */
 coll_status call_finish_in_node(coll_comm *comm, coll_op op, const void *input, void *output,
-                                int64_t bytes, int root, enum node_path path, bool is_sent);
+                                int64_t bytes, const coll_reducer *reducer, int root,
+                                enum node_path path, bool is_sent);
 
 /* The fast path, for a call of equal, plain blocks that is a single transfer through shared memory:
  * that takes less time than describing it would. Returns false, having done nothing, for any other.
- * The arguments are valid, and a personal call's buffers differ. */
+ * The arguments are valid, and an all-to-all's buffers differ. */
 static ALWAYS_INLINE bool call_run_fast(coll_comm *comm, coll_op op, const void *input,
-                                        void *output, int64_t bytes, int root, coll_status *status)
+                                        void *output, int64_t bytes, const coll_reducer *reducer,
+                                        int root, coll_status *status)
 {
     if (bytes <= 0 || comm->checks_calls || comm->comparison.seed || tasks_are_pending() ||
         (comm->gpu &&
          (may_vote_on_gpus(comm, op, bytes) || gpu_may_hold(input) || gpu_may_hold(output))))
         return false;
-    if (comm->endpoint.shm && has_buffers(op) && (!has_root(op) || root == comm->rank))
+    if (comm->endpoint.shm && has_buffers(op) &&
+        (!has_root(op) || (root == comm->rank) == has_one_buffer(op)))
         shm_prefetch_slot(comm->endpoint.shm);
-    const struct decision *decision = selector_choose(comm->selector, op, bytes);
-    const enum node_path path = decision->choice.algorithm->path;
-    if (!path)
+    const struct decision *decision =
+        selector_choose_for(comm->selector, op, bytes, reduces(op) ? reducer : NULL);
+    const enum node_path path =
+        reduces(op) && !decision->choice.algorithm ? PATH_NONE : decision->choice.algorithm->path;
+    if (!path || !comm->endpoint.shm)
         return false;
     call_record(comm, op, has_buffers(op) ? bytes * blocks_in_call(op, comm->size) : 0, decision);
     const enum small_outcome outcome =
         path == PATH_INLINE && has_buffers(op)
-            ? shm_run_small(comm->endpoint.shm, op, input, output, bytes, root,
+            ? shm_run_small(comm->endpoint.shm, op, input, output, bytes, reducer, root,
                             endpoint_spins(&comm->endpoint))
             : SMALL_UNBEGUN;
     *status = outcome == SMALL_OVER ? COLL_OK
-                                    : call_finish_in_node(comm, op, input, output, bytes, root,
-                                                          path, outcome == SMALL_SENT);
+                                    : call_finish_in_node(comm, op, input, output, bytes, reducer,
+                                                          root, path, outcome == SMALL_SENT);
     endpoint_end_call(&comm->endpoint);
     return true;
 }

@@ -45,6 +45,7 @@ struct coll_comm {
     struct group_decision *group_decisions;
     coll_group *latest_group;
     struct workspace arrays; /* for what must be done before or beside a call */
+    struct workspace blocks; /* the sizes and offsets of the call that the API is describing */
 };
 
 coll_status check_comm(const coll_comm *comm);

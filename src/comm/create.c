@@ -150,8 +150,13 @@ static coll_status join_node(coll_comm *comm, const struct process_set *set,
     struct endpoint *endpoint = &comm->endpoint;
     const struct node_map *map = &endpoint->nodes;
     coll_status status = map_nodes(comm, set, all);
-    *shape = (struct comm_shape){comm->size,   map->nodes,     map->largest,
-                                 map->blocked, .shared = true, .single_copy = true};
+    *shape = (struct comm_shape){comm->size,
+                                 map->nodes,
+                                 map->largest,
+                                 map->blocked,
+                                 .shared = true,
+                                 .single_copy = true,
+                                 .regular = status == COLL_OK && nodes_are_regular(map)};
     bool needs_vote = false;
     for (int rank = 0; rank < comm->size; rank++) {
         needs_vote |= all[rank].control.segment >= 0 && !all[rank].control.is_mapped;
@@ -300,6 +305,7 @@ void coll_comm_free(coll_comm *comm)
     free(comm->endpoint.addresses);
     node_map_destroy(&comm->endpoint.nodes);
     workspace_free(&comm->arrays);
+    workspace_free(&comm->blocks);
     coll_group_free(comm->latest_group);
     free(comm->group_decisions);
     if (comm->owns_selector) {

@@ -6,6 +6,7 @@
 #include "net/mpi_util.h"
 #include "net/progress.h"
 #include "observe/trace.h"
+#include "plan/lanes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +19,7 @@ static atomic_uint one_way_calls;
 
 static bool may_be_one_way(const struct problem *problem)
 {
-    return has_root(problem->op) || problem->starts;
+    return has_root(problem->op) || problem->starts || family_of(problem->op) == COLL_OP_SCAN;
 }
 
 static unsigned one_way_count(void)
@@ -31,9 +32,23 @@ static bool needs_handshake(const struct problem *problem)
     return may_be_one_way(problem) && one_way_count() % CALLS_PER_HANDSHAKE == 0;
 }
 
-void executor_start(struct executor *executor, struct lane lane, const struct plan *plan,
-                    const void *input, void *output, void *scratch)
+static int64_t shares_offset(const struct plan *plan)
 {
+    return round_up(plan->scratch_bytes, sizeof(int64_t));
+}
+
+int64_t executor_scratch_bytes(const struct plan *plan)
+{
+    const int64_t shares =
+        plan->path && reduces(plan->problem.op) ? plan->problem.nodes->largest + 1 : 0;
+    return shares_offset(plan) + shares * (int64_t)sizeof(int64_t);
+}
+
+void executor_start(struct executor *executor, struct lane lane, const struct plan *plan,
+                    const void *input, void *output, void *scratch, const coll_reducer *reducer)
+{
+    executor->reducer = reducer;
+    executor->shares = shifted(scratch, shares_offset(plan));
     executor->lane = lane;
     executor->plan = plan;
     executor->buffers[BUFFER_INPUT] = (unsigned char *)input;
@@ -101,19 +116,25 @@ static coll_status post_message(struct executor *executor, struct active_round *
 }
 
 /* An allgather in place has its own block where it belongs. */
-static void copy(const struct executor *executor, const struct step *step)
+static void work_locally(const struct executor *executor, const struct step *step)
 {
     const unsigned char *from = address_of(executor, step->from);
     unsigned char *to = address_of(executor, step->to);
+    if (step->kind == STEP_COMBINE) {
+        reducer_combine(executor->reducer, to, from, address_of(executor, step->with),
+                        step->to.bytes);
+        return;
+    }
     for (int64_t i = 0; i < step->repeats && from != to; i++)
         memcpy(to + i * step->to_stride, from + i * step->from_stride, step->from.bytes);
 }
 
-static void traced_copy(const struct executor *executor, const struct step *step)
+static void trace_local_work(const struct executor *executor, const struct step *step)
 {
     const int64_t start = trace_now();
-    copy(executor, step);
-    trace_end(start, SPAN_COPY, "copy", step->repeats * step->from.bytes);
+    work_locally(executor, step);
+    trace_end(start, SPAN_COPY, step->kind == STEP_COPY ? "copy" : "combine",
+              step->repeats * step->from.bytes);
 }
 
 static coll_status post_round(struct executor *executor)
@@ -126,12 +147,37 @@ static coll_status post_round(struct executor *executor)
     coll_status status = active->round.out_of_memory ? OUT_OF_MEMORY("a round's steps") : COLL_OK;
     for (int i = 0; i < active->round.count && status == COLL_OK; i++) {
         const struct step *step = &active->round.steps[i];
-        if (step->kind == STEP_COPY)
-            (active->traced_since ? traced_copy : copy)(executor, step);
+        if (step->kind == STEP_COPY || step->kind == STEP_COMBINE)
+            (active->traced_since ? trace_local_work : work_locally)(executor, step);
         else if (step->kind == STEP_SEND || step->kind == STEP_RECEIVE)
             status = post_message(executor, active, step);
     }
     return status;
+}
+
+static const int64_t *share_out(const struct executor *executor, int64_t bytes, int lanes, int size)
+{
+    const int64_t element = executor->plan->problem.element;
+    for (int slot = 0; slot <= size; slot++)
+        executor->shares[slot] =
+            share_of_slot((struct span){0, bytes / element}, lanes, size, slot).first * element;
+    return executor->shares;
+}
+
+static struct call call_on_lanes(const struct executor *executor, const struct step *step, int slot,
+                                 int size)
+{
+    struct call call = plain_call(step->op, slot, size, 0, address_of(executor, step->from),
+                                  address_of(executor, step->to), step->from.bytes);
+    call.reducer = reduces(step->op) ? executor->reducer : NULL;
+    if (is_personal(step->op)) {
+        call.input.starts = share_out(executor, step->from.bytes, step->lanes, size);
+        call.bytes = step->from.bytes / min_int(size, step->lanes);
+    } else if (step->kind == STEP_NODE_GATHER) {
+        call.output.starts = share_out(executor, step->with.bytes, step->lanes, size);
+        call.output.count = step->to.bytes ? size : 0;
+    }
+    return call;
 }
 
 static struct call node_call_of(const struct executor *executor, const struct step *step)
@@ -141,6 +187,8 @@ static struct call node_call_of(const struct executor *executor, const struct st
     const int *slot_of = endpoint->nodes.slot_of, slot = slot_of[endpoint->rank];
     const int size = node_size(&endpoint->nodes, endpoint->node);
     unsigned char *to = address_of(executor, step->to);
+    if (step->lanes)
+        return call_on_lanes(executor, step, slot, size);
     if (step->kind == STEP_NODE_BCAST)
         return plain_call(COLL_OP_BCAST, slot, size, slot_of[step->peer], to, to,
                           bytes_to_move(executor, step->to.bytes, 1));

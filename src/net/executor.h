@@ -24,6 +24,8 @@ struct executor {
     struct lane lane;
     const struct plan *plan;
     unsigned char *buffers[BUFFER_COUNT];
+    const coll_reducer *reducer;
+    int64_t *shares; /* for the starts of a node step's shares */
     struct active_round rounds[PLAN_MAX_WINDOW];
     int oldest, next; /* the rounds in flight are oldest..next-1 */
     /* Node steps run one at a time, in order. This is the first that is not over. */
@@ -36,9 +38,11 @@ struct executor {
     struct mismatch mismatch;
 };
 
-/* The plan and the buffers must last until the plan is complete. */
+/* The scratch that a plan and its execution take together. */
+int64_t executor_scratch_bytes(const struct plan *plan);
+/* The plan, the buffers and any reducer must last until the plan is complete. */
 void executor_start(struct executor *executor, struct lane lane, const struct plan *plan,
-                    const void *input, void *output, void *scratch);
+                    const void *input, void *output, void *scratch, const coll_reducer *reducer);
 /* Does what can be done without waiting, or with `block` waits in MPI for messages. */
 coll_status executor_advance(struct executor *executor, bool block, bool *complete);
 void executor_destroy(struct executor *executor);

@@ -47,13 +47,13 @@ static void trace_call(const struct observation *observation)
 {
     const struct row_key *key = &observation->key;
     if (trace_is_on())
-        trace_record(&(struct span){.kind = key->is_request ? SPAN_REQUEST : SPAN_CALL,
-                                    .name = coll_op_name(key->op),
-                                    .algorithm = row_algorithm(key),
-                                    .reason = reason_text(key->reason)->key,
-                                    .start = observation->start,
-                                    .end = observation->end,
-                                    .amount = observation->bytes});
+        trace_record(&(struct trace_span){.kind = key->is_request ? SPAN_REQUEST : SPAN_CALL,
+                                          .name = coll_op_name(key->op),
+                                          .algorithm = row_algorithm(key),
+                                          .reason = reason_text(key->reason)->key,
+                                          .start = observation->start,
+                                          .end = observation->end,
+                                          .amount = observation->bytes});
 }
 
 void observation_record(struct observation *observation, bool succeeded)

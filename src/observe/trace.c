@@ -28,7 +28,7 @@ const struct trace_buffer *trace_buffer(void)
     return &buffer;
 }
 
-void trace_record(const struct span *span)
+void trace_record(const struct trace_span *span)
 {
     const int64_t index = atomic_fetch_add_explicit(&buffer.offered, 1, memory_order_relaxed);
     if (index < buffer.capacity) {
@@ -48,7 +48,7 @@ int64_t trace_now(void)
 {
     const int64_t now = clock_now();
     if (thread.waiting_since)
-        trace_record(&(struct span){
+        trace_record(&(struct trace_span){
             .kind = SPAN_WAIT, .name = "wait", .start = thread.waiting_since, .end = now});
     thread.waiting_since = 0;
     return now;

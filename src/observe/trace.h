@@ -24,7 +24,7 @@ enum span_kind {
 };
 
 /* Its texts must last until the process exits. */
-struct span {
+struct trace_span {
     enum span_kind kind;
     const char *name;
     const char *algorithm, *reason; /* may be NULL */
@@ -41,7 +41,7 @@ static inline bool trace_is_on(void)
 
 /* The time. Asking for it ends this thread's wait, since something is being done. */
 int64_t trace_now(void);
-void trace_record(const struct span *span);
+void trace_record(const struct trace_span *span);
 
 /* 0 if there is no trace. */
 static inline int64_t trace_begin(void)
@@ -52,7 +52,7 @@ static inline int64_t trace_begin(void)
 static inline void trace_end(int64_t start, enum span_kind kind, const char *name, int64_t amount)
 {
     if (__builtin_expect(start != 0, false))
-        trace_record(&(struct span){
+        trace_record(&(struct trace_span){
             .kind = kind, .name = name, .start = start, .end = trace_now(), .amount = amount});
 }
 

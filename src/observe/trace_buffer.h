@@ -5,7 +5,7 @@
 #include "observe/trace.h"
 
 struct trace_entry {
-    struct span span;
+    struct trace_span span;
     atomic_int thread; /* numbered from 1, and written last: 0 while the entry is incomplete */
 };
 

@@ -35,7 +35,7 @@ static void begin_event(const struct writer *writer, char phase, const char *cat
             format_fixed(time + writer->shift, 3).text);
 }
 
-static void write_arguments(FILE *file, const struct span *span)
+static void write_arguments(FILE *file, const struct trace_span *span)
 {
     if (span->kind == SPAN_WAIT)
         return;
@@ -49,7 +49,8 @@ static void write_arguments(FILE *file, const struct span *span)
 }
 
 /* A thread's complete events must nest, so spans that may overlap are asynchronous pairs. */
-static void write_span(const struct writer *writer, const struct span *span, int thread, int64_t id)
+static void write_span(const struct writer *writer, const struct trace_span *span, int thread,
+                       int64_t id)
 {
     const bool nests = span->kind < SPAN_REQUEST;
     FILE *file = writer->file;

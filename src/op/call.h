@@ -5,6 +5,7 @@
 #include "base/arith.h"
 #include "datatype/layout.h"
 #include "op/operation.h"
+#include "reduce/reducer.h"
 
 #include <coll/status.h>
 
@@ -29,10 +30,11 @@ struct call {
     /* What all ranks know of the size, and choose by: that of a block, or their average. */
     int64_t bytes;
     struct blocks input, output;
-    bool in_place;      /* a personal call's two sides are one */
-    bool aliased;       /* they are not, but may overlap */
-    int tag;            /* a multicast's first */
-    const int *members; /* its rank in the communicator at each place */
+    const coll_reducer *reducer; /* if it reduces; its input may then be its output */
+    bool in_place;               /* a personal call's two sides are one */
+    bool aliased;                /* they are not, but may overlap */
+    int tag;                     /* a multicast's first */
+    const int *members;          /* its rank in the communicator at each place */
     const struct coll_group *group;
     struct coll_exchange *exchange;
 };
@@ -108,7 +110,8 @@ static ALWAYS_INLINE struct call plain_call(coll_op op, int rank, int ranks, int
     call.bytes = bytes;
     call.input = equal_blocks(input, inputs, bytes);
     call.output = equal_blocks(output, outputs, bytes);
-    call.in_place = is_personal(op) && input == output;
+    call.reducer = NULL;
+    call.in_place = is_personal(op) && !reduces(op) && input == output;
     call.aliased = false;
     call.tag = 0;
     call.members = NULL;
@@ -130,7 +133,15 @@ static inline bool call_is_plain(const struct call *call)
            !call->in_place && !call->aliased && !call->group;
 }
 
-/* Makes this rank's part of the output the call's input. */
+/* In a reduce-scatter in place, a rank's own block may overlap its result without being it. */
+static inline bool own_block_straddles_output(const struct call *call)
+{
+    const struct block own = block_of_rank(&call->input, call->rank);
+    return own.data != call->output.base &&
+           overlap(own.data, own.bytes, call->output.base, own.bytes);
+}
+
+/* Makes the output the input of a personal call, and this rank's block of it that of any other. */
 void call_put_in_place(struct call *call);
 
 /* What the report counts: the bytes that this rank sends if that is all it knows of, and otherwise

@@ -9,11 +9,15 @@
 /* The blocks that a rank gives to a call, or takes from it. */
 enum side_shape { NO_BLOCK, ONE_AT_ROOT, ONE_OFF_ROOT, ONE_BLOCK, BLOCK_PER_RANK };
 
+/* Whose inputs a rank's output combines. */
+enum summands { NO_SUMS, OF_ALL, OF_LOWER_AND_OWN, OF_LOWER };
+
 struct operation {
     const char *name;
     const char *variable; /* that forces its algorithm */
     coll_op family;       /* whose algorithms it runs */
     enum side_shape input, output;
+    enum summands sums;
     bool irregular;  /* only the two ends know a block's size */
     bool beyond_mpi; /* MPI has no such collective, and it runs on messages alone */
 };
@@ -45,13 +49,18 @@ static inline bool is_irregular(coll_op op)
 
 static inline bool has_root(coll_op op)
 {
-    return operations[op].input == ONE_AT_ROOT;
+    return operations[op].input == ONE_AT_ROOT || operations[op].output == ONE_AT_ROOT;
+}
+
+static inline bool reduces(coll_op op)
+{
+    return operations[op].sums != NO_SUMS;
 }
 
 /* Whether the root's input is the buffer that is the others' output. */
 static inline bool has_one_buffer(coll_op op)
 {
-    return operations[op].output == ONE_OFF_ROOT;
+    return operations[op].input == ONE_AT_ROOT && operations[op].output == ONE_OFF_ROOT;
 }
 
 static inline bool has_buffers(coll_op op)
@@ -59,8 +68,7 @@ static inline bool has_buffers(coll_op op)
     return operations[op].output != NO_BLOCK;
 }
 
-/* Whether a rank gives each other one a block of its own. In place, such a call's input is its
- * whole output. Any other's is this rank's block of it. */
+/* Whether a rank gives each other one a block of its own. */
 static inline bool is_personal(coll_op op)
 {
     return operations[op].input == BLOCK_PER_RANK;
@@ -81,6 +89,14 @@ static inline int blocks_on_side(enum side_shape shape, int ranks, bool is_root)
         return ranks;
     }
     return 0;
+}
+
+/* A rank's output combines the inputs of so many ranks, from rank 0 on. */
+static inline int operands_of_rank(coll_op op, int rank, int ranks, int root)
+{
+    const enum summands sums = operations[op].sums;
+    return sums == OF_ALL ? (has_root(op) && rank != root ? 0 : ranks)
+                          : rank + (sums == OF_LOWER_AND_OWN);
 }
 
 /* How many blocks a call's larger side has, which is 1 for an operation without any. */

@@ -19,7 +19,10 @@ struct problem {
     coll_op op;
     int rank, ranks, root;
     int64_t bytes;         /* of the message, or of one block */
-    const int64_t *starts; /* of an allgatherv's blocks, and their end; otherwise NULL */
+    const int64_t *starts; /* of blocks whose sizes vary, and their end; otherwise NULL */
+    int64_t element;       /* the bytes of one, in a reduction */
+    bool shared;           /* every node has shared memory */
+    unsigned promises;     /* for the checker: the demands that the plan is said to meet */
     const struct node_map *nodes;
     const struct grid *torus; /* of the nodes */
 };
@@ -35,6 +38,7 @@ enum param {
     PARAM_TWISTED,
     PARAM_PIECES,
     PARAM_LEADERS,
+    PARAM_HALVINGS,
     PARAM_HOP,
     PARAM_SEGMENT,
     PARAM_WINDOW,

@@ -65,6 +65,35 @@ void round_copy_strided(struct round *round, struct region from, int64_t from_st
     step->to_stride = to_stride;
 }
 
+void round_combine(struct round *round, struct region left, struct region right, struct region to)
+{
+    struct step *step = append(round, STEP_COMBINE, -1, to.bytes);
+    if (step) {
+        step->from = left;
+        step->with = right;
+        step->to = to;
+    }
+}
+
+void round_node_reduce(struct round *round, enum node_path path, coll_op op, int root, int lanes,
+                       struct region from, struct region to)
+{
+    struct step *step = append(round, STEP_NODE_REDUCE, root, from.bytes);
+    if (step)
+        *step = (struct step){step->kind, path, root, op, lanes, from, .to = to, .repeats = 1};
+}
+
+void round_node_gather(struct round *round, enum node_path path, int lanes, struct region share,
+                       struct region whole, bool is_wanted)
+{
+    struct step *step = append(round, STEP_NODE_GATHER, -1, whole.bytes);
+    if (step)
+        *step = (struct step){
+            step->kind,  path,  -1,    COLL_OP_ALLGATHER,
+            lanes,       share, whole, is_wanted ? whole : (struct region){BUFFER_OUTPUT, 0, 0},
+            .repeats = 1};
+}
+
 void round_node_bcast(struct round *round, enum node_path path, int root, struct region data)
 {
     struct step *step = append(round, STEP_NODE_BCAST, root, data.bytes);

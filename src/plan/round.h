@@ -2,6 +2,8 @@
 #ifndef COLL_PLAN_ROUND_H
 #define COLL_PLAN_ROUND_H
 
+#include <coll/model.h>
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -14,12 +16,16 @@ struct region {
 };
 
 /* The ways in which ranks of one node move data through memory. */
-enum node_path { PATH_NONE, PATH_INLINE, PATH_PIPELINE, PATH_SINGLE_COPY, PATH_TIMED };
+enum node_path { PATH_NONE, PATH_INLINE, PATH_PIPELINE, PATH_SINGLE_COPY, PATH_TIMED, PATH_SLICES };
 
 enum step_kind {
     STEP_SEND,          /* `from`, to `peer` */
     STEP_RECEIVE,       /* `to`, from `peer` */
     STEP_COPY,          /* `from` to `to`, `repeats` times, each a stride further on */
+    STEP_COMBINE,       /* `from` on the left of `with`, to `to`, which may be either */
+    STEP_NODE_REDUCE,   /* `op` among this node's ranks, of `from` to `to`; a root is `peer` */
+    STEP_NODE_GATHER,   /* `from` of this node's ranks, their shares of `with`, to `to` if that is
+                           given */
     STEP_NODE_BCAST,    /* `to` of rank `peer`, to every rank of this node */
     STEP_NODE_ALLTOALL, /* `from` to `to`, each the first of one block for each rank of this node */
     STEP_NODE_ALLGATHER /* `from` of this node's ranks, which follow `peer`, to the blocks of `to`
@@ -30,11 +36,13 @@ struct step {
     enum step_kind kind;
     enum node_path path;
     int peer;
-    struct region from, to;
+    coll_op op;
+    int lanes; /* that the node's ranks share: see lanes.h */
+    struct region from, with, to;
     int64_t repeats, from_stride, to_stride;
 };
 
-/* Steps start in order. A copy is over before the next step starts. */
+/* Steps start in order. A copy or a combination is over before the next step starts. */
 struct round {
     struct step *steps;
     int count, capacity;
@@ -48,6 +56,11 @@ void round_receive(struct round *round, int peer, struct region to);
 void round_copy(struct round *round, struct region from, struct region to);
 void round_copy_strided(struct round *round, struct region from, int64_t from_stride,
                         struct region to, int64_t to_stride, int64_t repeats);
+void round_combine(struct round *round, struct region left, struct region right, struct region to);
+void round_node_reduce(struct round *round, enum node_path path, coll_op op, int root, int lanes,
+                       struct region from, struct region to);
+void round_node_gather(struct round *round, enum node_path path, int lanes, struct region share,
+                       struct region whole, bool is_wanted);
 void round_node_bcast(struct round *round, enum node_path path, int root, struct region data);
 void round_node_alltoall(struct round *round, enum node_path path, struct region from,
                          struct region to);

@@ -159,12 +159,12 @@ static int set_up(MPI_Comm handle, struct comm_facts *facts)
     return status == COLL_ERR_MEMORY ? raise_status(handle, status) : PASS_THROUGH;
 }
 
-int admission_count_call(MPI_Comm handle, struct comm_facts *facts)
+int admission_count_call(MPI_Comm handle, struct comm_facts *facts, bool may_defer)
 {
     const struct local_settings *settings = local_settings();
     if (facts->size == 1 && !settings->forces_algorithm && settings->disable != DISABLE_ON)
         return bypass(facts, REASON_ONE_RANK);
-    if (facts->has_had_call || !defers_set_up || handle == MPI_COMM_WORLD)
+    if (!may_defer || facts->has_had_call || !defers_set_up || handle == MPI_COMM_WORLD)
         return set_up(handle, facts);
     facts->has_had_call = true;
     observation_note_reason(REASON_NOT_SET_UP);

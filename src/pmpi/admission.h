@@ -10,7 +10,8 @@ int admission_examine(MPI_Comm handle, struct comm_facts *facts);
 
 /* Counts a valid call on a communicator that is not set up, and sets it up if that is due. Returns
  * PASS_THROUGH if the call is the MPI's. All ranks take the same steps here. */
-int admission_count_call(MPI_Comm handle, struct comm_facts *facts);
+/* A reduction may not be deferred, since the MPI's could give other bits than later calls do. */
+int admission_count_call(MPI_Comm handle, struct comm_facts *facts, bool may_defer);
 
 /* Around MPI_Session_init and MPI_Session_finalize. */
 void admission_open_session(void);

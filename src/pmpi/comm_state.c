@@ -31,6 +31,7 @@ static void destroy(struct comm_facts *facts)
 {
     coll_comm_free(facts->comm);
     workspace_free(&facts->arrays);
+    workspace_free(&facts->user_op.room);
 }
 
 static struct comm_facts take_out(struct comm_state *state)

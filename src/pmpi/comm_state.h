@@ -16,6 +16,7 @@ struct comm_facts {
     bool has_had_call;
     int unverified; /* how many more calls are to check that it has its attribute */
     struct workspace arrays;
+    struct user_op user_op;
 };
 
 /* An entry never leaves its bucket, so threads search without a lock. A free one's handle is 0. */

@@ -4,6 +4,7 @@
 #define COLL_PMPI_DATATYPE_H
 
 #include "datatype/builder.h"
+#include "reduce/reducer.h"
 
 #include <mpi.h>
 #include <stdatomic.h>
@@ -14,6 +15,7 @@ struct datatype {
     const struct layout *layout; /* of any number of elements; NULL if they make one run */
     bool is_one_run;             /* a single element is */
     struct layout_store store;
+    const coll_reducer *reducers[OPERATOR_COUNT]; /* NULL where MPI defines none */
 };
 
 /* Returns an MPI error code. The caller clears the store, whatever it is. */

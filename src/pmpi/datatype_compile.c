@@ -54,6 +54,12 @@ static int read_contents(MPI_Datatype handle, struct contents *c)
 #endif
 }
 
+/* Open MPI takes a stride of -1 byte to mean that the blocks adjoin, in the type's bounds too. */
+static int64_t stride_of(int64_t stride, int64_t block_extent)
+{
+    return COLL_MPI_IS_OPEN_MPI && stride == -1 ? block_extent : stride;
+}
+
 /* The constructor's numbers, in the order in which it takes them. */
 static int64_t number(const struct contents *c, int64_t index)
 {
@@ -139,9 +145,9 @@ static int add_part(struct builder *builder, const struct contents *c, struct el
         builder_add_elements(builder, number(c, 1 + c->types + which), part.layout,
                              number(c, 1 + which), part.extent);
     else if (kind == MPI_COMBINER_VECTOR || kind == MPI_COMBINER_HVECTOR)
-        builder_add_elements(builder, 0,
-                             repeated(builder->store, part.layout, number(c, 1), part.extent),
-                             number(c, 0), unit * number(c, 2));
+        builder_add_elements(
+            builder, 0, repeated(builder->store, part.layout, number(c, 1), part.extent),
+            number(c, 0), stride_of(unit * number(c, 2), number(c, 1) * part.extent));
     else if (kind == MPI_COMBINER_INDEXED_BLOCK || kind == MPI_COMBINER_HINDEXED_BLOCK)
         for (int64_t i = 0; i < number(c, 0); i++)
             builder_add_elements(builder, unit * number(c, 2 + i), part.layout, number(c, 1),
@@ -216,11 +222,14 @@ int datatype_compile(MPI_Datatype handle, struct datatype *type, bool *is_predef
     *is_predefined = envelope.combiner == MPI_COMBINER_NAMED;
     const int error = compile(&type->store, handle, &element);
     const struct part many = repeat_element(&type->store, element.layout, 2, element.extent);
-    *type = (struct datatype){
-        size,       element.extent,
-        start,      many.offset,
-        many.inner, element.layout && element.layout->parts == 1 && !element.layout->inner,
-        type->store};
+    *type =
+        (struct datatype){size,
+                          element.extent,
+                          start,
+                          many.offset,
+                          many.inner,
+                          element.layout && element.layout->parts == 1 && !element.layout->inner,
+                          .store = type->store};
     if (error != MPI_SUCCESS || type->store.out_of_memory)
         return error != MPI_SUCCESS ? error : MPI_ERR_NO_MEM;
     return many.bytes == 2 * size ? MPI_SUCCESS : MPI_ERR_TYPE;

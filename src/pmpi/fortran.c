@@ -28,6 +28,11 @@ static void give(int *ierror, int result)
         *ierror = result;
 }
 
+static void mpi_barrier(const int *comm, int *ierror)
+{
+    give(ierror, MPI_Barrier(MPI_Comm_f2c(*comm)));
+}
+
 static int free_comm(int (*c_function)(MPI_Comm *), int *comm)
 {
     MPI_Comm handle = MPI_Comm_f2c(*comm);
@@ -103,9 +108,10 @@ static void *to_c(void *buffer)
 #define FROM_RANK(name) *(const int *)(name)
 #define FROM_COUNTS(name) (name)
 #define FROM_PLACES(name) (name)
+#define FROM_OP(name) PMPI_Op_f2c(*(const int *)(name))
 #define FROM_TYPE(name) PMPI_Type_f2c(*(const int *)(name))
 
-#define DECLARE(kind, name, member) void *name,
+#define DECLARE(kind, name, member) void *(name),
 #define CONVERT(kind, name, member) FROM_##kind(name),
 #define WRAPPER(Name, name, NAME, op, PARAMETERS)                            \
     static void mpi_##name(PARAMETERS(DECLARE) const int *comm, int *ierror) \
@@ -148,7 +154,7 @@ static void mpi_comm_idup(const int *comm, int *copy, int *request, int *ierror)
 any_function *fortran_wrapper(const char *name)
 {
 #define ENTRY(Name, name, ...) {"mpi_" #name, (any_function *)mpi_##name},
-    static const struct named_wrapper wrappers[] = {LIFETIME_FUNCTIONS(ENTRY) IF_OPEN_MPI(
+    static const struct named_wrapper wrappers[] = {UNBUFFERED_FUNCTIONS(ENTRY) IF_OPEN_MPI(
         COLLECTIVES(ENTRY) OTHER_FUNCTIONS(ENTRY) FORTRAN_ONLY_FUNCTIONS(ENTRY)){NULL, NULL}};
 #if COLL_MPI_IS_OPEN_MPI
     static pthread_once_t once = PTHREAD_ONCE_INIT;

@@ -34,7 +34,7 @@ static int run(struct comm_facts *facts, const struct call *call)
     const struct decision *decision = NULL;
     coll_status status = COLL_OK;
     if (call_is_plain(call) && call_run_fast(comm, call->op, call->input.base, call->output.base,
-                                             call->bytes, call->root, &status))
+                                             call->bytes, call->reducer, call->root, &status))
         return conclude(facts, call->op, status);
     status = call_decide(comm, call, true, &decision);
     if (status == COLL_OK && (!decision || is_native(decision)))
@@ -50,12 +50,12 @@ static int examine_and_run(const struct mpi_call *given, struct comm_facts *fact
         workspace_reserve(&facts->arrays, 4 * (int64_t)sizeof(size_t) * facts->size) != COLL_OK)
         return raise_error(given->comm, MPI_ERR_NO_MEM);
     struct call call;
-    int result =
-        describe_call(given, facts->rank, facts->size, (size_t *)facts->arrays.data, &call);
+    int result = describe_call(given, facts->rank, facts->size, (size_t *)facts->arrays.data,
+                               &facts->user_op, &call);
     if (result != MPI_SUCCESS)
         return result;
     if (!facts->comm)
-        result = admission_count_call(given->comm, facts);
+        result = admission_count_call(given->comm, facts, !reduces(given->op));
     if (result == MPI_SUCCESS)
         result = run(facts, &call);
     return result == PASS_THROUGH && call_is_empty(&call) ? pass_empty(given, &call) : result;

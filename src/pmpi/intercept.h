@@ -37,9 +37,11 @@ static ALWAYS_INLINE enum fast_outcome intercept_fast(const struct mpi_call *giv
         return FAST_DECLINED;
     if (state->facts.bypassed)
         return is_observed || may_have_device_memory(given) ? FAST_DECLINED : FAST_BYPASSED;
+    const coll_reducer *reducer = NULL;
+    const int64_t bytes = plain_call_bytes(given, state->facts.rank, state->facts.size, &reducer);
     if (!state->facts.comm ||
         !call_run_fast(state->facts.comm, given->op, input_of(given), (void *)given->receive.buffer,
-                       plain_call_bytes(given, state->facts.size), given->root, status))
+                       bytes, reducer, given->root, status))
         return FAST_DECLINED;
     if (is_observed && *status == COLL_OK)
         observation_end(COLL_OK);

@@ -20,14 +20,14 @@ int raise_status(MPI_Comm comm, coll_status status)
                                                                        : MPI_ERR_OTHER);
 }
 
-static int64_t count_at(const struct mpi_call *given, const struct mpi_side *side, int rank)
+static int64_t count_at(const struct mpi_call *given, const struct mpi_side *side, size_t rank)
 {
     return !side->counts     ? side->count
            : given->is_large ? ((const MPI_Count *)side->counts)[rank]
                              : ((const int *)side->counts)[rank];
 }
 
-static int64_t place_at(const struct mpi_call *given, const struct mpi_side *side, int rank)
+static int64_t place_at(const struct mpi_call *given, const struct mpi_side *side, size_t rank)
 {
     return given->is_large ? ((const MPI_Aint *)side->places)[rank]
                            : ((const int *)side->places)[rank];
@@ -46,8 +46,9 @@ static bool measure(const struct mpi_call *given, const struct mpi_side *side,
     size_t *bytes = arrays, *offsets = arrays + blocks->count;
     blocks->bytes = bytes;
     blocks->offsets = offsets;
-    for (int rank = 0; rank < blocks->count; rank++) {
-        offsets[rank] = (size_t)place_at(given, side, rank) * type->extent;
+    for (size_t rank = 0, next = 0; rank < (size_t)blocks->count;
+         next += count_at(given, side, rank++)) {
+        offsets[rank] = (side->places ? (size_t)place_at(given, side, rank) : next) * type->extent;
         if (__builtin_mul_overflow(count_at(given, side, rank), type->size, &bytes[rank]) ||
             __builtin_add_overflow(total, bytes[rank], &total))
             return false;
@@ -63,7 +64,8 @@ static int describe_side(const struct mpi_call *given, const struct mpi_side *si
     *blocks = (struct blocks){.count = count};
     if (count == 0)
         return MPI_SUCCESS;
-    if (is_in_place(side->buffer) || (arrays && (!side->counts || !side->places)))
+    if (is_in_place(side->buffer) ||
+        (arrays && (!side->counts || (!side->places && !reduces(given->op)))))
         return PASS_THROUGH;
     int64_t largest = 0;
     for (int rank = 0; rank < (arrays ? count : 1); rank++) {
@@ -86,9 +88,26 @@ static int describe_side(const struct mpi_call *given, const struct mpi_side *si
                                                                                  : MPI_SUCCESS;
 }
 
+static int describe_operands(const struct mpi_call *given, int inputs, int outputs, size_t *arrays,
+                             struct call *call)
+{
+    struct mpi_side input = given->receive, output = given->receive;
+    input.buffer = input_of(given);
+    const int error =
+        describe_side(given, &input, inputs, given->receive_varies ? arrays : NULL, &call->input);
+    if (error != MPI_SUCCESS ||
+        (has_root(given->op) && !outputs && is_in_place(given->send.buffer)))
+        return error == MPI_SUCCESS ? PASS_THROUGH : error;
+    output.count = count_at(given, &input, call->rank);
+    output.counts = NULL;
+    return describe_side(given, &output, outputs, NULL, &call->output);
+}
+
 static int describe_sides(const struct mpi_call *given, int inputs, int outputs, size_t *arrays,
                           struct call *call)
 {
+    if (reduces(given->op))
+        return describe_operands(given, inputs, outputs, arrays, call);
     const bool in_place = !has_one_buffer(given->op) && is_in_place(given->send.buffer);
     int error = describe_side(
         given, has_one_buffer(given->op) ? &given->receive : &given->send, in_place ? 0 : inputs,
@@ -113,12 +132,28 @@ static bool is_refused_at_once(const struct mpi_call *given, const struct call *
 #endif
 }
 
+static int finish_reduction(const struct mpi_call *given, struct user_op *user, struct call *call)
+{
+    const struct datatype *type = NULL;
+    call->bytes = ceil_div(blocks_bytes(&call->input, INT64_MAX), call->input.count);
+    call->aliased = are_varied(&call->input) && own_block_straddles_output(call);
+    const int error =
+        call->bytes ? datatype_find(given->receive.type, given->comm, &type) : PASS_THROUGH;
+    if (error != MPI_SUCCESS)
+        return error;
+    if (!find_reducer(given->reduction, given->receive.type, type, user, &call->reducer))
+        return raise_error(given->comm, MPI_ERR_NO_MEM);
+    return call->reducer ? MPI_SUCCESS : PASS_THROUGH;
+}
+
 int describe_call(const struct mpi_call *given, int rank, int ranks, size_t *arrays,
-                  struct call *call)
+                  struct user_op *user, struct call *call)
 {
     const coll_op op = given->op;
+    const coll_reducer *reducer = NULL;
     *call = plain_call(op, rank, ranks, given->root, input_of(given), (void *)given->receive.buffer,
-                       plain_call_bytes(given, ranks));
+                       plain_call_bytes(given, rank, ranks, &reducer));
+    call->reducer = reducer;
     if (call->bytes)
         return MPI_SUCCESS;
     call->in_place = false;
@@ -130,6 +165,8 @@ int describe_call(const struct mpi_call *given, int rank, int ranks, size_t *arr
                        blocks_on_side(operations[op].output, ranks, is_root), arrays, call);
     if (error != MPI_SUCCESS)
         return error;
+    if (reduces(op))
+        return finish_reduction(given, user, call);
     if (has_one_buffer(op))
         call->input.base = call->output.base = (is_root ? call->input : call->output).base;
     if (!is_irregular(op))
@@ -153,11 +190,15 @@ int describe_passed_call(const struct mpi_call *given, size_t **arrays, struct c
     (is_inter ? PMPI_Comm_remote_size : PMPI_Comm_size)(given->comm, &call->ranks);
     if (given->root == MPI_PROC_NULL)
         return MPI_SUCCESS;
+    /* A reduce-scatter's blocks are for the rank's own group, and a reduce's root gives none. */
+    if (is_inter && reduces(op))
+        PMPI_Comm_size(given->comm, &call->ranks);
+    const bool gives_none = is_inter && reduces(op) && given->root == MPI_ROOT;
     if ((is_inter && is_in_place(given->send.buffer)) ||
         (given->receive_varies && !(*arrays = malloc(4 * sizeof **arrays * call->ranks))))
         return PASS_THROUGH;
     const bool is_root = given->root == (is_inter ? MPI_ROOT : call->rank);
-    return describe_sides(given, blocks_on_side(operations[op].input, call->ranks, is_root),
-                          blocks_on_side(operations[op].output, call->ranks, is_root), *arrays,
-                          call);
+    return describe_sides(
+        given, gives_none ? 0 : blocks_on_side(operations[op].input, call->ranks, is_root),
+        blocks_on_side(operations[op].output, call->ranks, is_root), *arrays, call);
 }

@@ -3,7 +3,7 @@
 #define COLL_PMPI_MPI_CALL_H
 
 #include "op/call.h"
-#include "pmpi/datatype.h"
+#include "pmpi/mpi_op.h"
 
 /* The wrapper is to call the MPI, which also reports most invalid arguments. A function here that
  * returns an int gives this, MPI_SUCCESS, or an error that has been raised. */
@@ -16,11 +16,12 @@ struct mpi_side {
     MPI_Datatype type;
 };
 
-/* A collective with one buffer has it as `receive`. */
+/* A collective with one buffer has it as `receive`, and a reduction its one count and type. */
 struct mpi_call {
     coll_op op;
     bool is_large, send_varies, receive_varies;
     struct mpi_side send, receive;
+    MPI_Op reduction;
     int root;
     MPI_Comm comm;
     /* Calls the MPI with these arguments. */
@@ -42,26 +43,47 @@ static ALWAYS_INLINE int64_t plain_bytes(const struct mpi_side *side)
     return type && !type->layout ? side->count * type->size : 0;
 }
 
-/* The same for a call's blocks, or 0 if it needs more thought, or has a fault. */
-static ALWAYS_INLINE int64_t plain_call_bytes(const struct mpi_call *given, int ranks)
+static ALWAYS_INLINE const void *input_of(const struct mpi_call *given)
 {
-    const int64_t bytes = given->receive_varies ? 0 : plain_bytes(&given->receive);
-    const bool is_plain =
-        given->root >= 0 && given->root < ranks &&
-        (has_one_buffer(given->op) ||
-         (given->send.buffer != given->receive.buffer && plain_bytes(&given->send) == bytes));
-    return is_plain ? bytes : 0;
+    const bool is_one =
+        has_one_buffer(given->op) || (reduces(given->op) && is_in_place(given->send.buffer));
+    return is_one ? given->receive.buffer : given->send.buffer;
 }
 
-static inline const void *input_of(const struct mpi_call *given)
+static ALWAYS_INLINE int64_t plain_reduction_bytes(const struct mpi_call *given, int rank,
+                                                   const coll_reducer **reducer)
 {
-    return has_one_buffer(given->op) ? given->receive.buffer : given->send.buffer;
+    const struct mpi_side *side = &given->receive;
+    const struct datatype *type = datatype_if_predefined(side->type);
+    const bool receives = blocks_on_side(operations[given->op].output, 1, rank == given->root);
+    const bool has_buffers =
+        receives ? side->buffer && !is_in_place(side->buffer) : !is_in_place(given->send.buffer);
+    return type && !type->layout && (*reducer = predefined_reducer(given->reduction, type)) &&
+                   has_buffers && given->send.buffer && side->count > 0 && side->count <= INT32_MAX
+               ? side->count * type->size
+               : 0;
+}
+
+/* The same for a call's blocks, or 0 if it needs more thought, or has a fault. A barrier counts as
+ * one byte. */
+static ALWAYS_INLINE int64_t plain_call_bytes(const struct mpi_call *given, int rank, int ranks,
+                                              const coll_reducer **reducer)
+{
+    if (given->receive_varies || given->root < 0 || given->root >= ranks)
+        return 0;
+    if (reduces(given->op) || !has_buffers(given->op))
+        return reduces(given->op) ? plain_reduction_bytes(given, rank, reducer) : 1;
+    const int64_t bytes = plain_bytes(&given->receive);
+    const bool is_plain =
+        has_one_buffer(given->op) ||
+        (given->send.buffer != given->receive.buffer && plain_bytes(&given->send) == bytes);
+    return is_plain ? bytes : 0;
 }
 
 /* A call that has varied sides needs `arrays`, of four entries for each of its `ranks`. A rank that
  * has no blocks on a side looks at neither buffer nor type. */
 int describe_call(const struct mpi_call *given, int rank, int ranks, size_t *arrays,
-                  struct call *call);
+                  struct user_op *user, struct call *call);
 
 /* The same on any communicator, as the MPI will read it. The caller frees *arrays. */
 int describe_passed_call(const struct mpi_call *given, size_t **arrays, struct call *call);

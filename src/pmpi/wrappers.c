@@ -9,14 +9,16 @@
 #define C_INPUT const void *
 #define C_OUTPUT void *
 #define C_TYPE MPI_Datatype
+#define C_OP MPI_Op
 #define C_RANK int
 
 #define DECLARE(kind, name, member) C_##kind name,
 #define STORE(kind, name, member) given->member = name;
 #define PASS(kind, name, member) name,
 #define LOAD(kind, name, member) (C_##kind) given->member,
-#define IS_OF(side, kind, name, member) \
-    offsetof(struct mpi_call, member) == offsetof(struct mpi_call, side.counts) ||
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `side` begins a member designator */
+#define COUNTS_OF(side) offsetof(struct mpi_call, side.counts)
+#define IS_OF(side, kind, name, member) offsetof(struct mpi_call, member) == COUNTS_OF(side) ||
 #define IN_SEND(...) IS_OF(send, __VA_ARGS__)
 #define IN_RECEIVE(...) IS_OF(receive, __VA_ARGS__)
 
@@ -34,6 +36,7 @@
         given->send_varies = PARAMETERS(IN_SEND) false;                                    \
         given->receive_varies = PARAMETERS(IN_RECEIVE) false;                              \
         given->send = given->receive = (struct mpi_side){0};                               \
+        given->reduction = MPI_OP_NULL;                                                    \
         given->root = 0;                                                                   \
         given->comm = comm;                                                                \
         given->pass = pass_##NAME;                                                         \
@@ -57,6 +60,7 @@
 #define C_PLACES const int *
 #define INT_WRAPPER(Name, name, NAME, op, parameters) WRAPPER(Name, op, parameters, false)
 COLLECTIVES(INT_WRAPPER)
+WRAPPER(Barrier, COLL_OP_BARRIER, NO_BUFFER, false)
 
 #if MPI_VERSION >= 4
 #undef C_COUNT
@@ -126,7 +130,7 @@ any_function *coll_pmpi_wrapper(const char *name)
 #define ENTRY(Name, ...) {"MPI_" #Name, (any_function *)MPI_##Name},
 #define LARGE_ENTRY(Name, ...) ENTRY(Name##_c, )
     static const struct named_wrapper wrappers[] = {
-        COLLECTIVES(ENTRY) LIFETIME_FUNCTIONS(ENTRY) OTHER_FUNCTIONS(ENTRY)
+        COLLECTIVES(ENTRY) UNBUFFERED_FUNCTIONS(ENTRY) OTHER_FUNCTIONS(ENTRY)
 #if MPI_VERSION >= 4
             COLLECTIVES(LARGE_ENTRY)
 #endif

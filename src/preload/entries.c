@@ -16,6 +16,7 @@ _Static_assert(sizeof(word) >= sizeof(int64_t), "an MPI_Count must fit in a word
 /* MPI_SUCCESS is 0 everywhere; the other codes differ. */
 enum { SOME_ERROR = 1 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists, in their own parentheses */
 #define ENTRY(symbol, wrapper, parameters, arguments)                                          \
     typedef int type_of_##symbol parameters;                                                   \
     static type_of_##symbol first_call_of_##symbol;                                            \
@@ -35,6 +36,8 @@ enum { SOME_ERROR = 1 };
         destination_of_##symbol = found;                                                       \
         return found arguments;                                                                \
     }
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* All but the last of a function's parameters, for those that signatures.h only counts. */
 #define BEFORE_LAST_OF_1(P)
@@ -65,13 +68,13 @@ enum { SOME_ERROR = 1 };
 #define FORTRAN_ONLY(Name, name, NAME, count) OPEN_MPI_ENTRIES(name, NAME, BEFORE_LAST_OF_##count)
 #define OTHER(Name, name, NAME, count) \
     C_ENTRY(MPI_##Name, BEFORE_LAST_OF_##count) FORTRAN_ONLY(Name, name, NAME, count)
-#define LIFETIME(Name, name, NAME, count)           \
+#define UNBUFFERED(Name, name, NAME, count)         \
     C_ENTRY(MPI_##Name, BEFORE_LAST_OF_##count)     \
     F08_ENTRIES(name, NAME, BEFORE_LAST_OF_##count) \
     IF_OPEN_MPI(OLDER_ENTRIES(name, NAME, BEFORE_LAST_OF_##count))
 
 COLLECTIVES(COLLECTIVE)
-LIFETIME_FUNCTIONS(LIFETIME)
+UNBUFFERED_FUNCTIONS(UNBUFFERED)
 OTHER_FUNCTIONS(OTHER)
 FORTRAN_ONLY_FUNCTIONS(FORTRAN_ONLY)
 #if COLL_MPI_HAS_LARGE_COUNTS

@@ -134,7 +134,7 @@ struct context context_create(const struct bootstrap *ranks, MPI_Comm mpi)
         (largest = made)->users++;
     }
     let_go(replaced);
-    return context;
+    return context; /* NOLINT(clang-analyzer-unix.Malloc): a new one has a context free */
 }
 
 void context_release(struct context *context)

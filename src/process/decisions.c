@@ -33,7 +33,7 @@ static bool same_shape(const struct comm_shape *a, const struct comm_shape *b)
 {
     return a->ranks == b->ranks && a->nodes == b->nodes && a->per_node == b->per_node &&
            a->blocked == b->blocked && a->shared == b->shared && a->single_copy == b->single_copy &&
-           a->shared_only == b->shared_only;
+           a->shared_only == b->shared_only && a->regular == b->regular;
 }
 
 struct selector *shared_selector(const struct policy *policy, const struct comm_shape *shape)

@@ -107,7 +107,9 @@ static void read_local(void)
     process_policy.checks_calls = read_switch("COLL_CHECK", false);
     local.forces_algorithm = process_policy.checks_calls || watchdog_is_on();
     process_policy.compares = read_switch("COLL_COMPARE", false);
-    local.fingerprint = process_policy.checks_calls + 2 * process_policy.compares;
+    process_policy.reproducible = read_switch("COLL_REPRODUCIBLE", false);
+    local.fingerprint =
+        process_policy.checks_calls + 2 * process_policy.compares + 4 * process_policy.reproducible;
     read_outputs(&local.outputs);
 
     local.serves_alloc_mem = read_switch("COLL_ALLOC_MEM", false);
@@ -136,8 +138,8 @@ static void read_local(void)
     const char *profile = variable("COLL_PROFILE"), *torus = variable("COLL_TORUS");
     local.fingerprint = text_hash(local.fingerprint, profile ? profile : "");
     local.fingerprint = text_hash(local.fingerprint, torus ? torus : "");
-    local.has_any = local.forces_algorithm || process_policy.compares || profile || torus ||
-                    process_complaints.count;
+    local.has_any = local.forces_algorithm || process_policy.compares ||
+                    process_policy.reproducible || profile || torus || process_complaints.count;
 }
 
 const struct local_settings *local_settings(void)

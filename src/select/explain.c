@@ -71,9 +71,12 @@ static coll_status explain(const struct policy *policy, const struct comm_shape 
     if (!made)
         return OUT_OF_MEMORY("an explanation");
 
-    const struct decision decision = decide_sparse(policy, shape, op, (int64_t)bytes, spread);
+    const unsigned demands = reduces(op) ? demands_under(policy, DEMAND_BRACKETS) : 0;
+    const struct decision decision =
+        decide_in_full(policy, shape, op, (int64_t)bytes, spread, demands);
     struct cost_input call = cost_input_of(policy, shape, decision.bytes.least);
     call.spread = spread;
+    call.demands = demands;
     made->rows[made->count++].choice = decision.choice;
     for (int i = 0; i < count; i++)
         if (i != decision.choice.index)
@@ -120,6 +123,7 @@ coll_status coll_explain_sparse(coll_op op, size_t bytes, double density, int ra
                                      .nodes = (int)ceil_div(ranks, ranks_per_node),
                                      .per_node = min_int(ranks, ranks_per_node),
                                      .blocked = true,
+                                     .regular = true,
                                      .shared = !COLL_SIMULATED,
                                      .single_copy = !COLL_SIMULATED};
     const struct spread spread = {peers_at_density(density, ranks), 1};

@@ -8,10 +8,11 @@
 #include <string.h>
 
 static const char *const param_names[PARAM_COUNT] = {
-    [PARAM_BETWEEN] = "between",   [PARAM_WITHIN] = "within",   [PARAM_NODE_RADIX] = "node-radix",
-    [PARAM_NODE_HOP] = "node-hop", [PARAM_RADIX] = "radix",     [PARAM_DIMENSIONS] = "dimensions",
-    [PARAM_TWISTED] = "twisted",   [PARAM_PIECES] = "pieces",   [PARAM_LEADERS] = "leaders",
-    [PARAM_HOP] = "hop",           [PARAM_SEGMENT] = "segment", [PARAM_WINDOW] = "window",
+    [PARAM_BETWEEN] = "between",   [PARAM_WITHIN] = "within", [PARAM_NODE_RADIX] = "node-radix",
+    [PARAM_NODE_HOP] = "node-hop", [PARAM_RADIX] = "radix",   [PARAM_DIMENSIONS] = "dimensions",
+    [PARAM_TWISTED] = "twisted",   [PARAM_PIECES] = "pieces", [PARAM_LEADERS] = "leaders",
+    [PARAM_HALVINGS] = "halvings", [PARAM_HOP] = "hop",       [PARAM_SEGMENT] = "segment",
+    [PARAM_WINDOW] = "window",
 };
 
 static enum quantity quantity_of(enum param param)
@@ -26,7 +27,7 @@ bool fits_param(const struct algorithm *algorithm, enum param param)
 
 coll_status op_parse(const char *text, coll_op *op)
 {
-    char known[128] = "";
+    char known[256] = "";
     for (int i = 0; i < OP_COUNT; i++) {
         if (same_name(text, coll_op_name(i))) {
             *op = i;

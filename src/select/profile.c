@@ -46,6 +46,7 @@ const struct machine default_machine = {
             .segment = 2 * MIB},
     .copy_overhead = 2 * NS,
     .copy_bandwidth = 10000 * MB_PER_S,
+    .combine_bandwidth = 20000 * MB_PER_S,
     .torus_hop = 100 * NS,
 };
 
@@ -78,6 +79,7 @@ static const struct profile_field fields[] = {
     FIELD("shared-memory", "single-copy-bandwidth", RATE, shm.single_copy_bandwidth, "one core's"),
     FIELD("copy", "overhead", TIME, copy_overhead, "of each memcpy"),
     FIELD("copy", "bandwidth", RATE, copy_bandwidth, "of memcpy"),
+    FIELD("copy", "sum-bandwidth", RATE, combine_bandwidth, "of each operand of a sum"),
     FIELD("gpu", "copy-latency", TIME, gpu.copy_latency,
           "of each copy; no [gpu] value is measured"),
     FIELD("gpu", "host-bandwidth", RATE, gpu.host_bandwidth, "to or from pinned memory"),

@@ -76,6 +76,25 @@ static void add_hops(struct ladder *ladder, struct param_range range, const stru
         add(ladder, hop + 1);
 }
 
+/* For each number of levels, the least radix that needs no more; and the powers of two. A grid that
+ * is nearly full saves much, so the costs need not fall and then rise. */
+static void add_group_sizes(struct ladder *ladder, struct param_range range, int members,
+                            unsigned demands)
+{
+    for (int64_t radix = range.least; radix <= max64(range.least, min64(range.most, members));
+         radix++)
+        if (is_power_of_two(radix) || radix == members ||
+            (!(demands & DEMAND_BRACKETS) &&
+             ceil_log(members, radix) < ceil_log(members, radix - 1)))
+            add(ladder, radix);
+}
+
+static int members_of(const struct search *search)
+{
+    const struct comm_shape *shape = &search->call->shape;
+    return search->best.algorithm->params[PARAM_LEADERS].most ? shape->nodes : shape->ranks;
+}
+
 static const char *part_refusal(const struct algorithm *part, enum param param,
                                 const struct cost_input *call)
 {
@@ -93,6 +112,14 @@ static void add_parts(struct ladder *ladder, enum param param, const struct cost
         if (fits_param(part, param) && !outclassed && !part_refusal(part, param, call))
             add(ladder, i + 1);
     }
+}
+
+/* Any other reduction's segments run one after another, and only bound its scratch. */
+static bool is_pipelined(const struct search *search)
+{
+    const struct algorithm *algorithm = search->best.algorithm;
+    return !reduces(search->call->op) || algorithm->params[PARAM_WINDOW].most ||
+           algorithm == &scan_chain;
 }
 
 static void build_ladder(const struct search *search, enum param param, struct param_range range,
@@ -123,7 +150,8 @@ static void build_ladder(const struct search *search, enum param param, struct p
         break;
     case PARAM_SEGMENT:
         /* A wider tree only pipelines worse, and a route's chunks do not change its cost. */
-        if (search->vain_segmentations < 2 && !search->best.algorithm->routing)
+        if (search->vain_segmentations < 2 && !search->best.algorithm->routing &&
+            is_pipelined(search))
             add_segments(ladder, &level);
         else
             add(ladder, 0);
@@ -132,7 +160,18 @@ static void build_ladder(const struct search *search, enum param param, struct p
         add(ladder, range.most > PLAN_MAX_WINDOW ? min64(link_of(&level)->window, range.most) : 1);
         break;
     case PARAM_LEADERS:
-        add_counts(ladder, range, min_int(level.shape.per_node, level.shape.nodes - 1));
+        add_counts(
+            ladder, range,
+            min_int(level.shape.per_node, reduces(level.op) ? INT32_MAX : level.shape.nodes - 1));
+        break;
+    case PARAM_HALVINGS:
+        add_counts(ladder, range, ceil_log(members_of(search), search->trial.value[PARAM_RADIX]));
+        break;
+    case PARAM_RADIX:
+        if (reduces(level.op))
+            add_group_sizes(ladder, range, members_of(search), level.demands);
+        else
+            add_counts(ladder, range, level.shape.ranks);
         break;
     case PARAM_DIMENSIONS:
         add_counts(ladder, range, ceil_log(level.shape.ranks, 2));
@@ -144,6 +183,9 @@ static void build_ladder(const struct search *search, enum param param, struct p
 
 static int64_t evaluate(struct search *search)
 {
+    const unsigned demands = search->call->demands & (DEMAND_ORDER | DEMAND_BRACKETS);
+    if (demands && demands & ~algorithm_keeps(search->best.algorithm, search->call, &search->trial))
+        return INT64_MAX;
     const struct cost cost = search->best.algorithm->estimate(search->call, &search->trial).cost;
     if (!search->found || cost_total(cost) < cost_total(search->best.cost)) {
         search->found = true;
@@ -187,7 +229,7 @@ static void try_deeper_pipeline(struct search *search)
 {
     int64_t *params = search->trial.value;
     search->trial = search->best.params;
-    if (!params[PARAM_SEGMENT] || search->pinned->value[PARAM_WINDOW] ||
+    if (!params[PARAM_SEGMENT] || !params[PARAM_WINDOW] || search->pinned->value[PARAM_WINDOW] ||
         search->best.algorithm->routing)
         return;
     params[PARAM_WINDOW] = 2;
@@ -203,6 +245,9 @@ static struct choice best_params(struct choice blank, const struct cost_input *c
     struct search search = {.call = call, .pinned = pinned, .best = blank};
     walk(&search, 0);
     try_deeper_pipeline(&search);
+    if (!search.found)
+        search.best.refusal = call->demands & DEMAND_BRACKETS ? "its sums could not be reproduced"
+                                                              : "it does not keep the ranks' order";
     return search.best;
 }
 
@@ -236,8 +281,8 @@ static struct choice best_parts(struct choice blank, const struct cost_input *ca
 /* An operation that has no other algorithm is refused as a whole, by the call. */
 static bool lacks_mpi(const struct algorithm *algorithm, coll_op op, const struct comm_shape *shape)
 {
-    return shape->shared_only && !operations[op].beyond_mpi && !algorithm->path &&
-           algorithm != &alltoallv_shm;
+    return shape->shared_only && !operations[op].beyond_mpi &&
+           !algorithm_needs_only_memory(algorithm) && algorithm != &alltoallv_shm;
 }
 
 struct choice search_params(coll_op op, int index, const struct cost_input *call,
@@ -245,6 +290,7 @@ struct choice search_params(coll_op op, int index, const struct cost_input *call
 {
     static const struct params none;
     struct cost_input seen = *call;
+    seen.op = op;
     seen.shape.shared &= op != COLL_OP_MULTICAST;
     seen.bytes = op == COLL_OP_BARRIER ? 0 : seen.bytes;
     call = &seen;

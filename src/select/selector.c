@@ -8,13 +8,13 @@ struct cost_input cost_input_of(const struct policy *policy, const struct comm_s
                                 int64_t bytes)
 {
     return (struct cost_input){&policy->profile.machine, *shape, min64(bytes, LARGEST_MODELLED),
-                               spread_to_all(shape)};
+                               .spread = spread_to_all(shape)};
 }
 
 const char *preference_refusal(const struct preference *preference, const struct machine *machine,
                                const struct comm_shape *shape, coll_op op)
 {
-    const struct cost_input call = {machine, *shape, 1, spread_to_all(shape)};
+    const struct cost_input call = {machine, *shape, 1, .spread = spread_to_all(shape)};
     return preference->given
                ? search_params(op, preference->algorithm, &call, &preference->pinned).refusal
                : NULL;
@@ -52,13 +52,16 @@ static const struct rule *find_rule(const struct policy *policy, const struct co
     return NULL;
 }
 
-/* No algorithm made of messages can beat one of them that carries the data once. */
-static bool beats_any_message(const struct cost_input *call, const struct choice *choice)
+/* No algorithm made of messages can beat one of them that carries the data once. Nor can it beat
+ * shared memory at a sum of all ranks, for which it would copy just as much, and then add. */
+static bool beats_any_message(const struct cost_input *call, coll_op op,
+                              const struct choice *choice)
 {
     const struct link *link = link_of(call);
     const int64_t least = min64(link->latency + 2 * link->overhead, link->rendezvous_latency) +
                           time_at_rate(call->bytes, link->bandwidth);
-    return choice->algorithm && choice->algorithm->path && cost_total(choice->cost) <= least;
+    return choice->algorithm && algorithm_needs_only_memory(choice->algorithm) &&
+           (operations[op].sums == OF_ALL || cost_total(choice->cost) <= least);
 }
 
 static struct choice fastest(const struct cost_input *call, coll_op op)
@@ -66,7 +69,7 @@ static struct choice fastest(const struct cost_input *call, coll_op op)
     struct choice best = {0};
     const struct algorithm *algorithm = NULL;
     for (int i = 0; (algorithm = algorithm_at(op, i)); i++) {
-        if (!algorithm->path && beats_any_message(call, &best))
+        if (!algorithm_needs_only_memory(algorithm) && beats_any_message(call, op, &best))
             continue;
         const struct choice choice = search_params(op, i, call, NULL);
         if (!choice.refusal && (!best.algorithm || cost_total(choice.cost) < cost_total(best.cost)))
@@ -75,13 +78,14 @@ static struct choice fastest(const struct cost_input *call, coll_op op)
     return best;
 }
 
-struct decision decide_sparse(const struct policy *policy, const struct comm_shape *shape,
-                              coll_op op, int64_t bytes, struct spread spread)
+struct decision decide_in_full(const struct policy *policy, const struct comm_shape *shape,
+                               coll_op op, int64_t bytes, struct spread spread, unsigned demands)
 {
     const struct machine *machine = &policy->profile.machine;
     const int64_t within_class = ((int64_t)1 << class_shift(bytes)) - 1;
     struct decision decision = {.bytes = {bytes & ~within_class, bytes | within_class},
-                                .spread = spread};
+                                .spread = spread,
+                                .demands = demands};
     divide(&decision.bytes, bytes, machine->network.eager_limit - 1);
     divide(&decision.bytes, bytes, machine->node.eager_limit - 1);
 
@@ -93,9 +97,16 @@ struct decision decide_sparse(const struct policy *policy, const struct comm_sha
     }
     struct cost_input call = cost_input_of(policy, shape, decision.bytes.least);
     call.spread = spread;
-    decision.choice = preference && preference->given
-                          ? search_params(op, preference->algorithm, &call, &preference->pinned)
-                          : fastest(&call, op);
+    call.demands = demands;
+    if (preference && preference->given)
+        decision.choice = search_params(op, preference->algorithm, &call, &preference->pinned);
+    /* A right result comes before what was asked for. */
+    if (decision.choice.refusal) {
+        decision.forced = false;
+        decision.rule = NULL;
+    }
+    if (!decision.choice.algorithm || decision.choice.refusal)
+        decision.choice = fastest(&call, op);
     if (decision.choice.algorithm && decision.choice.algorithm->routing)
         decision.routing = decision.choice.algorithm->routing(&call, &decision.choice.params);
     return decision;
@@ -104,15 +115,16 @@ struct decision decide_sparse(const struct policy *policy, const struct comm_sha
 struct decision decide(const struct policy *policy, const struct comm_shape *shape, coll_op op,
                        int64_t bytes)
 {
-    return decide_sparse(policy, shape, op, bytes, spread_to_all(shape));
+    return decide_in_full(policy, shape, op, bytes, spread_to_all(shape),
+                          reduces(op) ? demands_under(policy, DEMAND_BRACKETS) : 0);
 }
 
 /* Threads that race keep the same decision twice. */
 const struct decision *selector_decide(struct selector *selector, coll_op op, int64_t bytes,
-                                       struct spread spread)
+                                       struct spread spread, unsigned demands)
 {
     static _Thread_local struct decision spare; /* used if memory runs out */
-    spare = decide_sparse(&selector->policy, &selector->shape, op, bytes, spread);
+    spare = decide_in_full(&selector->policy, &selector->shape, op, bytes, spread, demands);
     struct decision *kept = malloc(sizeof *kept);
     if (!kept)
         return &spare;
@@ -131,7 +143,7 @@ const struct decision *selector_choose_sparse(struct selector *selector, coll_op
         if (contains(known->bytes, bytes) && known->spread.peers == spread.peers &&
             known->spread.fanout == spread.fanout)
             return known;
-    return selector_decide(selector, op, bytes, spread);
+    return selector_decide(selector, op, bytes, spread, 0);
 }
 
 void selector_forget(struct selector *selector)

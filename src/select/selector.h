@@ -13,7 +13,7 @@
 struct policy {
     struct preference forced[OP_COUNT];
     enum gpu_path gpu_path;
-    bool checks_calls, compares;
+    bool checks_calls, compares, reproducible;
     coll_profile profile;
 };
 
@@ -21,6 +21,7 @@ struct policy {
 struct decision {
     struct interval bytes;
     struct spread spread;
+    unsigned demands;
     struct choice choice;
     struct routing routing;  /* if the algorithm has one */
     const struct rule *rule; /* that decided, if one did */
@@ -30,9 +31,15 @@ struct decision {
 
 struct decision decide(const struct policy *policy, const struct comm_shape *shape, coll_op op,
                        int64_t bytes);
-/* The same for a call in which a rank need not send to all others. */
-struct decision decide_sparse(const struct policy *policy, const struct comm_shape *shape,
-                              coll_op op, int64_t bytes, struct spread spread);
+/* The same for a call in which a rank need not send to all others, or whose reducer has demands. */
+struct decision decide_in_full(const struct policy *policy, const struct comm_shape *shape,
+                               coll_op op, int64_t bytes, struct spread spread, unsigned demands);
+
+/* What a policy makes of a reducer's demands. */
+static inline unsigned demands_under(const struct policy *policy, unsigned demands)
+{
+    return policy->reproducible ? demands : demands & ~DEMAND_BRACKETS;
+}
 
 static inline struct spread spread_to_all(const struct comm_shape *shape)
 {
@@ -64,20 +71,29 @@ struct selector {
 };
 
 const struct decision *selector_decide(struct selector *selector, coll_op op, int64_t bytes,
-                                       struct spread spread);
+                                       struct spread spread, unsigned demands);
 /* Call it after changing the policy or the shape, and to free the selector's memory. */
 void selector_forget(struct selector *selector);
 
-/* The result lasts until the thread next chooses. */
-static inline const struct decision *selector_choose(struct selector *selector, coll_op op,
-                                                     int64_t bytes)
+/* The result lasts until the thread next chooses. It has no algorithm if none meets the demands. */
+static ALWAYS_INLINE const struct decision *selector_choose_for(struct selector *selector,
+                                                                coll_op op, int64_t bytes,
+                                                                const coll_reducer *reducer)
 {
+    const unsigned demands = reducer ? demands_under(&selector->policy, reducer->demands) : 0;
     for (const struct decision *known =
              atomic_load_explicit(&selector->decided[op][size_class(bytes)], memory_order_acquire);
          known; known = known->next)
-        if (bytes >= known->bytes.least && bytes <= known->bytes.most)
+        if (bytes >= known->bytes.least && bytes <= known->bytes.most &&
+            (!reducer || known->demands == demands))
             return known;
-    return selector_decide(selector, op, bytes, spread_to_all(&selector->shape));
+    return selector_decide(selector, op, bytes, spread_to_all(&selector->shape), demands);
+}
+
+static inline const struct decision *selector_choose(struct selector *selector, coll_op op,
+                                                     int64_t bytes)
+{
+    return selector_choose_for(selector, op, bytes, NULL);
 }
 
 /* The same for a multicast to a group. The caller frees *table, which begins as NULL. */

@@ -6,7 +6,6 @@
 #include "shm/message.h"
 
 enum { PASS = 64 * 1024 };
-enum stage { OPENING, READING, WRITING };
 
 static int blocks_sent(const struct shm_transfer *transfer)
 {
@@ -58,9 +57,10 @@ static bool open_varied(struct shm_transfer *transfer)
     return true;
 }
 
-static bool open_own(struct shm_transfer *transfer)
+bool blocks_open(struct shm_transfer *transfer)
 {
     const struct blocks *input = &transfer->call->input;
+    note_open(transfer);
     if (is_personal(transfer->call->op) && are_varied(input))
         return open_varied(transfer);
     const struct block first = block_at(input, 0);
@@ -76,7 +76,7 @@ static bool open_own(struct shm_transfer *transfer)
     return true;
 }
 
-static void write_until(struct shm_transfer *transfer, int64_t end)
+void blocks_write_until(struct shm_transfer *transfer, int64_t end)
 {
     struct attempt *at = &transfer->at;
     for (int64_t bytes = 0;
@@ -147,6 +147,7 @@ static void begin_pass(struct attempt *at)
 
 void shm_skip_sending(struct shm_transfer *transfer)
 {
+    transfer->at.is_announced = true;
     begin_pass(&transfer->at);
     transfer->at.stage = READING;
 }
@@ -179,23 +180,23 @@ bool all_to_all(struct shm_transfer *transfer)
     const struct call *call = transfer->call;
     struct attempt *at = &transfer->at;
     if (at->stage == OPENING) {
-        atomic_store_explicit(&transfer->group->open_end, transfer->group->next_step,
-                              memory_order_relaxed);
-        if (!open_own(transfer))
+        if (!blocks_open(transfer))
             return false;
-        write_until(transfer, PASS);
+        blocks_write_until(transfer, PASS);
         if (!at->is_announced)
             message_announce(transfer, 0);
-        if (!copies_own_last(transfer))
-            call_copy_own_block(call);
-        mismatch_note(&transfer->mismatch, call->rank,
-                      block_of_rank(&call->input, call->rank).bytes,
-                      block_at(&call->output, call->rank).bytes);
         begin_pass(at);
-        at->stage = READING;
+        at->stage = call->output.count ? READING : WRITING;
+        at->consumed = call->output.count ? 0 : ALL_CONSUMED;
+        if (call->output.count && !copies_own_last(transfer))
+            call_copy_own_block(call);
+        if (call->output.count)
+            mismatch_note(&transfer->mismatch, call->rank,
+                          block_of_rank(&call->input, call->rank).bytes,
+                          block_at(&call->output, call->rank).bytes);
     }
     while (at->stage == READING) {
-        write_until(transfer, at->consumed + PASS);
+        blocks_write_until(transfer, at->consumed + PASS);
         if ((call->in_place && at->written < min64(at->pass_end, at->own.bytes)) ||
             !read_pass(transfer))
             return false;
@@ -206,11 +207,12 @@ bool all_to_all(struct shm_transfer *transfer)
             begin_pass(at);
         }
     }
-    write_until(transfer, at->own.bytes);
+    blocks_write_until(transfer, at->own.bytes);
     if (at->written < at->own.bytes)
         return false;
     if (copies_own_last(transfer))
         call_copy_own_block(call);
-    note_all_present(transfer);
+    if (call->output.count)
+        note_all_present(transfer);
     return true;
 }

@@ -1,8 +1,9 @@
 /* A group's shared memory and its protocol.
  *
- * Each member has a control block that only it writes. The members number their transfers alike,
- * one step each whatever its size, and a step's slot says what its writer has sent and where that
- * lies. So ranks that disagree on a size find that out, and stay in step.
+ * Each member has a control block that only it writes, but for the sums of slices.c. The members
+ * number their transfers alike, one step each whatever its size, and a step's slot says what its
+ * writer has sent and where that lies. So ranks that disagree on a size find that out, and stay in
+ * step.
  *
  * Writer to reader: a stamp, or a slot's `written`, is stored with release after the data and
  * loaded with acquire before it. Reader to writer: `passed` and `consumed` are stored with release

@@ -45,6 +45,9 @@ bool message_find_buffer(struct shm_transfer *transfer, int blocks, int64_t dire
     }
     if (bytes < whole)
         own->slice = min64(own->slice, (bytes - directory) / blocks & -LINE_BYTES);
+    /* No element may straddle the end of a slice. */
+    if (transfer->call->reducer && own->slice < own->bytes)
+        own->slice -= own->slice % transfer->call->reducer->size;
     return true;
 }
 

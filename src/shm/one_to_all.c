@@ -3,7 +3,7 @@
 #include "shm/message.h"
 
 enum { CHUNK = 8 * 1024 };
-enum stage { OPENING, STREAMING, LENDING };
+enum { STREAMING = OPENING + 1, LENDING };
 
 static bool open_stream(struct shm_transfer *transfer, unsigned flags, int64_t bytes)
 {

@@ -32,52 +32,76 @@ static ALWAYS_INLINE bool small_await(struct control *source, uint64_t step, uin
     return slot->header == header;
 }
 
-/* The input is not the output, and no other transfer is under way. */
+/* Returns false if the slot or the buffer is still being read. */
+static ALWAYS_INLINE bool small_send(struct shm_group *group, coll_op op,
+                                     const unsigned char *input, int64_t bytes, int blocks,
+                                     uint64_t header)
+{
+    const unsigned where = header & WHERE;
+    const uint64_t step = group->next_step;
+    const int64_t room = block_room(bytes, bytes);
+    int laggard = 0;
+    if (!group_has_released(group, step + 1 - (where == IN_SLOT ? SLOTS : SMALL_BUFFERS), &laggard))
+        return false;
+    struct slot *slot = &group->own->slots[step % SLOTS];
+    unsigned char *data = small_data(group->own, step, where);
+    for (int64_t at = 0; where == IN_CONTROL && at < blocks * room; at += LINE_BYTES)
+        prefetch_to_write(data + at);
+    for (int i = 0; i < blocks; i++)
+        copy_any(data + i * room,
+                 input +
+                     (is_personal(op) ? ring_ahead(group->rank, i + 1, group->size) * bytes : 0),
+                 bytes);
+    if (where == IN_CONTROL) {
+        atomic_store_explicit(&slot->written, bytes, memory_order_relaxed);
+        slot->offset = (uint32_t)(data - (unsigned char *)group->own);
+        slot->slice = (uint32_t)room;
+    }
+    slot->header = header;
+    atomic_store_explicit(&slot->stamp, 2 * step, memory_order_release);
+    return true;
+}
+
+/* They are the root, or else the ranks before this one, round the ring. */
+static ALWAYS_INLINE int small_sources(coll_op op, int rank, int size, int root)
+{
+    const int operands = operands_of_rank(op, rank, size, root);
+    return reduces(op) ? operands - (operands > rank) : has_root(op) ? rank != root : size - 1;
+}
+
+/* No other transfer is under way. Only a reduction's input may be its output. */
 static ALWAYS_INLINE enum small_outcome shm_run_small(struct shm_group *group, coll_op op,
                                                       const unsigned char *input,
                                                       unsigned char *output, int64_t bytes,
-                                                      int root, int spins)
+                                                      const coll_reducer *reducer, int root,
+                                                      int spins)
 {
     const int rank = group->rank, size = group->size, blocks = is_personal(op) ? size - 1 : 1;
     const int64_t room = block_room(bytes, bytes), whole = blocks * room;
     const unsigned where = whole <= SLOT_DATA ? IN_SLOT : IN_CONTROL;
     const uint64_t step = group->next_step, header = (uint64_t)bytes << FLAG_BITS | where;
-    int laggard = 0;
-    if (whole > SMALL_BUFFER_BYTES || size > TEAM_SIZE)
+    const bool sends = !has_root(op) || (rank == root) == has_one_buffer(op);
+    if (whole > SMALL_BUFFER_BYTES || size > TEAM_SIZE ||
+        (sends && !small_send(group, op, input, bytes, blocks, header)))
         return SMALL_UNBEGUN;
 
-    if (!has_root(op) || rank == root) {
-        if (!group_has_released(group, step + 1 - (where == IN_SLOT ? SLOTS : SMALL_BUFFERS),
-                                &laggard))
-            return SMALL_UNBEGUN;
-        struct slot *slot = &group->own->slots[step % SLOTS];
-        unsigned char *data = small_data(group->own, step, where);
-        for (int64_t at = 0; where == IN_CONTROL && at < whole; at += LINE_BYTES)
-            prefetch_to_write(data + at);
-        for (int i = 0; i < blocks; i++)
-            copy_any(data + i * room,
-                     input + (is_personal(op) ? ring_ahead(rank, i + 1, size) * bytes : 0), bytes);
-        if (where == IN_CONTROL) {
-            atomic_store_explicit(&slot->written, bytes, memory_order_relaxed);
-            slot->offset = (uint32_t)(data - (unsigned char *)group->own);
-            slot->slice = (uint32_t)room;
-        }
-        slot->header = header;
-        atomic_store_explicit(&slot->stamp, 2 * step, memory_order_release);
-    }
-    if (!has_root(op) && output + rank * bytes != input)
-        copy_any(output + rank * bytes, input + (is_personal(op) ? rank * bytes : 0), bytes);
-
-    const int sources = has_root(op) ? rank != root : size - 1;
+    const void *places[TEAM_SIZE];
+    places[rank] = input + (int64_t)is_personal(op) * rank * bytes;
+    if (!has_root(op) && !reduces(op) && output + rank * bytes != input)
+        copy_any(output + rank * bytes, places[rank], bytes);
+    const int operands = reduces(op) ? operands_of_rank(op, rank, size, root) : 0;
+    const int sources = small_sources(op, rank, size, root);
     for (int i = 0; i < sources; i++) {
-        const int source = has_root(op) ? root : ring_behind(rank, i + 1, size);
+        const int source = has_one_buffer(op) ? root : ring_behind(rank, i + 1, size);
         struct control *theirs = group->members[source].control;
-        const unsigned char *data =
-            small_data(theirs, step, where) + (is_personal(op) ? i * room : 0);
+        places[source] = small_data(theirs, step, where) + (int64_t)is_personal(op) * i * room;
         if (!small_await(theirs, step, header, &spins))
-            return has_root(op) ? SMALL_UNBEGUN : SMALL_SENT;
-        copy_any(output + (has_root(op) ? 0 : source * bytes), data, bytes);
+            return sends ? SMALL_SENT : SMALL_UNBEGUN;
+        if (!reduces(op))
+            copy_any(output + (int64_t)!has_root(op) * source * bytes, places[source], bytes);
     }
+    if (operands)
+        reducer_fold(reducer, output, places, operands, bytes);
     if (sources == size - 1)
         atomic_store_explicit(&group->released, step, memory_order_release);
     group->passed = group->next_step = step + 1;

@@ -17,13 +17,29 @@ enum {
     TIMED = 1 << 4,   /* the writer wants to know how long the transfer took */
     BEHIND = 1 << 5,  /* the writer has yet to finish an earlier step */
     REFUSED = 1 << 6, /* a single copy failed */
-    FLAG_BITS = 7
+    SLICED = 1 << 7,  /* its readers write their sums back to it */
+    FLAG_BITS = 8
 };
 
 /* The first phase of each kind. */
-shm_phase one_to_all, all_to_all;
+shm_phase one_to_all, all_to_all, node_reduce, reduce_in_slices;
 /* Combines all ranks' ballots over the tree, and so is a barrier. */
 shm_phase node_vote;
+
+/* Of a transfer in which all ranks write. */
+enum { OPENING, READING, WRITING };
+
+/* Ranks other than the tree's neighbours may read this step. */
+static inline void note_open(const struct shm_transfer *transfer)
+{
+    atomic_store_explicit(&transfer->group->open_end, transfer->group->next_step,
+                          memory_order_relaxed);
+}
+
+/* For a rank that sends all others the call's input. The first returns false if it must wait for a
+ * buffer. The second writes each block as far as `end`, or as the readers allow. */
+bool blocks_open(struct shm_transfer *transfer);
+void blocks_write_until(struct shm_transfer *transfer, int64_t end);
 
 /* Whether the transfer is to lend its blocks. May ask for it to be timed. */
 bool timing_choose(struct shm_transfer *transfer);

@@ -6,7 +6,10 @@
 
 static shm_phase *first_phase(coll_op op)
 {
-    return !has_buffers(op) ? node_vote : has_root(op) ? one_to_all : all_to_all;
+    return !has_buffers(op) ? node_vote
+           : reduces(op)    ? node_reduce
+           : has_root(op)   ? one_to_all
+                            : all_to_all;
 }
 
 /* Member by member, as a compiler clears a struct of this size with a slow instruction. */
@@ -15,7 +18,7 @@ static void begin_attempt(struct attempt *at)
     at->own = (struct node_message){0};
     at->written = at->credit = at->consumed = at->position = at->pass_end = at->longest = 0;
     at->stage = at->distance = at->shortages = 0;
-    at->is_announced = false;
+    at->is_announced = at->has_wrapping_source = false;
 }
 
 void shm_start(struct shm_transfer *transfer, struct shm_group *group, const struct call *call,
@@ -23,7 +26,7 @@ void shm_start(struct shm_transfer *transfer, struct shm_group *group, const str
 {
     transfer->group = group;
     transfer->call = call;
-    transfer->phase = first_phase(call->op);
+    transfer->phase = path == PATH_SLICES ? reduce_in_slices : first_phase(call->op);
     transfer->step = group->next_step++;
     transfer->attempt = 0;
     transfer->awaited = group->rank;

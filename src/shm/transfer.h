@@ -40,7 +40,7 @@ struct shm_transfer {
         int64_t written, credit;
         int64_t consumed, position, pass_end, longest;
         int stage, distance, shortages;
-        bool is_announced;
+        bool is_announced, has_wrapping_source;
     } at;
 };
 

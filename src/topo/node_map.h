@@ -28,6 +28,12 @@ static inline int node_size(const struct node_map *map, int node)
     return map->first[node + 1] - map->first[node];
 }
 
+/* Whether each node's ranks are consecutive, and all nodes but the last have as many. */
+static inline bool nodes_are_regular(const struct node_map *map)
+{
+    return map->blocked && map->first[map->nodes - 1] == (map->nodes - 1) * (long long)map->largest;
+}
+
 static inline int node_member(const struct node_map *map, int node, int slot)
 {
     return map->members[map->first[node] + slot];

@@ -11,11 +11,14 @@ mpi4py.rc.initialize = False
 import mpi4py.MPI
 print(open("/proc/self/maps").read())]])
 if(mappings MATCHES "/${COLL_MPI_SONAME}")
-  set(program ${CMAKE_CURRENT_BINARY_DIR}/mpi4py_rounds)
-  file(GENERATE OUTPUT ${program}
-    CONTENT "#!/bin/sh\nexec '${python}' -m mpi4py '${CMAKE_CURRENT_SOURCE_DIR}/mpi4py_rounds.py'\n"
-    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
-  coll_preload_test(clients.mpi4py ../preload/rounds.py --ranks 3 ${client} ${program})
+  set(program ${CMAKE_CURRENT_BINARY_DIR}/mpi4py)
+  foreach(name rounds sums)
+    file(GENERATE OUTPUT ${program}_${name}
+      CONTENT "#!/bin/sh\nexec '${python}' -m mpi4py '${CMAKE_CURRENT_SOURCE_DIR}/mpi4py_${name}.py'\n"
+      FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+  endforeach()
+  coll_preload_test(clients.mpi4py ../preload/rounds.py --ranks 3 ${client} ${program}_rounds)
+  coll_preload_test(clients.mpi4py.sums ../mpi/support/launch.py --ranks 3 ${client} ${program}_sums)
 elseif(debian_mpi STREQUAL openmpi)
   coll_missing_test(clients.mpi4py python3-mpi4py)
 endif()

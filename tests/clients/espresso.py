@@ -44,7 +44,7 @@ def main():
     finished, with_coll = solve(options)
     options.preload = []
     _, without_coll = solve(options)
-    participation.require(finished, options.ranks, "bcast", "alltoall")
+    participation.require(finished, options.ranks, "bcast", "alltoall", "allreduce")
     print(f"total energy: {without_coll} without coll, {with_coll} with it")
     if with_coll != without_coll:
         sys.exit("the energies differ")

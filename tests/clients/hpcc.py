@@ -30,7 +30,7 @@ def main():
     if (results["Success"] != "1" or results["MPIRandomAccess_Errors"] != "0"
             or not float(results["MPIFFT_maxErr"]) < MOST_FFT_ERROR):
         sys.exit(f"{output}HPCC found wrong results")
-    participation.require(finished, options.ranks, "bcast", "alltoall")
+    participation.require(finished, options.ranks, "bcast", "alltoall", "allreduce")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ def main():
     passed = re.search(r"(\d+) tests completed and passed", finished.stdout)
     if not passed or passed[1] == "0" or " 0 tests completed and failed" not in finished.stdout:
         sys.exit(f"{finished.stdout}not all of ScaLAPACK's tests passed")
-    participation.require(finished, options.ranks, "bcast")
+    participation.require(finished, options.ranks, "bcast", "allreduce")
     calls = job.reported_calls(finished)
     for rank in range(options.ranks):
         if calls[rank, "bcast", "coll"] <= calls[rank, "bcast", "native"]:

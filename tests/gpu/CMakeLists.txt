@@ -1,6 +1,6 @@
 if(NOT COLL_CUDA_INCLUDE_DIR OR NOT COLL_NCCL_INCLUDE_DIR)
   # CUDA is optional, but CI must not lose these tests unnoticed.
-  if(DEFINED ENV{COLL_TEST_EVERYTHING})
+  if(DEFINED ENV{TEST_EVERYTHING})
     coll_missing_test(gpu "cuda.h and nccl.h")
   endif()
   message(STATUS "Leaving out the GPU tests, which need cuda.h and nccl.h")
@@ -44,6 +44,8 @@ coll_gpu_test(intercepted RANKS 2 WAYS preload NAME native
               COLL_ALLTOALLV=native COLL_ALLGATHER=native)
 coll_gpu_test(intercepted RANKS 2 WAYS preload CASES refused
               ENVIRONMENT TEST_PATH=gpu-ipc COLL_GPU=nccl TEST_HIDE_NCCL=1)
+
+coll_gpu_test(sums RANKS 3 WAYS preload LAYOUTS one ragged SOURCES support/memory.c)
 
 coll_gpu_test(unloaded RANKS 2 WAYS linked)
 target_link_options(gpu.unloaded.linked PRIVATE LINKER:--as-needed)

@@ -5,7 +5,9 @@ import subprocess
 import sys
 
 WRAPPER_LOOKUP = {"coll_pmpi_wrapper"}
-INTERCEPTED = {"MPI_Bcast", "MPI_Alltoall", "MPI_Alltoallv", "MPI_Allgather", "MPI_Allgatherv"}
+INTERCEPTED = {"MPI_Bcast", "MPI_Alltoall", "MPI_Alltoallv", "MPI_Allgather", "MPI_Allgatherv",
+               "MPI_Allreduce", "MPI_Reduce", "MPI_Reduce_scatter", "MPI_Reduce_scatter_block",
+               "MPI_Scan", "MPI_Exscan"}
 FREEING = {"MPI_Comm_free", "MPI_Comm_disconnect"}
 SESSIONS = {"MPI_Session_init", "MPI_Session_finalize"}
 
@@ -16,10 +18,10 @@ def declared(headers):
 
 
 def wrappers(mpi_version, is_open_mpi, has_sessions):
-    lifetime = FREEING | (SESSIONS if has_sessions == "1" else set())
-    names = INTERCEPTED | lifetime | {"MPI_Alloc_mem", "MPI_Free_mem"}
+    unbuffered = FREEING | {"MPI_Barrier"} | (SESSIONS if has_sessions == "1" else set())
+    names = INTERCEPTED | unbuffered | {"MPI_Alloc_mem", "MPI_Free_mem"}
     if is_open_mpi == "0":
-        names |= {n.lower() + end for n in lifetime for end in ("_f08", "_f08_")}
+        names |= {n.lower() + end for n in unbuffered for end in ("_f08", "_f08_")}
     else:
         names |= {"MPI_Comm_idup", *["MPI_Comm_idup_with_info"][:int(has_sessions)]}
         endings = ("", "_", "__", "_f08", "_f08_")

@@ -5,7 +5,7 @@ set(src ${PROJECT_SOURCE_DIR}/src)
 file(GLOB protocol CONFIGURE_DEPENDS ${src}/shm/*.c)
 
 function(coll_thread_program name)
-  add_executable(${name} threads.c trial.c ${ARGN})
+  add_executable(${name} sums.c threads.c trial.c ${ARGN})
   target_link_libraries(${name} PRIVATE coll_portable_archive)
   target_link_options(${name} PRIVATE LINKER:--wrap=shmat,--wrap=process_vm_readv,--wrap=process_vm_writev)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -43,8 +43,9 @@ static void run_rank(struct rank *self)
                     group, &most[BCAST]);
     for (int call = 0; call < CALLS / 4; call++)
         run_counted(&(struct trial){.kind = BARRIER, PATH_INLINE}, group, &most[BARRIER]);
+    static atomic_int of_the_lender;
     run_counted(&(struct trial){BCAST, PATH_SINGLE_COPY, 20000, .root = 77}, group,
-                self->index == 77 ? &(atomic_int){0} : &most[KINDS]);
+                self->index == 77 ? &of_the_lender : &most[KINDS]);
     run_counted(&(struct trial){ALLGATHER, PATH_INLINE, .bytes = 1}, group, &most[ALLGATHER]);
     shm_group_free(group);
 }

@@ -6,7 +6,8 @@
 
 void count_load(const volatile void *address);
 
+/* Reading an atomic object loads it, in the strongest order. */
 #undef atomic_load_explicit
-#define atomic_load_explicit(address, order) (count_load(address), __atomic_load_n(address, order))
+#define atomic_load_explicit(address, order) (count_load(address), *(address))
 
 #endif

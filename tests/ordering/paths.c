@@ -36,6 +36,34 @@ static void deliver_every_byte(struct rank *self)
     shm_group_free(group);
 }
 
+static void add_every_element(struct rank *self)
+{
+    static const int64_t sizes[] = {1, SLOT_DATA + 1, SMALL_BUFFER_BYTES + 1, 20 * KIB, 600 * KIB};
+    const struct sweep *sweep = self->context;
+    struct shm_group *group = open_group(self, 1);
+    for (int number = 0; number < COUNT_OF(sizes) * (KINDS - ALLREDUCE) * 4; number++) {
+        const enum kind kind = ALLREDUCE + number / 4 % (KINDS - ALLREDUCE);
+        const int64_t size = min64(sizes[number / 4 / (KINDS - ALLREDUCE)], sweep->longest);
+        const bool scatters = kind == REDUCE_SCATTER || kind == VARIED_REDUCE_SCATTER;
+        trial_run(&(struct trial){kind, PATH_INLINE + (number + number / 24) % 4,
+                                  scatters ? 1 + 2 * size / self->count : size,
+                                  .root = number * 7 % self->count, .seed = number,
+                                  .in_place = number / 2 % 2,
+                                  .tries_small = (number + self->index) % 3},
+                  group);
+    }
+    /* A wrong call must end, and leave the ranks in step. */
+    for (int number = 0; number < 4 * (KINDS - ALLREDUCE); number++)
+        trial_run(
+            &(struct trial){ALLREDUCE + number / 4,
+                            number % 4 == (self->index ? 2 : 0) ? PATH_SLICES : PATH_INLINE, 8,
+                            .seed = number, .tries_small = true,
+                            .first_surplus = number % 4 == 0 ? sweep->longest / 2 : 0,
+                            .other_surplus = number % 4 == 2 ? sweep->longest / self->count : 0},
+            group);
+    shm_group_free(group);
+}
+
 /* Each rank takes the path of its own size, as in a real call. */
 static void survive_wrong_sizes(struct rank *self)
 {
@@ -147,6 +175,11 @@ int main(void)
     run_as_ranks(3, ample, deliver_every_byte, &(struct sweep){200000, true});
     run_as_ranks(3, (struct shm_limits){GIB, false}, deliver_every_byte,
                  &(struct sweep){200000, false});
+    for (int i = 0; i < COUNT_OF(counts); i++)
+        run_as_ranks(counts[i], ample, add_every_element, &(struct sweep){MIB, false});
+    run_as_ranks(11, (struct shm_limits){200 * KIB, true}, add_every_element,
+                 &(struct sweep){200 * KIB, false});
+    run_as_ranks(70, ample, add_every_element, &(struct sweep){3000, false});
     run_as_ranks(2, ample, survive_wrong_sizes, NULL);
     run_as_ranks(10, ample, survive_wrong_sizes, NULL);
     run_as_ranks(3, ample, serve_beside_slow_groups, NULL);

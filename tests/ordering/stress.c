@@ -21,7 +21,7 @@ static void draw(struct trial *trial, uint64_t seed, int size, uint64_t *own_ran
     trial->path = mix(seed, 2) % 2 ? PATH_INLINE : PATH_INLINE + mix(seed, 3) % 4;
     trial->bytes = 1 + (int64_t)(mix(seed, 4) % limits[mix(seed, 5) % COUNT_OF(limits)]);
     trial->lent_from = mix(seed, 6) % 4 ? 0 : 3000;
-    trial->root = trial->kind == BCAST ? (int)(mix(seed, 7) % size) : 0;
+    trial->root = trial->kind == BCAST || trial->kind == REDUCE ? (int)(mix(seed, 7) % size) : 0;
     trial->seed = seed;
     trial->in_place = mix(seed, 8) % 4 == 0;
     trial->strided = one_in(own_random, 3 * size);

@@ -75,12 +75,11 @@ static void lay_out(struct trial *trial, int which, struct blocks *side)
     memset(side->base, BLANK, span + GAP);
 }
 
-void trial_start(struct trial *trial, struct shm_group *group)
+static void moves_start(struct trial *trial, struct shm_group *group)
 {
     static const coll_op ops[KINDS] = {COLL_OP_BCAST,     COLL_OP_ALLTOALL,  COLL_OP_ALLGATHER,
                                        COLL_OP_ALLGATHER, COLL_OP_ALLTOALLV, COLL_OP_BARRIER};
     struct call *call = &trial->call;
-    trial->group = group;
     *call = plain_call(ops[trial->kind], group->rank, group->size, trial->root, NULL, NULL,
                        trial->bytes + surplus_of(trial, group->rank));
     call->in_place = false;
@@ -93,16 +92,27 @@ void trial_start(struct trial *trial, struct shm_group *group)
         for (int64_t i = 0; i < block.bytes; i++)
             *byte_at(&call->input, block, i) = byte_of(trial, call->rank, to, i);
     }
+}
+
+void trial_start(struct trial *trial, struct shm_group *group)
+{
+    const struct call *call = &trial->call;
+    const bool sums = trial->kind >= ALLREDUCE;
+    trial->group = group;
+    (sums ? sums_start : moves_start)(trial, group);
     const enum small_outcome outcome =
-        trial->tries_small && trial->path == PATH_INLINE && trial->kind < ALLGATHERV &&
+        trial->tries_small && trial->path == PATH_INLINE && (sums || trial->kind < ALLGATHERV) &&
                 call_is_plain(call)
             ? shm_run_small(group, call->op, call->input.base, call->output.base, call->bytes,
-                            call->root, 100)
+                            call->reducer, call->root, 100)
             : SMALL_UNBEGUN;
     trial->transfer.mismatch = (struct mismatch){0};
     if (!(trial->is_over = outcome == SMALL_OVER))
-        shm_start(&trial->transfer, group, call, trial->path,
-                  trial->lent_from ? trial->lent_from : INT64_MAX);
+        shm_start(&trial->transfer, group, call,
+                  !sums || trial->path <= PATH_PIPELINE ? trial->path
+                  : trial->kind <= REDUCE               ? PATH_SLICES
+                                                        : PATH_PIPELINE,
+                  trial->lent_from && !sums ? trial->lent_from : INT64_MAX);
     if (outcome == SMALL_SENT)
         shm_skip_sending(&trial->transfer);
 }
@@ -133,6 +143,10 @@ static void check(struct trial *trial)
             " bytes are wrong; %" PRId64 " were sent and %" PRId64 " expected",
             call->rank, call->ranks, trial->kind, trial->path, trial->bytes, trial->seed, wrong,
             found.sent, found.expected);
+}
+
+static void release(struct trial *trial)
+{
     for (int which = INPUT; which <= OUTPUT; which++) {
         /* Nobody may read the input any more. */
         memset(trial->memory[which], 0, trial->spans[which]);
@@ -144,8 +158,13 @@ static void check(struct trial *trial)
 bool trial_advance(struct trial *trial)
 {
     trial->is_over = trial->is_over || shm_advance(&trial->transfer, 0);
-    if (trial->is_over && trial->memory[OUTPUT])
-        check(trial);
+    if (trial->is_over && trial->memory[OUTPUT]) {
+        if (trial->kind >= ALLREDUCE)
+            sums_check(trial);
+        else
+            check(trial);
+        release(trial);
+    }
     return trial->is_over;
 }
 

@@ -4,7 +4,21 @@
 
 #include "threads.h"
 
-enum kind { BCAST, ALLTOALL, ALLGATHER, ALLGATHERV, ALLTOALLV, BARRIER, KINDS };
+enum kind {
+    BCAST,
+    ALLTOALL,
+    ALLGATHER,
+    ALLGATHERV,
+    ALLTOALLV,
+    BARRIER,
+    ALLREDUCE,
+    REDUCE,
+    REDUCE_SCATTER,
+    VARIED_REDUCE_SCATTER,
+    SCAN,
+    EXSCAN,
+    KINDS
+};
 
 struct trial {
     /* All ranks agree on these. Varied blocks have up to `bytes`, and one in four is empty. */
@@ -25,9 +39,15 @@ struct trial {
     bool is_over;
     size_t arrays[4][MOST_RANKS], spans[2];
     unsigned char *memory[2];
+    coll_reducer reducer;
+    int64_t starts[MOST_RANKS + 1];
 };
 
 uint64_t mix(uint64_t a, uint64_t b);
+
+/* A reduction's part in the next two. */
+void sums_start(struct trial *trial, struct shm_group *group);
+void sums_check(const struct trial *trial);
 
 void trial_start(struct trial *trial, struct shm_group *group);
 /* Once it is over, checks and frees the buffers. */

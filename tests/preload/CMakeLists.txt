@@ -76,6 +76,10 @@ foreach(binding mpif_h mpi mpi_f08)
   coll_rounds_test(fortran.${binding} ${with_coll} ${program})
   coll_rounds_test(fortran.${binding}.foreign ${refused} ${program})
 
+  coll_fortran_program(sums_${binding} sums ${binding} -ffree-line-length-none)
+  coll_preload_test(preload.fortran.${binding}.sums ../mpi/support/launch.py --ranks 3 ${with_coll}
+    ${ignore_leaks} ${CMAKE_CURRENT_BINARY_DIR}/sums_${binding})
+
   coll_fortran_program(alloc_mem_${binding} alloc_mem ${binding})
   set(served 1)
   if(binding STREQUAL mpi_f08 AND NOT COLL_MPI_IS_OPEN_MPI)

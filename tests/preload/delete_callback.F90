@@ -3,15 +3,16 @@ module callbacks
   use mpi_f08
   implicit none
   integer :: runs = 0
+  type(MPI_Comm) :: doomed ! since Open MPI 4.1 gives a callback of mpi_f08 a wrong handle
 contains
   subroutine broadcast(comm, key, attribute, extra, ierror)
     type(MPI_Comm) :: comm
     integer :: key, ierror, rank, value, i
     integer(MPI_ADDRESS_KIND) :: attribute, extra
-    call MPI_Comm_rank(comm, rank)
+    call MPI_Comm_rank(doomed, rank)
     do i = 1, 80
       value = merge(i, -1, rank == 0)
-      call MPI_Bcast(value, 1, MPI_INTEGER, 0, comm)
+      call MPI_Bcast(value, 1, MPI_INTEGER, 0, doomed)
       if (value /= i) error stop 'wrong data in a callback'
     end do
     runs = runs + 1
@@ -33,6 +34,7 @@ program delete_callback
   end do
   do life = 1, 6
     call MPI_Comm_split(MPI_COMM_WORLD, 0, merge(rank, -rank, mod(life, 2) == 0), comm)
+    doomed = comm
     if (mod(life, 3) == 0) call broadcast(comm, keys(1), nothing, nothing, ierror)
     do i = 1, 2
       call MPI_Comm_set_attr(comm, keys(i), nothing)

@@ -10,9 +10,9 @@ enum { BYTES = 8, ROUNDS = 3, MAX_LINES = 8 };
 #define ALL OUT(0, BYTES)
 #define SEND(rank, ...) {.kind = STEP_SEND, .peer = (rank), .from = __VA_ARGS__}
 #define RECEIVE(rank, ...) {.kind = STEP_RECEIVE, .peer = (rank), .to = __VA_ARGS__}
-#define COPY(...) {STEP_COPY, PATH_NONE, -1, __VA_ARGS__}
-#define NODE_BCAST(path, root) {STEP_NODE_BCAST, path, root, ALL, ALL, 1, 0, 0}
-#define NODE_ALLTOALL(...) {STEP_NODE_ALLTOALL, PATH_INLINE, -1, __VA_ARGS__, 1, 0, 0}
+#define COPY(source, ...) {STEP_COPY, PATH_NONE, -1, .from = source, .to = __VA_ARGS__}
+#define NODE_BCAST(path, root) {STEP_NODE_BCAST, path, root, .from = ALL, .to = ALL, 1, 0, 0}
+#define NODE_ALLTOALL(source, ...) {STEP_NODE_ALLTOALL, PATH_INLINE, -1, .from = source, .to = __VA_ARGS__, 1, 0, 0}
 
 /* Lines of a script. */
 #define GOOD_BCAST {0, 0, SEND(1, ALL)}, {1, 0, RECEIVE(0, ALL)}

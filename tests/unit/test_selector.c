@@ -7,7 +7,7 @@
 #include <math.h>
 
 static struct selector selector;
-static const struct comm_shape cluster = {64, 16, 4, true, true, true, false};
+static const struct comm_shape cluster = {64, 16, 4, true, true, true, false, true};
 
 static const char *chosen(const struct comm_shape *shape, int64_t bytes)
 {
@@ -23,10 +23,12 @@ Test(selector, takes_the_first_rule_that_matches_and_applies)
                              "[rule]\noperation=bcast\nbytes=1000..1001\nalgorithm=chain\n"
                              "[rule]\noperation=bcast\nalgorithm=kary\n",
                       &selector.policy.profile);
-    cr_assert_str_eq(chosen(&(struct comm_shape){4, 1, 4, true, true, true, false}, 8),
+    cr_assert_str_eq(chosen(&(struct comm_shape){4, 1, 4, true, true, true, false, true}, 8),
                      "shm-inline");
-    cr_assert_str_eq(chosen(&(struct comm_shape){65, 65, 1, true, true, true, false}, 8), "grid");
-    cr_assert_str_eq(chosen(&(struct comm_shape){15, 15, 1, true, true, true, false}, 8), "split");
+    cr_assert_str_eq(chosen(&(struct comm_shape){65, 65, 1, true, true, true, false, true}, 8),
+                     "grid");
+    cr_assert_str_eq(chosen(&(struct comm_shape){15, 15, 1, true, true, true, false, true}, 8),
+                     "split");
     selector.shape = cluster;
     for (int bytes = 998; bytes <= 1003; bytes++)
         cr_assert_str_eq(selector_choose(&selector, COLL_OP_BCAST, bytes)->choice.algorithm->name,
@@ -135,7 +137,7 @@ Test(explanation, never_rates_plain_messages_above_shared_memory_on_one_node)
             for (coll_op op = 0; coll_op_name(op); op++) {
                 if (op != COLL_OP_ALLTOALL && op != COLL_OP_ALLTOALLV)
                     continue;
-                const struct comm_shape node = {ranks, 1, ranks, true, true, true, false};
+                const struct comm_shape node = {ranks, 1, ranks, true, true, true, false, true};
                 const char *name =
                     decide(&selector.policy, &node, op, bytes).choice.algorithm->name;
                 cr_assert(strcmp(name, "direct") != 0 && strcmp(name, "native") != 0,

@@ -102,7 +102,7 @@ static bool check_many(const struct request *request, coll_op op, struct prefere
 
 static bool check(const struct request *request, coll_op op, struct preference preference)
 {
-    printf("%-9s %-18s ", coll_op_name(op), coll_algorithm_name(op, preference.algorithm));
+    printf("%-14s %-18s ", coll_op_name(op), coll_algorithm_name(op, preference.algorithm));
     fflush(stdout);
     if (is_checkable(algorithm_at(op, preference.algorithm)))
         return (request->describes_case ? check_case : check_many)(request, op, preference);

@@ -15,9 +15,11 @@ bool read_gpu_use(const char *text, enum gpu_use *use)
 
 void print_gpu_paths(enum gpu_use use, coll_op op, const struct cost_input *call)
 {
-    if (!has_buffers(op)) {
-        printf("\non device memory: %s\n",
-               op == COLL_OP_BARRIER ? "there is no buffer" : "each deposit is copied to the host");
+    if (!has_buffers(op) || reduces(op)) {
+        printf("\non device memory: %s\n", op == COLL_OP_BARRIER ? "there is no buffer"
+                                           : reduces(op)
+                                               ? "it is copied to the host, and added there"
+                                               : "each deposit is copied to the host");
         return;
     }
     const bool is_shared = use == GPUS_SHARED && call->shape.per_node > 1;

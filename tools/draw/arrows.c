@@ -17,6 +17,22 @@ static void add(struct arrows *arrows, struct arrow arrow)
     arrows->count++;
 }
 
+/* To the step's rank, from those whose memory it reads. */
+static void add_reads(struct arrows *arrows, const struct problem *problem, int round,
+                      const struct step *step)
+{
+    const struct node_map *nodes = problem->nodes;
+    const int rank = problem->rank, node = nodes->node_of[rank], size = node_size(nodes, node);
+    const int sources =
+        step->kind == STEP_NODE_GATHER
+            ? min_int(size, step->lanes)
+            : operands_of_rank(step->op, nodes->slot_of[rank], size, nodes->slot_of[step->peer]);
+    const int64_t bytes = step->to.bytes / (step->kind == STEP_NODE_GATHER ? sources : 1);
+    for (int slot = 0; step->to.bytes && slot < sources; slot++)
+        add(arrows,
+            (struct arrow){node_member(nodes, node, slot), rank, round, BY_MEMORY, 0, bytes, 0});
+}
+
 static void add_step(struct arrows *arrows, const struct problem *problem, int round,
                      const struct step *step)
 {
@@ -25,6 +41,8 @@ static void add_step(struct arrows *arrows, const struct problem *problem, int r
     if (step->kind == STEP_SEND)
         add(arrows, (struct arrow){rank, step->peer, round, BY_MESSAGE, step->from.offset,
                                    step->from.bytes, 0});
+    else if (step->lanes)
+        add_reads(arrows, problem, round, step);
     else if (step->kind == STEP_NODE_BCAST)
         add(arrows,
             (struct arrow){step->peer, rank, round, BY_MEMORY, step->to.offset, step->to.bytes, 0});

@@ -53,7 +53,7 @@ static void print_by_ranks(const struct problem *problem, const struct arrows *a
     const struct node_map *nodes = problem->nodes;
     for (int rank = 0; rank < problem->ranks; rank++)
         printf("  %d\n", rank);
-    if (has_one_buffer(problem->op))
+    if (has_root(problem->op))
         dot_mark_root(problem->root);
     for (int node = 0; nodes->largest > 1 && node < nodes->nodes; node++) {
         printf("  subgraph cluster_%d { label=\"node %d\"; color=gray; style=rounded;", node, node);
@@ -138,7 +138,7 @@ static void write_caption(const struct problem *problem, const struct choice *ch
 
 static bool is_tree(const struct problem *problem, const struct arrows *arrows)
 {
-    return has_one_buffer(problem->op) && arrows->count == problem->ranks - 1;
+    return has_root(problem->op) && arrows->count == problem->ranks - 1;
 }
 
 static coll_status draw_on(const struct check_case *test, const struct node_map *map,
@@ -151,10 +151,11 @@ static coll_status draw_on(const struct check_case *test, const struct node_map 
                                      .nodes = map->nodes,
                                      .per_node = map->largest,
                                      .blocked = map->blocked,
+                                     .regular = nodes_are_regular(map),
                                      .shared = true,
                                      .single_copy = true};
     const struct cost_input call = {&policy.profile.machine, shape, test->bytes,
-                                    spread_to_all(&shape)};
+                                    .spread = spread_to_all(&shape)};
     const struct choice choice =
         test->preference.given
             ? search_params(test->op, test->preference.algorithm, &call, &test->preference.pinned)
@@ -168,8 +169,10 @@ static coll_status draw_on(const struct check_case *test, const struct node_map 
 
     const struct problem problem = {.op = test->op,
                                     .ranks = test->ranks,
-                                    .root = test->root,
+                                    .root = has_root(test->op) ? test->root : 0,
                                     .bytes = test->bytes,
+                                    .element = 1,
+                                    .shared = true,
                                     .nodes = map,
                                     .torus = &test->torus};
     struct arrows arrows;

@@ -56,6 +56,13 @@ static struct verdict check_route(const struct check_case *test, const struct ro
     return check_routed(test->op, routing, map, &script);
 }
 
+/* The checker follows each element, so a long vector gets long ones. */
+static int64_t element_of(const struct check_case *test)
+{
+    const int64_t most = max64(1, MOST_CHECKED_ELEMENTS / blocks_in_call(test->op, test->ranks));
+    return reduces(test->op) ? ceil_div(test->bytes, most) : 1;
+}
+
 struct outcome check_case_run(const struct check_case *test)
 {
     struct node_map map;
@@ -64,20 +71,25 @@ struct outcome check_case_run(const struct check_case *test)
     struct machine machine = default_machine;
     machine.torus =
         test->torus.dimensions ? test->torus : grid_exact(map.nodes, 1 + (int)(test->seed % 4));
-    const struct cost_input call = {
-        .machine = &machine,
-        .shape = {map.ranks, map.nodes, map.largest, map.blocked, true, true, false},
-        .bytes = test->bytes};
+    const struct cost_input call = {.machine = &machine,
+                                    .shape = {map.ranks, map.nodes, map.largest, map.blocked, true,
+                                              true, false, nodes_are_regular(&map)},
+                                    .bytes = test->bytes,
+                                    .op = test->op};
     const struct choice choice =
         search_params(test->op, test->preference.algorithm, &call, &test->preference.pinned);
 
     struct outcome outcome = {.refusal = choice.refusal, .params = choice.params};
-    const struct problem problem = {.op = test->op,
-                                    .ranks = test->ranks,
-                                    .root = test->root,
-                                    .bytes = test->bytes,
-                                    .nodes = &map,
-                                    .torus = &machine.torus};
+    const struct problem problem = {
+        .op = test->op,
+        .ranks = test->ranks,
+        .root = has_root(test->op) ? test->root : 0,
+        .bytes = test->bytes - test->bytes % element_of(test),
+        .element = element_of(test),
+        .shared = test->seed % 3 != 1 || algorithm_needs_only_memory(choice.algorithm),
+        .promises = choice.refusal ? 0 : algorithm_keeps(choice.algorithm, &call, &choice.params),
+        .nodes = &map,
+        .torus = &machine.torus};
     if (!is_checkable(choice.algorithm))
         outcome.refusal = "it has no plan";
     if (!outcome.refusal && choice.algorithm->routing) {

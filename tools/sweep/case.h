@@ -27,7 +27,7 @@ struct outcome {
     struct params params;
 };
 
-enum { MOST_ROUTED_RANKS = 1000 };
+enum { MOST_ROUTED_RANKS = 1000, MOST_CHECKED_ELEMENTS = 1000 };
 
 /* Whether it has a plan, or a route. Those with a route send envelopes, which have a segment. */
 static inline bool is_checkable(const struct algorithm *algorithm)

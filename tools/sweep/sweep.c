@@ -18,6 +18,14 @@ struct sweep sweep_of_depth(coll_op op, struct preference preference, bool deep)
     if (family_of(op) != op && !deep)
         return (struct sweep){
             .op = op, .preference = preference, .all_counts_to = 40, .whole_to = 40, .repeats = 1};
+    if (reduces(op))
+        return (struct sweep){.op = op,
+                              .preference = preference,
+                              .all_roots_to = has_root(op) ? (deep ? 40 : 12) : 0,
+                              .all_counts_to = deep ? 300 : 70,
+                              .whole_to = deep ? 2000 : 300,
+                              .largest = deep ? 100000 : 10000,
+                              .repeats = deep ? 8 : 1};
     const bool rooted = has_root(op);
     return (struct sweep){.op = op,
                           .preference = preference,
@@ -65,6 +73,13 @@ static void pick_size(struct check_case *test, uint64_t *random)
         unit = units[random_below(random, many ? 2 : COUNT_OF(units))];
     test->bytes =
         max64(1, unit * (1 + random_below(random, many ? 3 : 24)) + random_below(random, 3) - 1);
+    /* A reduction repeats all its rounds for each segment. */
+    if (reduces(test->op) && !params->value[PARAM_SEGMENT]) {
+        test->bytes =
+            1 + random_below(random, random_below(random, 2) ? 20 : MOST_CHECKED_ELEMENTS);
+        unit =
+            ceil_div(test->bytes, 1 + random_below(random, params->value[PARAM_WINDOW] ? 12 : 3));
+    }
     if (algorithm_param_range(algorithm_at(test->op, test->preference.algorithm), params,
                               PARAM_SEGMENT)
             .most)
@@ -84,7 +99,7 @@ static void check_one(const struct sweep *sweep, int ranks, int root, uint64_t *
                                 .root = root < 0 ? (int)random_below(random, ranks) : root,
                                 .seed = random_below(random, 1000000)};
     if (ranks > sweep->whole_to)
-        test->samples = has_root(sweep->op) ? BCAST_SAMPLES : ALLTOALL_SAMPLES;
+        test->samples = has_one_buffer(sweep->op) ? BCAST_SAMPLES : ALLTOALL_SAMPLES;
     pin_params(test, random);
     pick_size(test, random);
     const int per_node[] = {2 + (int)random_below(random, min_int(16, 1 + ranks / 2)), 1, ranks};

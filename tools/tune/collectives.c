@@ -3,6 +3,7 @@
 #include "tune/tune.h"
 
 #include <coll/collectives.h>
+#include <coll/reductions.h>
 
 /* A rival must be this many percent faster, twice, to earn a rule. */
 enum { MARGIN = 10, SIZE_STEP = 4 };
@@ -20,12 +21,25 @@ static double chain(void *context, int64_t bytes, int repeats)
     const struct trial *trial = context;
     coll_comm *comm = trial->tuner->comm;
     unsigned char *buffers[2] = {trial->tuner->send, trial->tuner->receive};
+    /* Integers, since sums of whatever the buffers hold could be slow as floating-point numbers. */
+    const coll_reducer *sum = coll_reducer_of(COLL_SUM, COLL_UINT64);
+    const size_t count = bytes / sizeof(uint64_t);
     const double start = MPI_Wtime();
-    for (int i = 0; i < repeats; i++)
+    for (int i = 0; i < repeats; i++) {
+        unsigned char *from = buffers[i % 2], *to = buffers[1 - i % 2];
+        const int root = i % 2 ? comm->size - 1 : 0;
         if (trial->op == COLL_OP_BCAST)
-            coll_bcast(buffers[0], bytes, i % 2 ? comm->size - 1 : 0, comm);
+            coll_bcast(buffers[0], bytes, root, comm);
+        else if (trial->op == COLL_OP_ALLTOALL)
+            coll_alltoall(from, to, bytes, comm);
+        else if (trial->op == COLL_OP_REDUCE)
+            coll_reduce(from, to, count, sum, root, comm);
         else
-            coll_alltoall(buffers[i % 2], buffers[1 - i % 2], bytes, comm);
+            (trial->op == COLL_OP_ALLREDUCE ? coll_allreduce
+             : trial->op == COLL_OP_SCAN    ? coll_scan
+             : trial->op == COLL_OP_EXSCAN  ? coll_exscan
+                                           : coll_reduce_scatter_block)(from, to, count, sum, comm);
+    }
     return MPI_Wtime() - start;
 }
 
@@ -79,7 +93,7 @@ static int find_winner(struct trial trial, int64_t bytes)
     const struct algorithm *rival = NULL;
     int winner = -1;
     for (int i = 0; (rival = algorithm_at(trial.op, i)); i++)
-        if ((rival->path || !rival->emit) && i != chosen &&
+        if ((algorithm_needs_only_memory(rival) || !rival->emit) && i != chosen &&
             wins(trial, rival->name, winner < 0 ? NULL : coll_algorithm_name(trial.op, winner),
                  bytes))
             winner = i;
@@ -120,8 +134,10 @@ void find_exceptions(struct tuner *tuner)
     profile->rule_count = kept;
 
     const int64_t ranks = tuner->comm->size;
-    for (coll_op op = 0; op <= COLL_OP_ALLTOALL; op++) {
-        const int64_t blocks = op == COLL_OP_BCAST ? 1 : ranks;
+    for (coll_op op = 0; coll_op_name(op); op++) {
+        if (op > COLL_OP_ALLTOALL && !reduces(op))
+            continue;
+        const int64_t blocks = blocks_in_call(op, (int)ranks);
         const int64_t largest = min64(LARGEST_SIZE, LARGEST_TRAFFIC / blocks / ranks);
         for (int64_t bytes = 8; bytes <= largest && !out_of_time(tuner); bytes *= SIZE_STEP) {
             const int winner = find_winner((struct trial){tuner, op}, bytes);

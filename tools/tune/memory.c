@@ -19,6 +19,16 @@ static double copy_runs(void *context, int64_t bytes, int repeats)
     return MPI_Wtime() - start;
 }
 
+static double sum_runs(void *context, int64_t bytes, int repeats)
+{
+    const struct tuner *tuner = context;
+    const coll_reducer *sum = coll_reducer_of(COLL_SUM, COLL_DOUBLE);
+    const double start = MPI_Wtime();
+    for (int i = 0; i < repeats; i++)
+        reducer_combine(sum, tuner->receive, tuner->receive, tuner->send, bytes);
+    return MPI_Wtime() - start;
+}
+
 void measure_copies(struct tuner *tuner)
 {
     struct machine *machine = &tuner->profile->machine;
@@ -28,6 +38,11 @@ void measure_copies(struct tuner *tuner)
         const int64_t large_time = time_action(MPI_COMM_SELF, copy_runs, tuner, large) / COPIES;
         machine->copy_bandwidth = rate_of(large - small, large_time - small_time);
         machine->copy_overhead = small_time - time_at_rate(small, machine->copy_bandwidth);
+        const int64_t summed = COPIES * large;
+        memset(tuner->send, 0, summed);
+        memset(tuner->receive, 0, summed);
+        machine->combine_bandwidth =
+            rate_of(summed, time_action(MPI_COMM_SELF, sum_runs, tuner, summed));
     }
     share_machine(tuner, 0);
 }

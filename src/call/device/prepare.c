@@ -61,6 +61,8 @@ coll_status device_prepare(coll_request *request, const struct decision *decisio
         return COLL_OK;
     blocks_locate(&call->input);
     blocks_locate(&call->output);
+    if (call->reducer) /* which is packed to the host, and added there */
+        return COLL_OK;
     const int64_t bytes = are_varied(&call->output)
                               ? blocks_bytes(&call->output, INT64_MAX)
                               : call->bytes * blocks_in_call(call->op, call->ranks);

@@ -45,7 +45,7 @@ static coll_status enqueue(struct device_job *job, void *stream)
     coll_status status = watch(comm);
     if (status != COLL_OK || gpu->nccl.link.state != LINK_OPEN)
         return status == COLL_OK ? raise_alarm(gpu) : status;
-    if ((status = choose_under_nccl(comm, call, &job->under_nccl)) != COLL_OK)
+    if (choose_under_nccl(comm, call, &job->under_nccl) != COLL_OK)
         return raise_alarm(gpu);
     status = job_start_nccl_call(job, stream);
     bool enqueued = false;

@@ -1,15 +1,45 @@
 /* Plays the rounds: first each rank's steps in order, then the meetings between ranks. */
 #include "plan/check/trace.h"
 
+#include "plan/lanes.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
+
+static bool straddles(struct region a, struct region b)
+{
+    return a.buffer == b.buffer && a.offset != b.offset && llabs(a.offset - b.offset) < a.bytes;
+}
+
+static bool play_combine(struct trace *trace, const struct event *event)
+{
+    const struct step *step = &event->step;
+    if (straddles(step->from, step->to) || straddles(step->with, step->to))
+        return violate(trace, event, VIOLATION_OVERLAP,
+                       "a result overlaps an operand without being it");
+    return image_use(trace, event, step->from, false, false) &&
+           image_use(trace, event, step->with, false, false) &&
+           image_use(trace, event, step->to, true, false) && terms_combine(trace, event);
+}
+
+/* These steps may be in place, so what they write is noted first. */
+static bool post_on_lanes(struct trace *trace, const struct event *event)
+{
+    const struct step *step = &event->step;
+    return image_use(trace, event, step->to, true, false) &&
+           image_use(trace, event, step->from, false, true) &&
+           (step->from.buffer == step->to.buffer || image_use(trace, event, step->to, true, true));
+}
 
 static bool play_copy(struct trace *trace, const struct event *event)
 {
     const struct step *step = &event->step;
     struct region from = step->from, to = step->to;
     for (int64_t i = 0; i < step->repeats; i++) {
-        if (from.buffer == to.buffer && llabs(from.offset - to.offset) < from.bytes)
+        const bool is_same = from.buffer == to.buffer && from.offset == to.offset;
+        if (is_same && trace->in_place) /* which the executor skips */
+            return true;
+        if (is_same || straddles(from, to))
             return violate(trace, event, VIOLATION_OVERLAP, "a copy overlaps its own source");
         if (!image_use(trace, event, from, false, false) ||
             !image_use(trace, event, to, true, false) || !image_move(trace, event, from, event, to))
@@ -27,6 +57,11 @@ static bool post(struct trace *trace, const struct event *event)
     switch (event->step.kind) {
     case STEP_COPY:
         return play_copy(trace, event);
+    case STEP_COMBINE:
+        return play_combine(trace, event);
+    case STEP_NODE_REDUCE:
+    case STEP_NODE_GATHER:
+        return post_on_lanes(trace, event);
     case STEP_SEND:
         return image_use(trace, event, from, false, true);
     case STEP_RECEIVE:
@@ -91,16 +126,42 @@ static bool deliver_in_node(struct trace *trace, const struct meeting *steps, in
             steps[trace->problem->nodes->slot_of[target->step.peer] * each].event;
         return image_move(trace, root, root->step.from, target, target->step.to);
     }
-    for (int other = 0; other < size; other++) {
+    for (int other = 0; other < size && target->step.to.bytes; other++) {
         const struct event *source = steps[other * each].event;
         struct region from = source->step.from, to = target->step.to;
         from.offset += target->step.kind == STEP_NODE_ALLTOALL ? slot * from.bytes : 0;
         to.bytes = from.bytes;
-        to.offset += other * to.bytes;
+        const struct span whole = {0, target->step.with.bytes / trace->block};
+        to.offset +=
+            target->step.lanes
+                ? share_of_slot(whole, target->step.lanes, size, other).first * trace->block
+                : other * to.bytes;
         if (!image_move(trace, source, from, target, to))
             return false;
     }
     return true;
+}
+
+static bool reduce_in_node(struct trace *trace, const struct meeting *steps, int64_t each, int size)
+{
+    const struct event **events = malloc(size * sizeof(void *));
+    struct terms *sums = malloc(size * sizeof *sums);
+    for (int slot = 0; events && slot < size; slot++)
+        events[slot] = steps[slot * each].event;
+    const bool good = events && sums ? terms_reduce_in_node(trace, events, size, sums)
+                                     : violate(trace, NULL, CHECK_TOO_LARGE, "out of memory");
+    free(events);
+    free(sums);
+    return good;
+}
+
+/* The size that all of a node's ranks must agree on. */
+static int64_t common_bytes(const struct step *step)
+{
+    return (step->kind == STEP_NODE_REDUCE   ? step->from
+            : step->kind == STEP_NODE_GATHER ? step->with
+                                             : step->to)
+        .bytes;
 }
 
 static bool meet_node(struct trace *trace, const struct meeting *steps, int64_t count)
@@ -113,13 +174,16 @@ static bool meet_node(struct trace *trace, const struct meeting *steps, int64_t 
         const struct step *model = &steps[each ? i % each : 0].event->step;
         if (count != each * size || map->slot_of[steps[i].event->rank] != i / each ||
             step->kind != model->kind || step->path != model->path || step->peer != model->peer ||
-            step->to.bytes != model->to.bytes)
+            step->op != model->op || step->lanes != model->lanes ||
+            common_bytes(step) != common_bytes(model))
             return violate(trace, steps[i].event, VIOLATION_NODE_STEPS,
                            "the ranks of node %d differ in their steps through shared memory",
                            steps->receiver);
     }
     for (int64_t i = 0; i < count; i++)
-        if (!deliver_in_node(trace, steps + i % each, each, size, (int)(i / each)))
+        if (steps[i].event->step.kind == STEP_NODE_REDUCE
+                ? i < each && !reduce_in_node(trace, steps + i, each, size)
+                : !deliver_in_node(trace, steps + i % each, each, size, (int)(i / each)))
             return false;
     return true;
 }
@@ -135,7 +199,7 @@ static bool play_round(struct trace *trace, const struct event *events, int64_t 
             meetings[waiting++] = (struct meeting){event->rank, event->step.peer, event};
         else if (event->step.kind == STEP_RECEIVE)
             meetings[waiting++] = (struct meeting){event->step.peer, event->rank, event};
-        else if (event->step.kind != STEP_COPY)
+        else if (event->step.kind != STEP_COPY && event->step.kind != STEP_COMBINE)
             meetings[waiting++] =
                 (struct meeting){-1, trace->problem->nodes->node_of[event->rank], event};
     }
@@ -166,16 +230,25 @@ static bool play(struct trace *trace)
     return good;
 }
 
-struct verdict check_plans(const struct problem *problem, plan_maker *make, const void *context)
+static struct verdict check_once(const struct problem *problem, bool in_place, plan_maker *make,
+                                 const void *context)
 {
-    struct trace trace = {.problem = problem};
+    struct trace trace = {.problem = problem, .in_place = in_place};
     if (record_rounds(&trace, make, context) && image_create(&trace) && play(&trace))
-        image_verify(&trace);
+        (reduces(problem->op) ? terms_verify : image_verify)(&trace);
     trace.verdict.steps = trace.count;
     free(trace.events);
     free(trace.buffer_bytes);
     free(trace.cuts);
     free(trace.cells);
+    free(trace.terms);
     free(trace.first_cell);
     return trace.verdict;
+}
+
+struct verdict check_plans(const struct problem *problem, plan_maker *make, const void *context)
+{
+    const struct verdict verdict = check_once(problem, false, make, context);
+    return reduces(problem->op) && !verdict.violation ? check_once(problem, true, make, context)
+                                                      : verdict;
 }

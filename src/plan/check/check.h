@@ -29,7 +29,7 @@ struct verdict {
 /* Fills in the plan of problem->rank. */
 typedef void plan_maker(const void *context, const struct problem *problem, struct plan *plan);
 
-/* problem->rank is ignored. */
+/* problem->rank is ignored. A reduction is run twice, the second time in place. */
 struct verdict check_plans(const struct problem *problem, plan_maker *make, const void *context);
 /* Checks only the root and `samples` evenly spaced ranks: each of their steps alone, and some of
  * their messages against the peers' rounds. It does not follow the data. */

@@ -24,7 +24,7 @@ static int cut_before(const struct trace *trace, int64_t offset)
 
 static bool add_cut(struct trace *trace, int64_t offset)
 {
-    offset %= trace->problem->bytes;
+    offset %= trace->block;
     const int before = cut_before(trace, offset), count = trace->cut_count;
     if (trace->cuts[before] == offset)
         return true;
@@ -40,7 +40,7 @@ static bool add_cut(struct trace *trace, int64_t offset)
 
 static bool cut_around(struct trace *trace, struct region region, int64_t stride, int64_t repeats)
 {
-    if (repeats > 1 && stride % trace->problem->bytes == 0)
+    if (repeats > 1 && stride % trace->block == 0)
         repeats = 1;
     for (int64_t i = 0; i < repeats && region.bytes; i++, region.offset += stride)
         if (!add_cut(trace, region.offset) || !add_cut(trace, region.offset + region.bytes))
@@ -50,7 +50,7 @@ static bool cut_around(struct trace *trace, struct region region, int64_t stride
 
 static int64_t cell_index(const struct trace *trace, int64_t offset)
 {
-    const int64_t block = trace->problem->bytes;
+    const int64_t block = trace->block;
     /* Spares a broadcast the division, which is most of this function's time. */
     if (offset < block)
         return cut_before(trace, offset);
@@ -80,9 +80,12 @@ static bool allocate_cells(struct trace *trace)
         return false;
     for (int64_t i = 0; i < buffers; i++) {
         trace->first_cell[i] = total;
-        total += ceil_div(trace->buffer_bytes[i], trace->problem->bytes) * trace->cut_count;
+        total += ceil_div(trace->buffer_bytes[i], trace->block) * trace->cut_count;
     }
-    return total < CHECK_MEMORY_LIMIT / (int64_t)sizeof(struct cell) &&
+    const bool sums = reduces(trace->problem->op);
+    return total <
+               CHECK_MEMORY_LIMIT / (int64_t)(sizeof(struct cell) + sums * sizeof(struct terms)) &&
+           (!sums || (trace->terms = calloc(total + 1, sizeof(struct terms)))) &&
            (trace->cells = calloc(total + 1, sizeof(struct cell)));
 }
 
@@ -91,22 +94,28 @@ bool image_create(struct trace *trace)
     const struct problem *problem = trace->problem;
     trace->cuts = calloc(1, sizeof *trace->cuts);
     trace->cut_count = 1;
+    trace->block = reduces(problem->op) ? problem->element : problem->bytes;
     bool good = trace->cuts != NULL;
     for (int64_t i = 0; good && i < trace->count; i++) {
         const struct step *step = &trace->events[i].step;
         good = cut_around(trace, step->from, step->from_stride, step->repeats) &&
                cut_around(trace, step->to, step->to_stride, step->repeats);
     }
+    if (reduces(problem->op) && trace->cut_count > 1)
+        return violate(trace, NULL, VIOLATION_WRONG_DATA, "a step divides an element");
     if (!good || !allocate_cells(trace))
         return violate(trace, NULL, CHECK_TOO_LARGE, "the buffers have too many parts to check");
 
     for (int rank = 0; rank < problem->ranks; rank++) {
-        const bool is_source = has_one_buffer(problem->op) && rank == problem->root;
+        const bool is_source =
+            (has_one_buffer(problem->op) && rank == problem->root) || is_in_place_on(trace, rank);
         int64_t count = 0;
         struct cell *cells =
             whole_buffer(trace, rank, is_source ? BUFFER_OUTPUT : BUFFER_INPUT, &count);
         for (int i = 0; i < count; i++)
             cells[i] = (struct cell){.origin_rank = rank + 1, .origin_cell = i};
+        for (int i = 0; trace->terms && i < count; i++)
+            trace->terms[cells - trace->cells + i] = terms_of_rank(rank);
     }
     return true;
 }
@@ -134,7 +143,7 @@ bool image_use(struct trace *trace, const struct event *event, struct region reg
 bool image_move(struct trace *trace, const struct event *source, struct region from,
                 const struct event *target, struct region to)
 {
-    if ((from.offset - to.offset) % trace->problem->bytes != 0)
+    if ((from.offset - to.offset) % trace->block != 0)
         return violate(trace, target, VIOLATION_WRONG_DATA,
                        "bytes move from offset %" PRId64 " to %" PRId64
                        ", another place in a block",
@@ -145,6 +154,8 @@ bool image_move(struct trace *trace, const struct event *source, struct region f
     for (int64_t i = 0; i < count; i++) {
         cell[i].origin_rank = old[i].origin_rank;
         cell[i].origin_cell = old[i].origin_cell;
+        if (trace->terms)
+            trace->terms[cell - trace->cells + i] = trace->terms[old - trace->cells + i];
     }
     return true;
 }

@@ -28,12 +28,12 @@ bool violate(struct trace *trace, const struct event *event, enum violation viol
     return false;
 }
 
-static bool check_region(struct trace *trace, const struct event *event, bool writes)
+static bool check_region(struct trace *trace, const struct event *event, struct region region,
+                         bool writes)
 {
     static const char *const names[BUFFER_COUNT] = {"input", "output", "scratch"};
     const struct problem *problem = trace->problem;
     const struct step *step = &event->step;
-    const struct region region = writes ? step->to : step->from;
     int64_t reach = (step->repeats - 1) * (writes ? step->to_stride : step->from_stride);
     if (step->kind == STEP_NODE_ALLTOALL)
         reach =
@@ -41,12 +41,12 @@ static bool check_region(struct trace *trace, const struct event *event, bool wr
     const int64_t first = region.offset + min64(reach, 0);
     const int64_t end = region.offset + max64(reach, 0) + region.bytes;
     const int64_t size = trace->buffer_bytes[event->rank * BUFFER_COUNT + region.buffer];
-    if (first < 0 || end > size)
+    if (region.bytes && (first < 0 || end > size))
         return violate(trace, event, VIOLATION_BOUNDS,
                        "bytes %" PRId64 "..%" PRId64 " are outside the %s of %" PRId64, first,
                        end - 1, names[region.buffer], size);
     const bool is_source = has_one_buffer(problem->op) && event->rank == problem->root;
-    if (writes && region.buffer == (is_source ? BUFFER_OUTPUT : BUFFER_INPUT))
+    if (writes && region.bytes && region.buffer == (is_source ? BUFFER_OUTPUT : BUFFER_INPUT))
         return violate(trace, event, VIOLATION_READ_ONLY, "it writes to the caller's data");
     return true;
 }
@@ -62,8 +62,12 @@ static bool check_step(struct trace *trace, const struct event *event)
                          (!exists || node_of[step->peer] != node_of[event->rank]))
         return violate(trace, event, VIOLATION_PEER, "%d cannot be its peer", step->peer);
     const bool is_relay = step->kind == STEP_NODE_BCAST && step->peer == event->rank;
-    return (step->kind == STEP_RECEIVE || check_region(trace, event, false)) &&
-           (step->kind == STEP_SEND || is_relay || check_region(trace, event, true));
+    if (step->kind == STEP_COMBINE &&
+        (step->from.bytes != step->to.bytes || step->with.bytes != step->to.bytes))
+        return violate(trace, event, VIOLATION_BOUNDS, "its operands differ in size");
+    return (step->kind == STEP_RECEIVE || check_region(trace, event, step->from, false)) &&
+           (step->kind != STEP_COMBINE || check_region(trace, event, step->with, false)) &&
+           (step->kind == STEP_SEND || is_relay || check_region(trace, event, step->to, true));
 }
 
 static bool append(struct trace *trace, const struct event *event)
@@ -88,6 +92,12 @@ bool trace_record_rank(struct trace *trace, const struct plan *plan, struct roun
     bytes[BUFFER_OUTPUT] = problem->bytes * blocks_in_call(op, problem->ranks);
     bytes[BUFFER_INPUT] =
         problem->bytes * blocks_on_side(operations[op].input, problem->ranks, false);
+    if (reduces(op))
+        bytes[BUFFER_OUTPUT] =
+            is_in_place_on(trace, problem->rank)
+                ? bytes[BUFFER_INPUT]
+                : problem->bytes * blocks_on_side(operations[problem->op].output, 1,
+                                                  problem->rank == problem->root);
     bytes[BUFFER_SCRATCH] = plan->scratch_bytes;
 
     struct event event = {.rank = problem->rank, .round = plan->first_round};
@@ -103,7 +113,12 @@ bool trace_record_rank(struct trace *trace, const struct plan *plan, struct roun
         plan->emit(plan, event.round, round);
         for (int i = 0; i < round->count; i++) {
             event.step = round->steps[i];
-            if (!check_step(trace, &event) || !append(trace, &event))
+            if (!check_step(trace, &event))
+                return false;
+            struct region *read[] = {&event.step.from, &event.step.with};
+            for (int j = 0; j < COUNT_OF(read) && is_in_place_on(trace, problem->rank); j++)
+                read[j]->buffer = read[j]->buffer == BUFFER_INPUT ? BUFFER_OUTPUT : read[j]->buffer;
+            if (!append(trace, &event))
                 return false;
         }
     }

@@ -18,17 +18,28 @@ struct cell {
     int read_until, busy_until; /* the first rounds that may write it, and read it, again */
 };
 
+/* What a reduction's cell is the sum of. */
+struct terms {
+    int first, count;
+    bool in_order;               /* they are the ranks from `first` on, from left to right */
+    uint64_t operands, brackets; /* hashes */
+};
+
 struct trace {
     const struct problem *problem;
     struct verdict verdict;
+    bool in_place; /* wherever a rank has an output, that is its input too */
     int window;
     struct event *events; /* by round, then by rank, then in order */
     int64_t count, capacity;
     int64_t *buffer_bytes; /* by rank and buffer */
-    /* Buffers are rows of blocks, each cut into cells at the same offsets. */
+    /* Buffers are rows of blocks, each cut into cells at the same offsets. A reduction's
+     * block is one element. */
+    int64_t block;
     int64_t *cuts;
     int cut_count;
     struct cell *cells;
+    struct terms *terms; /* by cell, in a reduction */
     int64_t *first_cell; /* by rank and buffer */
 };
 
@@ -49,5 +60,19 @@ bool image_use(struct trace *trace, const struct event *event, struct region reg
 bool image_move(struct trace *trace, const struct event *source, struct region from,
                 const struct event *target, struct region to);
 bool image_verify(struct trace *trace);
+
+struct terms terms_of_rank(int rank);
+bool terms_combine(struct trace *trace, const struct event *event);
+/* `events` has the step of each of a node's ranks, and `sums` is room for as many. */
+bool terms_reduce_in_node(struct trace *trace, const struct event *const *events, int size,
+                          struct terms *sums);
+bool terms_verify(struct trace *trace);
+
+static inline bool is_in_place_on(const struct trace *trace, int rank)
+{
+    const struct problem *problem = trace->problem;
+    return trace->in_place &&
+           blocks_on_side(operations[problem->op].output, 1, rank == problem->root);
+}
 
 #endif

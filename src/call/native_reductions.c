@@ -1,0 +1,88 @@
+/* Reductions by coll's own reducers as the MPI's. */
+#include "call/native.h"
+
+#include "base/error.h"
+#include "net/mpi_util.h"
+
+#include <limits.h>
+
+bool mpi_has_reducer(const coll_reducer *reducer)
+{
+    return reducer->type >= 0 && reducer->type < API_TYPES &&
+           !(reducer->demands & DEMAND_OWN_KERNEL);
+}
+
+struct arguments {
+    const void *send;
+    void *receive;
+    int count;
+    MPI_Datatype type;
+    MPI_Op op;
+};
+
+static coll_status translate(const struct call *call, struct arguments *arguments)
+{
+    const MPI_Op ops[OPERATOR_COUNT] = {MPI_SUM,  MPI_PROD, MPI_MIN,    MPI_MAX,
+                                        MPI_LAND, MPI_LOR,  MPI_LXOR,   MPI_BAND,
+                                        MPI_BOR,  MPI_BXOR, MPI_MINLOC, MPI_MAXLOC};
+    const MPI_Datatype types[API_TYPES] = {
+        MPI_INT8_T,           MPI_INT16_T,     MPI_INT32_T,
+        MPI_INT64_T,          MPI_UINT8_T,     MPI_UINT16_T,
+        MPI_UINT32_T,         MPI_UINT64_T,    [COLL_FLOAT] = MPI_FLOAT,
+        MPI_DOUBLE,           MPI_LONG_DOUBLE, MPI_C_FLOAT_COMPLEX,
+        MPI_C_DOUBLE_COMPLEX, MPI_FLOAT_INT,   [COLL_INT32_INT32] = MPI_2INT};
+    const coll_reducer *reducer = call->reducer;
+    if (!mpi_has_reducer(reducer) ||
+        blocks_bytes(&call->input, INT64_MAX) / reducer->size > INT_MAX)
+        return FAIL(COLL_ERR_UNSUPPORTED,
+                    "the native %s takes fewer than 2^31 elements, of a type that MPI has",
+                    coll_op_name(call->op));
+    /* MPICH wants an exscan's buffer on rank 0 too, and leaves it alone. */
+    void *receive = call->output.count || has_root(call->op) ? call->output.base : call->input.base;
+    const bool in_place =
+        call->input.base == receive && (call->output.count || !has_root(call->op));
+    *arguments = (struct arguments){
+        in_place ? MPI_IN_PLACE : call->input.base, /* NOLINT(performance-no-int-to-ptr) */
+        receive, (int)(call->bytes / reducer->size), types[reducer->type], ops[reducer->op]};
+    return COLL_OK;
+}
+
+/* NOLINTBEGIN(misc-unused-parameters): they share one type */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+#define DEFINE_NATIVE(name, Name, ...)                                                             \
+    coll_status native_##name(const struct call *call, MPI_Comm comm, struct workspace *arrays,    \
+                              MPI_Request *request)                                                \
+    {                                                                                              \
+        struct arguments given = {0};                                                              \
+        const coll_status status = translate(call, &given);                                        \
+        return status != COLL_OK ? status                                                          \
+                                 : from_mpi(BLOCKING_OR_NOT(PMPI_##Name, PMPI_I##name, given.send, \
+                                                            given.receive, given.count,            \
+                                                            given.type, given.op, __VA_ARGS__));   \
+    }
+
+DEFINE_NATIVE(allreduce, Allreduce, comm)
+DEFINE_NATIVE(reduce, Reduce, call->root, comm)
+DEFINE_NATIVE(scan, Scan, comm)
+DEFINE_NATIVE(exscan, Exscan, comm)
+/* NOLINTEND(misc-unused-parameters) */
+
+coll_status native_reduce_scatter(const struct call *call, MPI_Comm comm, struct workspace *arrays,
+                                  MPI_Request *request)
+{
+    struct arguments given = {0};
+    coll_status status = translate(call, &given);
+    if (status == COLL_OK && !are_varied(&call->input))
+        return from_mpi(BLOCKING_OR_NOT(PMPI_Reduce_scatter_block, PMPI_Ireduce_scatter_block,
+                                        given.send, given.receive, given.count, given.type,
+                                        given.op, comm));
+    if (status != COLL_OK ||
+        (status = workspace_reserve(arrays, (int64_t)sizeof(int) * call->ranks)) != COLL_OK)
+        return status;
+    int *counts = (int *)arrays->data;
+    for (int rank = 0; rank < call->ranks; rank++)
+        counts[rank] = (int)(block_bytes(&call->input, rank) / call->reducer->size);
+    return from_mpi(BLOCKING_OR_NOT(PMPI_Reduce_scatter, PMPI_Ireduce_scatter, given.send,
+                                    given.receive, counts, given.type, given.op, comm));
+}

@@ -1,0 +1,18 @@
+# The reductions. A launch goes through several rank counts.
+coll_mpi_test(reductions RANKS 9 LAYOUTS one ragged round-robin)
+coll_mpi_test(reductions RANKS 3 CASES edges)
+coll_mpi_test(mpi_reductions RANKS 2 5 WAYS preload)
+coll_mpi_test(mpi_reductions RANKS 7 WAYS preload LAYOUTS ragged round-robin)
+coll_mpi_test(mpi_reductions RANKS 2 WAYS preload LAYOUTS one separate CASES huge SLOW)
+target_link_libraries(mpi.mpi_reductions.preload PRIVATE m)
+
+coll_mpi_program(mpi.bits bits preload)
+set(layouts one)
+if(launcher_is_mpich)
+  list(APPEND layouts ragged round-robin)
+endif()
+foreach(layout ${layouts})
+  set(job --ranks 17 --layout ${layout} --preload $<TARGET_FILE:coll_pmpi> $<TARGET_FILE:mpi.bits>)
+  coll_mpi_job(mpi.bits.default.${layout} bits.py ${job})
+  coll_mpi_job(mpi.bits.reproducible.${layout} bits.py --set COLL_REPRODUCIBLE=1 ${job})
+endforeach()

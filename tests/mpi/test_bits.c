@@ -1,0 +1,141 @@
+/* Sums of ill-conditioned data on the first 1, 2, ... ranks. bits.py compares its hashes across
+ * runs. */
+#include "support/test.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { LONGEST = 40000, MOST_RANKS = 32, CALLS = 3 };
+enum operation { ALLREDUCE, REDUCE, REDUCE_SCATTER, SCAN, EXSCAN, OPERATIONS };
+
+static double input[LONGEST + MOST_RANKS], output[LONGEST], earlier[LONGEST];
+static bool is_reproducible;
+
+/* An element depends on its place alone, so that lengths can be compared. */
+static double value_of(int rank, int index)
+{
+    const uint64_t bits = ((uint64_t)index * MOST_RANKS + rank + 1) * 0x9e3779b97f4a7c15U;
+    const uint64_t mixed = (bits ^ bits >> 31) * 0xbf58476d1ce4e5b9U;
+    return (double)(int64_t)mixed * (double)((uint64_t)1 << (mixed >> 20 & 31));
+}
+
+/* The documented brackets. */
+static double sum_of(int first, int count, int index)
+{
+    int half = 1;
+    while (2 * half < count)
+        half *= 2;
+    return count == 1 ? value_of(first, index)
+                      : sum_of(first, half, index) + sum_of(first + half, count - half, index);
+}
+
+static void test_data_is_ill_conditioned(void)
+{
+    int differing = 0;
+    for (int i = 0; i < 1000; i++)
+        differing += sum_of(0, 4, i) != sum_of(0, 3, i) + value_of(3, i);
+    CHECK(differing > 100, "brackets make no difference to these sums");
+}
+
+struct result {
+    int operands, first, count;
+};
+
+static struct result call(enum operation operation, int count, int rank, int size, MPI_Comm comm)
+{
+    const int share = (count + size - 1) / size;
+    if (operation == ALLREDUCE)
+        MPI_Allreduce(input, output, count, MPI_DOUBLE, MPI_SUM, comm);
+    if (operation == REDUCE)
+        MPI_Reduce(input, output, count, MPI_DOUBLE, MPI_SUM, size / 2, comm);
+    if (operation == REDUCE_SCATTER) {
+        MPI_Reduce_scatter_block(input, output, share, MPI_DOUBLE, MPI_SUM, comm);
+        return (struct result){size, rank * share, share};
+    }
+    if (operation >= SCAN)
+        (operation == SCAN ? MPI_Scan : MPI_Exscan)(input, output, count, MPI_DOUBLE, MPI_SUM,
+                                                    comm);
+    const int operands = operation >= SCAN                            ? rank + (operation == SCAN)
+                         : operation == ALLREDUCE || rank == size / 2 ? size
+                                                                      : 0;
+    return (struct result){operands, 0, operands ? count : 0};
+}
+
+static uint64_t hash_of(int count)
+{
+    uint64_t hash = 0, bits = 0;
+    for (int i = 0; i < count; i++) {
+        memcpy(&bits, &output[i], sizeof bits);
+        hash = (hash ^ hash >> 29 ^ bits) * 0x9e3779b97f4a7c15U;
+    }
+    return hash;
+}
+
+static void check_values(struct result result)
+{
+    for (int i = 0; i < result.count; i += i < 100 ? 1 : 37) {
+        const double expected = sum_of(0, result.operands, result.first + i);
+        CHECK(is_reproducible ? output[i] == expected : fabs(output[i] - expected) < 0x1p48,
+              "element %d is %a, not %a", i, output[i], expected);
+    }
+}
+
+/* The first call is the communicator's first. Ranks arrive in another order each time. */
+static uint64_t repeat(enum operation operation, int count, MPI_Comm ranks)
+{
+    MPI_Comm comm = MPI_COMM_NULL;
+    int rank = 0, size = 0;
+    MPI_Comm_dup(ranks, &comm);
+    MPI_Comm_rank(comm, &rank);
+    MPI_Comm_size(comm, &size);
+    test_context("operation %d of %d elements on %d ranks", operation, count, size);
+    struct result result = {0};
+    for (int i = 0; i < CALLS; i++) {
+        if (rank == (i * 5 + count) % size)
+            nanosleep(&(struct timespec){0, 100000}, NULL);
+        result = call(operation, count, rank, size, comm);
+        /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): the bits are the point */
+        CHECK(i == 0 || memcmp(earlier, output, result.count * sizeof *output) == 0,
+              "call %d differs", i);
+        memcpy(earlier, output, result.count * sizeof *output);
+    }
+    check_values(result);
+    const uint64_t hash = hash_of(result.count);
+    uint64_t first = hash;
+    PMPI_Bcast(&first, 1, MPI_UINT64_T, 0, comm);
+    CHECK(operation != ALLREDUCE || first == hash, "this rank's bits are not rank 0's");
+    MPI_Comm_free(&comm);
+    return hash;
+}
+
+int main(void)
+{
+    static const int counts[] = {1, 100, LONGEST};
+    test_begin(MPI_THREAD_SINGLE);
+    is_reproducible = getenv("COLL_REPRODUCIBLE");
+    test_data_is_ill_conditioned();
+    for (int i = 0; i < LENGTH(input); i++)
+        input[i] = value_of(world_rank, i);
+    MPI_Barrier(MPI_COMM_WORLD);
+    uint64_t hash = 0;
+    for (int size = world_size; size > world_rank; size--) {
+        MPI_Group world = MPI_GROUP_NULL, group = MPI_GROUP_NULL;
+        MPI_Comm ranks = MPI_COMM_NULL;
+        MPI_Comm_group(MPI_COMM_WORLD, &world);
+        MPI_Group_range_incl(world, 1, (int[][3]){{0, size - 1, 1}}, &group);
+        MPI_Comm_create_group(MPI_COMM_WORLD, group, size, &ranks);
+        for (int i = 0; i < LENGTH(counts); i++) {
+            hash = 3 * hash + repeat(ALLREDUCE, counts[i], ranks);
+            hash = 3 * hash + repeat(1 + (size + i) % (OPERATIONS - 1), counts[i], ranks);
+        }
+        MPI_Comm_free(&ranks);
+        MPI_Group_free(&group);
+        MPI_Group_free(&world);
+    }
+    printf("bits %d %" PRIx64 "\n", world_rank, hash);
+    return test_end();
+}
