@@ -48,10 +48,11 @@ static ALWAYS_INLINE bool call_run_fast(coll_comm *comm, coll_op op, const void 
         return false;
     call_record(comm, op, has_buffers(op) ? bytes * blocks_in_call(op, comm->size) : 0, decision);
     const enum small_outcome outcome =
-        path == PATH_INLINE && has_buffers(op)
-            ? shm_run_small(comm->endpoint.shm, op, input, output, bytes, reducer, root,
-                            endpoint_spins(&comm->endpoint))
-            : SMALL_UNBEGUN;
+        !has_buffers(op)
+            ? shm_run_small_barrier(comm->endpoint.shm, endpoint_spins(&comm->endpoint))
+        : path == PATH_INLINE ? shm_run_small(comm->endpoint.shm, op, input, output, bytes, reducer,
+                                              root, endpoint_spins(&comm->endpoint))
+                              : SMALL_UNBEGUN;
     *status = outcome == SMALL_OVER ? COLL_OK
                                     : call_finish_in_node(comm, op, input, output, bytes, reducer,
                                                           root, path, outcome == SMALL_SENT);

@@ -47,6 +47,9 @@ static void give_reason(const struct decision *decision, char *text, size_t size
     else if (decision->rule && decision->rule->preference.given)
         text_append(text, size, "the rule on line %d of the profile names it",
                     decision->rule->line);
+    else if (decision->choice.algorithm->keeps &&
+             algorithm_needs_only_memory(decision->choice.algorithm))
+        text_append(text, size, "the model predicts it to be the fastest through shared memory");
     else
         text_append(text, size, "the model predicts it to be the fastest");
     if (decision->bytes.least < decision->bytes.most)
@@ -105,6 +108,13 @@ coll_status coll_explain_sparse(coll_op op, size_t bytes, double density, int ra
                                 int ranks_per_node, const coll_profile *profile,
                                 coll_explanation **explanation)
 {
+    return explain_on_nodes(op, bytes, density, ranks, ranks_per_node, profile, false, explanation);
+}
+
+coll_status explain_on_nodes(coll_op op, size_t bytes, double density, int ranks,
+                             int ranks_per_node, const coll_profile *profile, bool reproducible,
+                             coll_explanation **explanation)
+{
     if (check_density(density) != COLL_OK)
         return COLL_ERR_ARGUMENT;
     if (density < 1 && !is_irregular(op))
@@ -115,6 +125,7 @@ coll_status coll_explain_sparse(coll_op op, size_t bytes, double density, int ra
     struct policy *policy = calloc(1, sizeof *policy);
     if (!policy)
         return OUT_OF_MEMORY("an explanation");
+    policy->reproducible = reproducible;
     if (profile)
         policy->profile = *profile;
     else

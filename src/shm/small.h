@@ -69,6 +69,38 @@ static ALWAYS_INLINE int small_sources(coll_op op, int rank, int size, int root)
     return reduces(op) ? operands - (operands > rank) : has_root(op) ? rank != root : size - 1;
 }
 
+static ALWAYS_INLINE enum small_outcome small_end(struct shm_group *group, bool has_heard_all)
+{
+    const uint64_t step = group->next_step;
+    if (has_heard_all)
+        atomic_store_explicit(&group->released, step, memory_order_release);
+    group->passed = group->next_step = step + 1;
+    atomic_store_explicit(&group->own->passed, step + 1, memory_order_release);
+    return SMALL_OVER;
+}
+
+/* No other transfer is under way. */
+static ALWAYS_INLINE enum small_outcome shm_run_small_barrier(struct shm_group *group, int spins)
+{
+    const uint64_t step = group->next_step;
+    struct stamped_ballot *own = &group->own->votes[step % VOTE_LINES].up;
+    int laggard = 0;
+    if (group->size > TEAM_SIZE || !group_has_released(group, step + 1 - VOTE_LINES, &laggard))
+        return SMALL_UNBEGUN;
+    own->ballot.flags = 0;
+    atomic_store_explicit(&own->stamp, 2 * step, memory_order_release);
+    uint64_t flags = 0;
+    for (int i = 0; i < group->size - 1; i++) {
+        struct stamped_ballot *theirs =
+            &group->members[reader_at(group, true, i)].control->votes[step % VOTE_LINES].up;
+        for (; atomic_load_explicit(&theirs->stamp, memory_order_acquire) != 2 * step; cpu_relax())
+            if (--spins < 0)
+                return SMALL_SENT;
+        flags |= theirs->ballot.flags;
+    }
+    return small_end(group, !(flags & BEHIND));
+}
+
 /* No other transfer is under way. Only a reduction's input may be its output. */
 static ALWAYS_INLINE enum small_outcome shm_run_small(struct shm_group *group, coll_op op,
                                                       const unsigned char *input,
@@ -102,11 +134,7 @@ static ALWAYS_INLINE enum small_outcome shm_run_small(struct shm_group *group, c
     }
     if (operands)
         reducer_fold(reducer, output, places, operands, bytes);
-    if (sources == size - 1)
-        atomic_store_explicit(&group->released, step, memory_order_release);
-    group->passed = group->next_step = step + 1;
-    atomic_store_explicit(&group->own->passed, step + 1, memory_order_release);
-    return SMALL_OVER;
+    return small_end(group, sources == size - 1);
 }
 
 #endif

@@ -2,7 +2,7 @@
  * node's vote takes one exchange of cache lines. */
 #include "shm/steps.h"
 
-enum stage { FROM_CHILDREN, FROM_ABOVE };
+enum { FROM_CHILDREN = OPENING, FROM_ABOVE = READING };
 
 static struct vote_line *line_of(const struct shm_transfer *transfer, int rank)
 {

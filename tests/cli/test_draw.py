@@ -41,9 +41,11 @@ class Draw(ProgramTest):
                         before = [set(sources) for sources in heard]
                         for source, _, target in column:
                             heard[int(target)] |= before[int(source)]
-                    is_rooted = operation in ("bcast", "multicast")
-                    for sources in heard:
-                        self.assertLessEqual({ROOT} if is_rooted else set(range(RANKS)), sources)
+                    for rank, sources in enumerate(heard):
+                        needed = {"bcast": [ROOT], "multicast": [ROOT],
+                                  "reduce": range(RANKS if rank == ROOT else 0),
+                                  "scan": range(rank), "exscan": range(rank)}
+                        self.assertLessEqual(set(needed.get(operation, range(RANKS))), sources)
 
     def test_trees(self):
         kary = {(((v - 1) // 3 + 4) % 11, (v + 4) % 11) for v in range(1, 11)}

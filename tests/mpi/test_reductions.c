@@ -154,7 +154,7 @@ static void try_all(coll_comm *comm, uint64_t *randomness)
 {
     static const char *const sliced[] = {"rabenseifner:radix=3,segment=3k",
                                          "node-aware:leaders=3,halvings=1,segment=50k",
-                                         "node-aware:leaders=2",
+                                         "two-level:leaders=2",
                                          "circulant:segment=9k",
                                          "direct:segment=2k",
                                          "ring:dimensions=2",

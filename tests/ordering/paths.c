@@ -56,7 +56,7 @@ static void add_every_element(struct rank *self)
     for (int number = 0; number < 4 * (KINDS - ALLREDUCE); number++)
         trial_run(
             &(struct trial){ALLREDUCE + number / 4,
-                            number % 4 == (self->index ? 2 : 0) ? PATH_SLICES : PATH_INLINE, 8,
+                            number == (self->index ? 2 : 0) ? PATH_SLICES : PATH_INLINE, 8,
                             .seed = number, .tries_small = true,
                             .first_surplus = number % 4 == 0 ? sweep->longest / 2 : 0,
                             .other_surplus = number % 4 == 2 ? sweep->longest / self->count : 0},

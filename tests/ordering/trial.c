@@ -101,7 +101,8 @@ void trial_start(struct trial *trial, struct shm_group *group)
     trial->group = group;
     (sums ? sums_start : moves_start)(trial, group);
     const enum small_outcome outcome =
-        trial->tries_small && trial->path == PATH_INLINE && (sums || trial->kind < ALLGATHERV) &&
+        trial->tries_small && trial->kind == BARRIER ? shm_run_small_barrier(group, 100)
+        : trial->tries_small && trial->path == PATH_INLINE && (sums || trial->kind < ALLGATHERV) &&
                 call_is_plain(call)
             ? shm_run_small(group, call->op, call->input.base, call->output.base, call->bytes,
                             call->reducer, call->root, 100)

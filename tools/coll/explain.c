@@ -11,6 +11,7 @@ struct question {
     coll_op op;
     int64_t ranks, per_node, bytes;
     double density;
+    bool reproducible;
     enum gpu_use gpus;
     const char *profile, *torus;
 };
@@ -29,11 +30,15 @@ static bool read_density(double *density)
 
 static bool read_question(int argc, char **argv, struct question *question)
 {
-    static const struct option options[] = {
-        {"ranks", required_argument, NULL, 'n'},          {"bytes", required_argument, NULL, 'b'},
-        {"ranks-per-node", required_argument, NULL, 'p'}, {"profile", required_argument, NULL, 'f'},
-        {"torus", required_argument, NULL, 't'},          {"density", required_argument, NULL, 'd'},
-        {"gpus", required_argument, NULL, 'g'},           {0}};
+    static const struct option options[] = {{"ranks", required_argument, NULL, 'n'},
+                                            {"bytes", required_argument, NULL, 'b'},
+                                            {"ranks-per-node", required_argument, NULL, 'p'},
+                                            {"profile", required_argument, NULL, 'f'},
+                                            {"reproducible", no_argument, NULL, 'R'},
+                                            {"torus", required_argument, NULL, 't'},
+                                            {"density", required_argument, NULL, 'd'},
+                                            {"gpus", required_argument, NULL, 'g'},
+                                            {0}};
     bool good = true, given = false;
     for (int letter; good && (letter = next_option(argc, argv, ":", options)) != -1;) {
         if (letter == 'n')
@@ -48,6 +53,8 @@ static bool read_question(int argc, char **argv, struct question *question)
             good = read_gpu_use(optarg, &question->gpus);
         else if (letter == 'f')
             question->profile = optarg;
+        else if (letter == 'R')
+            question->reproducible = true;
         else if (letter == 't')
             question->torus = optarg;
         else
@@ -68,7 +75,9 @@ static void print(const struct question *question, const coll_explanation *expla
     printf("%s", coll_op_name(question->op));
     if (question->op != COLL_OP_BARRIER)
         printf(" of %s%s", format_quantity(question->bytes, QUANTITY_BYTES).text,
-               has_root(question->op) ? "" : " blocks");
+               has_root(question->op) || (reduces(question->op) && !is_personal(question->op))
+                   ? ""
+                   : " blocks");
     printf(" on %d ranks, %d per node, with %s\n", (int)question->ranks, per_node,
            question->profile ? question->profile : "the built-in profile");
     if (question->density < 1)
@@ -107,8 +116,9 @@ static int run(int argc, char **argv)
     coll_explanation *explanation = NULL;
     if ((question.profile && profile_read(question.profile, &profile) != COLL_OK) ||
         (question.torus && torus_parse(question.torus, &profile.machine.torus) != COLL_OK) ||
-        coll_explain_sparse(question.op, question.bytes, question.density, (int)question.ranks,
-                            (int)question.per_node, &profile, &explanation) != COLL_OK)
+        explain_on_nodes(question.op, question.bytes, question.density, (int)question.ranks,
+                         (int)question.per_node, &profile, question.reproducible,
+                         &explanation) != COLL_OK)
         return complain(EXIT_FAILURE, "%s", coll_last_error());
     print(&question, explanation);
     if (question.gpus) {
@@ -135,6 +145,7 @@ const struct command explain_command = {
             "  --ranks-per-node N  default 1\n"
             "  --gpus own|shared   also show the paths for device memory, where each rank has\n"
             "                      its own GPU, or a node's ranks share one\n"
+            "  --reproducible      choose a reduction as COLL_REPRODUCIBLE=1 would\n"
             "  --profile FILE      default COLL_PROFILE, or else the built-in profile\n"
             "  --torus SHAPE       such as 8x8x4; default COLL_TORUS, or else the profile's\n\n"
             "example: coll explain bcast --ranks 4096 --bytes 1MiB --ranks-per-node 64\n",

@@ -4,6 +4,7 @@
  * three. After Traeff and Hunold, "Decomposing MPI collectives for exploiting multi-lane
  * communication", IEEE Cluster 2020.
  *
+ * Between the nodes, `node-aware` scatters each lane further, and `two-level` does not.
  * On a single node, one lane is `shm-tree`. */
 #include "algos/bcast/two_level.h"
 #include "algos/reduce/lines.h"
@@ -169,12 +170,23 @@ static void prepare(struct plan *plan)
     prepare_lanes(plan, min_int(plan_param(plan, PARAM_LEADERS), plan->problem.nodes->largest));
 }
 
+const struct algorithm reduce_two_level = {
+    .name = "two-level",
+    .summary = "within each node, then whole lanes between the nodes' leaders, and back",
+    .params = {[PARAM_RADIX] = {2, 64}, [PARAM_LEADERS] = {1, 2048}, SLICE_PARAM},
+    .refusal = needs_two_levels,
+    .keeps = keeps,
+    .estimate = estimate,
+    .prepare = prepare,
+    .emit = emit,
+};
+
 const struct algorithm reduce_node_aware = {
     .name = "node-aware",
-    .summary = "within each node, then in lanes that its ranks carry between the nodes, and back",
+    .summary = "within each node, then Rabenseifner's in lanes that its ranks carry, and back",
     .params = {[PARAM_RADIX] = {2, 64},
                [PARAM_LEADERS] = {1, 2048},
-               [PARAM_HALVINGS] = {0, GRID_MAX_DIMENSIONS},
+               [PARAM_HALVINGS] = {1, GRID_MAX_DIMENSIONS},
                SLICE_PARAM},
     .refusal = needs_two_levels,
     .keeps = keeps,

@@ -10,7 +10,8 @@ struct state {
     struct tree tree;
     struct place {
         struct tree_node node;
-        int deepest;        /* the latest step of a child, or -1 */
+        int deepest; /* the latest step of a child, or -1 */
+        int children;
         int depth;          /* how many segments' sums it holds at once */
         int64_t first_slot; /* the sums' slots, and then a window of them for each child */
     } places[TREE_MAX_COUNT];
@@ -57,7 +58,8 @@ static void prepare(struct plan *plan, int last_step)
         *place = (struct place){tree_locate(tree, t, problem->rank), -1, .first_slot = slots};
         const int step = place->node.parent.step;
         struct tree_link child;
-        for (int i = 0; (child = tree_child(tree, &place->node, i)).peer >= 0; i++, slots += window)
+        for (; (child = tree_child(tree, &place->node, place->children)).peer >= 0;
+             place->children++, slots += window)
             place->deepest = max_int(place->deepest, child.step);
         place->depth = step < 0 ? 0 : max_int(0, place->deepest - step) * window;
         slots += place->depth;
@@ -114,8 +116,9 @@ static void emit(const struct plan *plan, int index, struct round *round)
     for (int t = 0; t < state->tree.count; t++) {
         const struct place *place = &state->places[t];
         bool has_begun = false;
-        struct tree_link child;
-        for (int i = 0; (child = tree_child(&state->tree, &place->node, i)).peer >= 0; i++) {
+        /* The child that a broadcast serves last is the first to be ready. */
+        for (int i = place->children - 1; i >= 0; i--) {
+            const struct tree_link child = tree_child(&state->tree, &place->node, i);
             const struct segment arrived = segment_on(plan, t, child.step - 1, index);
             const struct region sum = sum_of(plan, place, arrived);
             const bool is_first = child.step == place->deepest && !has_begun;
@@ -137,6 +140,35 @@ static struct tree *tree_of(struct plan *plan)
 {
     return &((struct state *)plan->state)->tree;
 }
+
+/* On a torus, the slowest of many paths has a message that goes twice the mean distance. */
+static struct estimate estimate_postal(const struct cost_input *call, const struct params *params)
+{
+    const struct params segmented = bounded(params, call->bytes);
+    const struct cost detour = {
+        .latency = on_torus(call)
+                       ? scaled_time(call->machine->torus_hop, traffic_sparse(call).hops, 100)
+                       : 0};
+    return (struct estimate){
+        .cost = cost_times(cost_sum(estimate_as(&bcast_postal, call, params).cost, detour),
+                           segment_count(call->bytes, &segmented, 1))};
+}
+
+static void prepare_postal(struct plan *plan)
+{
+    struct tree *tree = tree_of(plan);
+    tree_init_postal(tree, plan->problem.ranks, plan->problem.root, plan_param(plan, PARAM_HOP));
+    prepare(plan, tree->finish / tree->hop);
+}
+
+const struct algorithm reduce_postal = {
+    .name = "postal",
+    .summary = "Fibonacci tree that fits the ratio of latency to a receive's overhead",
+    .params = {[PARAM_HOP] = {POSTAL_GAP, POSTAL_MAX_HOP}},
+    .estimate = estimate_postal,
+    .prepare = prepare_postal,
+    .emit = emit,
+};
 
 static struct estimate estimate_chain(const struct cost_input *call, const struct params *params)
 {
