@@ -24,7 +24,8 @@ add_library(coll::coll ALIAS coll)
 add_library(coll::pmpi ALIAS coll_pmpi)
 
 # The rpath finds an MPI or an hwloc that lies outside the system's folders.
-set_target_properties(coll PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# CMake would pad another one in the build with an empty entry, which means the working folder.
+set_target_properties(coll PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 set_target_properties(coll_pmpi PROPERTIES EXPORT_NAME pmpi)
 set_target_properties(coll_mpi PROPERTIES EXPORT_NAME mpi)
 install(TARGETS coll coll_pmpi coll_mpi EXPORT coll INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

@@ -5,7 +5,7 @@
  * are either disjoint, or equal for a call in place.
  *
  * All ranks get the same bits, and so do all calls and runs that have the same inputs, nodes and
- * settings. */
+ * settings, as long as all threads that add keep one rounding mode. */
 #ifndef COLL_REDUCTIONS_H
 #define COLL_REDUCTIONS_H
 

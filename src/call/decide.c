@@ -55,12 +55,16 @@ coll_status call_decide(coll_comm *comm, const struct call *call, bool blocking,
                     LARGEST_SHARED_ELEMENT);
     const bool needs_messages =
         !is_native(chosen) && (needs_mpi(chosen) || may_vote_on_gpus(comm, call->op, call->bytes));
-    if (needs_messages && !comm->is_connected && !comm_connect(comm))
+    const bool is_inexact = call->reducer && reducer_is_inexact(call->reducer);
+    if (needs_messages &&
+        ((is_inexact && comm->sums_by_mpi) || (!comm->is_connected && !comm_connect(comm)))) {
         chosen = native_decision(call->op);
+        comm->sums_by_mpi |= is_inexact && !must_reproduce(comm, call);
+    }
     const int64_t bytes = !comm->reporting ? 0
                           : call->exchange ? call->exchange->deposits.load.sent_bytes
                                            : call_total_bytes(call);
-    if (call->reducer && reducer_is_inexact(call->reducer) && comm->comparison.seed) {
+    if (is_inexact && comm->comparison.seed) {
         *decision = chosen;
         return record_inexact(comm, call, bytes, chosen);
     }

@@ -85,6 +85,8 @@ static coll_status prepare_executor(struct execution *execution, const struct de
         return exchange_open(execution->call->exchange, &decision->routing);
     case BY_MPI:
         execution->native = MPI_REQUEST_NULL;
+        if (must_reproduce(comm, execution->call))
+            return reduce_by_allgather(execution->call, comm->endpoint.mpi, &execution->scratch);
         return native_start(execution->call, comm->endpoint.mpi, &execution->scratch,
                             execution->blocking ? NULL : &execution->native);
     case BY_ROUTE:

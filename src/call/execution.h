@@ -44,6 +44,13 @@ static inline enum node_path node_path_of(const struct decision *decision)
                                                     : decision->choice.algorithm->path;
 }
 
+/* The MPI may then carry the operands, but not add them. */
+static inline bool must_reproduce(const coll_comm *comm, const struct call *call)
+{
+    return call->reducer &&
+           demands_under(&comm->selector->policy, call->reducer->demands) & DEMAND_BRACKETS;
+}
+
 static inline bool needs_mpi(const struct decision *decision)
 {
     return !node_path_of(decision) && !decision->choice.algorithm->stays_in_node;

@@ -18,6 +18,9 @@ typedef coll_status native_function(const struct call *call, MPI_Comm comm,
 
 native_function native_start;
 
+/* Runs a reduction of plain elements with the fixed brackets, on the MPI's allgather alone. */
+coll_status reduce_by_allgather(const struct call *call, MPI_Comm comm, struct workspace *room);
+
 /* Whether the MPI's own reduction can stand in for this one. */
 bool mpi_has_reducer(const coll_reducer *reducer);
 

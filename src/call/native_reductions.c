@@ -86,3 +86,35 @@ coll_status native_reduce_scatter(const struct call *call, MPI_Comm comm, struct
     return from_mpi(BLOCKING_OR_NOT(PMPI_Reduce_scatter, PMPI_Ireduce_scatter, given.send,
                                     given.receive, counts, given.type, given.op, comm));
 }
+
+/* Leaves the result in the first operand. */
+static void fold_in_place(const coll_reducer *reducer, unsigned char *operands, int count,
+                          int64_t bytes)
+{
+    for (int64_t width = 1; width < count; width *= 2)
+        for (int64_t left = 0; left + width < count; left += 2 * width)
+            reducer_combine(reducer, operands + left * bytes, operands + left * bytes,
+                            operands + (left + width) * bytes, bytes);
+}
+
+coll_status reduce_by_allgather(const struct call *call, MPI_Comm comm, struct workspace *room)
+{
+    const int64_t size = call->reducer->size, total = blocks_bytes(&call->input, INT64_MAX);
+    const int64_t slice = min64(total, max64(1, MIB / call->ranks / size) * size);
+    const struct block own = block_of_rank(&call->input, call->rank);
+    const int64_t start = own.data - call->input.base;
+    const int operands = operands_of_rank(call->op, call->rank, call->ranks, call->root);
+    coll_status status = workspace_reserve(room, slice * call->ranks);
+    for (int64_t at = 0; at < total && status == COLL_OK; at += slice) {
+        const int64_t bytes = min64(slice, total - at);
+        const int64_t first = max64(at, start), end = min64(at + bytes, start + own.bytes);
+        const struct call gather = plain_call(COLL_OP_ALLGATHER, call->rank, call->ranks, 0,
+                                              call->input.base + at, room->data, bytes);
+        if ((status = native_allgather(&gather, comm, NULL, NULL)) != COLL_OK || !operands ||
+            first >= end)
+            continue;
+        fold_in_place(call->reducer, room->data, operands, bytes);
+        memcpy(call->output.base + (first - start), room->data + (first - at), end - first);
+    }
+    return status;
+}

@@ -27,6 +27,8 @@ struct coll_comm {
     bool checks_calls; /* COLL_CHECK */
     bool is_connected; /* it has all the messages that it can ever have */
     bool owns_mpi, owns_selector, uses_proxy;
+    bool sums_by_mpi; /* one has gone there for want of messages, so all must, to give the same bits
+                       */
     bool has_new_clocks;       /* its ranks have just met, and some of them trace */
     struct selector *selector; /* the process's for its shape, until something is forced */
     const char *last_algorithm;

@@ -247,8 +247,9 @@ static void warn_of_settings(coll_comm *comm)
     const struct policy *policy = &comm->selector->policy;
     for (int op = 0; op < OP_COUNT; op++) {
         const struct preference *forced = &policy->forced[op];
-        const char *refusal =
-            preference_refusal(forced, &policy->profile.machine, &comm->selector->shape, op);
+        const char *refusal = !forced->given ? NULL
+                                             : preference_refusal(forced, &policy->profile.machine,
+                                                                  &comm->selector->shape, op);
         if (refusal)
             warn_once(comm->rank == 0, "%s: %s does not apply, because %s; the model chooses",
                       operations[op].variable, coll_algorithm_name(op, forced->algorithm), refusal);

@@ -28,16 +28,25 @@ static int pass_empty(const struct mpi_call *given, const struct call *call)
     return given->receive_varies ? MPI_SUCCESS : given->pass(&without);
 }
 
+/* The wrappers' fast path, for any operation. */
+static __attribute__((noinline)) bool run_fast(coll_comm *comm, coll_op op, const void *input,
+                                               void *output, int64_t bytes,
+                                               const coll_reducer *reducer, int root,
+                                               coll_status *status)
+{
+    return call_run_fast(comm, op, input, output, bytes, reducer, root, status);
+}
+
 static int run(struct comm_facts *facts, const struct call *call)
 {
     coll_comm *comm = facts->comm;
     const struct decision *decision = NULL;
     coll_status status = COLL_OK;
-    if (call_is_plain(call) && call_run_fast(comm, call->op, call->input.base, call->output.base,
-                                             call->bytes, call->reducer, call->root, &status))
+    if (call_is_plain(call) && run_fast(comm, call->op, call->input.base, call->output.base,
+                                        call->bytes, call->reducer, call->root, &status))
         return conclude(facts, call->op, status);
     status = call_decide(comm, call, true, &decision);
-    if (status == COLL_OK && (!decision || is_native(decision)))
+    if (status == COLL_OK && (!decision || (is_native(decision) && !must_reproduce(comm, call))))
         return PASS_THROUGH;
     if (status == COLL_OK)
         status = (has_one_buffer(call->op) ? bcast_in_slices : call_execute)(comm, decision, call);
@@ -46,6 +55,18 @@ static int run(struct comm_facts *facts, const struct call *call)
 
 static int examine_and_run(const struct mpi_call *given, struct comm_facts *facts)
 {
+    const coll_reducer *reducer = NULL;
+    const int64_t bytes = plain_call_bytes(given, facts->rank, facts->size, &reducer);
+    const int admitted = bytes && !facts->comm
+                             ? admission_count_call(given->comm, facts, !reduces(given->op))
+                             : MPI_SUCCESS;
+    coll_status status = COLL_OK;
+    if (admitted != MPI_SUCCESS)
+        return admitted;
+    if (bytes && run_fast(facts->comm, given->op, input_of(given), (void *)given->receive.buffer,
+                          bytes, reducer, given->root, &status))
+        return conclude(facts, given->op, status);
+
     if (given->receive_varies &&
         workspace_reserve(&facts->arrays, 4 * (int64_t)sizeof(size_t) * facts->size) != COLL_OK)
         return raise_error(given->comm, MPI_ERR_NO_MEM);

@@ -79,7 +79,8 @@ static int describe_side(const struct mpi_call *given, const struct mpi_side *si
     const int error = largest ? datatype_find(side->type, given->comm, &type) : MPI_SUCCESS;
     if (error != MPI_SUCCESS || !measure(given, side, type, arrays, blocks))
         return error == MPI_SUCCESS ? PASS_THROUGH : error;
-    const bool is_one_run = largest == 1 && type->is_one_run;
+    /* A reduction's blocks must adjoin unless they have a layout. */
+    const bool is_one_run = largest == 1 && type->is_one_run && !(arrays && reduces(given->op));
     blocks->base =
         shifted(side->buffer, type->start + (is_one_run ? layout_first_offset(type->layout) : 0));
     blocks->layout = is_one_run ? NULL : type->layout;

@@ -41,7 +41,7 @@ bool message_find_buffer(struct shm_transfer *transfer, int blocks, int64_t dire
         return false;
     } else {
         own->data = group->own->spare;
-        own->flags |= IN_CONTROL;
+        own->flags |= IN_CONTROL | IN_SPARE;
     }
     if (bytes < whole)
         own->slice = min64(own->slice, (bytes - directory) / blocks & -LINE_BYTES);

@@ -121,6 +121,8 @@ static bool reduce_up_tree(struct shm_transfer *transfer)
                   is_root ? call->output.base + at->consumed
                           : at->own.data + slice_offset(&at->own, at->written),
                   &bytes);
+        /* The root hears of the members only through their leader. */
+        at->own.flags |= transfer->ballot.flags & BEHIND;
         if (!is_root)
             message_announce(transfer, bytes);
         at->consumed += bytes;

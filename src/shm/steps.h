@@ -12,13 +12,14 @@ enum {
     IN_POOL,    /* or in the writer's pool */
     NOWHERE,    /* or none is copied */
     WHERE = 3,
-    VARIED = 1 << 2,  /* it opens with a directory of its blocks */
-    LENT = 1 << 3,    /* some of it is to be read from the writer's own buffer */
-    TIMED = 1 << 4,   /* the writer wants to know how long the transfer took */
-    BEHIND = 1 << 5,  /* the writer has yet to finish an earlier step */
-    REFUSED = 1 << 6, /* a single copy failed */
-    SLICED = 1 << 7,  /* its readers write their sums back to it */
-    FLAG_BITS = 8
+    VARIED = 1 << 2,   /* it opens with a directory of its blocks */
+    LENT = 1 << 3,     /* some of it is to be read from the writer's own buffer */
+    TIMED = 1 << 4,    /* the writer wants to know how long the transfer took */
+    BEHIND = 1 << 5,   /* the writer has yet to finish an earlier step */
+    REFUSED = 1 << 6,  /* a single copy failed */
+    SLICED = 1 << 7,   /* its readers write their sums back to it */
+    IN_SPARE = 1 << 8, /* of the control block, so not where small.h would look */
+    FLAG_BITS = 9
 };
 
 /* The first phase of each kind. */

@@ -11,6 +11,8 @@ set(layouts one)
 if(launcher_is_mpich)
   list(APPEND layouts ragged round-robin)
 endif()
+coll_mpi_job(mpi.bits.default.messages bits.py --ranks 6 --set COLL_SHM_LIMIT=0
+  --preload $<TARGET_FILE:coll_pmpi> $<TARGET_FILE:mpi.bits>)
 foreach(layout ${layouts})
   set(job --ranks 17 --layout ${layout} --preload $<TARGET_FILE:coll_pmpi> $<TARGET_FILE:mpi.bits>)
   coll_mpi_job(mpi.bits.default.${layout} bits.py ${job})

@@ -112,6 +112,26 @@ static uint64_t repeat(enum operation operation, int count, MPI_Comm ranks)
     return hash;
 }
 
+/* Beside an idup, Open MPI cannot give coll a communicator for its messages. */
+static void test_beside_idup(void)
+{
+    MPI_Comm comm = MPI_COMM_NULL, copy = MPI_COMM_NULL;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    MPI_Comm_idup(MPI_COMM_WORLD, &copy, &request);
+    for (enum operation operation = EXSCAN; operation != ALLREDUCE; operation--)
+        check_values(call(operation, LONGEST, world_rank, world_size, comm));
+    check_values(call(ALLREDUCE, 100, world_rank, world_size, comm));
+    const uint64_t hash = hash_of(100);
+    MPI_Wait(&request, MPI_STATUS_IGNORE); /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker) */
+    for (int i = 0; i < 20; i++) {
+        call(ALLREDUCE, 100, world_rank, world_size, comm);
+        CHECK(hash_of(100) == hash, "call %d after the idup differs", i);
+    }
+    MPI_Comm_free(&copy);
+    MPI_Comm_free(&comm);
+}
+
 int main(void)
 {
     static const int counts[] = {1, 100, LONGEST};
@@ -121,6 +141,7 @@ int main(void)
     for (int i = 0; i < LENGTH(input); i++)
         input[i] = value_of(world_rank, i);
     MPI_Barrier(MPI_COMM_WORLD);
+    test_beside_idup();
     uint64_t hash = 0;
     for (int size = world_size; size > world_rank; size--) {
         MPI_Group world = MPI_GROUP_NULL, group = MPI_GROUP_NULL;

@@ -113,6 +113,23 @@ static void test_pairs(void)
 }
 /* NOLINTEND(readability-function-cognitive-complexity) */
 
+static void test_one_padded_pair_each(void)
+{
+    struct {
+        double value;
+        int index;
+    } in[MOST_RANKS], out;
+    int ones[MOST_RANKS];
+    for (int i = 0; i < world_size; i++) {
+        in[i].value = i + world_rank;
+        in[i].index = 100 * i + world_rank;
+        ones[i] = 1;
+    }
+    MPI_Reduce_scatter(in, &out, ones, MPI_DOUBLE_INT, MPI_MINLOC, MPI_COMM_WORLD);
+    CHECK(out.value == world_rank && out.index == 100 * world_rank, "the pair is wrong");
+    expect_calls("reduce_scatter", BY_COLL, 1);
+}
+
 static void test_special_values(void)
 {
     const double nan = world_rank % 2 ? NAN : -NAN, last = world_rank == world_size - 1;
@@ -379,6 +396,7 @@ int main(void)
     test_unsigned_long();
     test_other_types();
     test_pairs();
+    test_one_padded_pair_each();
     test_special_values();
     test_floating_point_modes();
     test_end_of_page();

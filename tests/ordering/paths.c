@@ -1,8 +1,11 @@
 /* Each kind of transfer on each path, at the sizes where its way changes, and at its limits. */
 #include "trial.h"
 
+#include "shm/arena_state.h"
+
 #include <sched.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 struct sweep {
     int64_t longest; /* buffer */
@@ -125,6 +128,53 @@ static void send_while_waiting(struct rank *self)
     shm_group_free(group);
 }
 
+/* The last rank has sent its part of two transfers, and read nothing. The root of the second hears
+ * of it only through its team's leader, and must not take it to be past the first. */
+static void wait_for_a_distant_reader(struct rank *self)
+{
+    struct shm_group *group = open_group(self, 1);
+    struct trial *trials = calloc(2 + SMALL_BUFFERS, sizeof *trials);
+    const bool is_late = self->index == self->count - 1;
+    REQUIRE(trials, "out of memory");
+    if (!is_late)
+        ranks_meet();
+    for (int i = 0; i < 2 + SMALL_BUFFERS; i++) {
+        trials[i] = (struct trial){i == 0   ? ALLGATHER
+                                   : i == 1 ? REDUCE
+                                            : BCAST,
+                                   PATH_INLINE, 200, .seed = i};
+        trial_start(&trials[i], group);
+        while (!trial_advance(&trials[i]) && !is_late)
+            sched_yield();
+    }
+    if (is_late)
+        ranks_meet();
+    usleep(is_late ? 100000 : 0);
+    for (int i = 0; i < 2 + SMALL_BUFFERS; i++)
+        while (!trial_advance(&trials[i]))
+            sched_yield();
+    free(trials);
+    shm_group_free(group);
+}
+
+/* There is no room in the pool, so a reader must follow the writer to its spare bytes. */
+static void follow_to_spare_bytes(struct rank *self)
+{
+    struct shm_group *group = open_group(self, 1);
+    if (self->index == 0)
+        group->arena->pool_units = 0;
+    for (int call = 0; call < 20; call++) {
+        if (self->index)
+            ranks_meet();
+        trial_run(&(struct trial){BCAST, self->index ? PATH_INLINE : PATH_PIPELINE, 200,
+                                  .seed = call, .tries_small = true},
+                  group);
+        if (self->index == 0)
+            ranks_meet();
+    }
+    shm_group_free(group);
+}
+
 static int64_t resident_bytes(const struct rank *self)
 {
     enum { PAGE = 4096, FIRST_SEGMENT = 4 << 20 };
@@ -184,6 +234,8 @@ int main(void)
     run_as_ranks(10, ample, survive_wrong_sizes, NULL);
     run_as_ranks(3, ample, serve_beside_slow_groups, NULL);
     run_as_ranks(3, ample, send_while_waiting, NULL);
+    run_as_ranks(10, ample, wait_for_a_distant_reader, NULL);
+    run_as_ranks(2, ample, follow_to_spare_bytes, NULL);
     run_as_ranks(4, (struct shm_limits){68 * KIB, true}, use_blocks_again, NULL);
     run_as_ranks(MOST_RANKS, (struct shm_limits){4 * MIB, true}, stay_under_4_mib, NULL);
     REQUIRE(!shm_arena_create((struct shm_limits){KIB, true}), "the limit is not kept");
