@@ -25,7 +25,8 @@ USUAL_JOBS = ("fat:61@5", "fat:101@70", "fat:128", "smp:61@5", "smp:96/8@50", "s
               "torus:60@5", "torus:96@70", "torus:125")
 USUAL_CELLS = ("bcast/16", "bcast/600", "bcast/4000", "bcast/20000", "bcast/100000",
                "bcast/500000", "bcast/3000000", "alltoall/4", "alltoall/40", "alltoall/200",
-               "alltoall/1000")
+               "alltoall/1000", "allreduce/16", "allreduce/2000", "allreduce/40000",
+               "allreduce/500000")
 SELECTORS = ("mpich", "ompi", "mvapich2", "impi")
 SMPI_ALGORITHMS = {
     "bcast": ("binomial_tree", "flattree", "scatter_rdb_allgather", "scatter_LR_allgather",
@@ -85,7 +86,7 @@ def time_peer(job: Job, root: int, cells: Sequence[str], setting: str, patience:
     kept = BUILD / "peers" / hashlib.sha256(key.encode()).hexdigest()
     if not kept.exists():
         output = platforms.simulate(job, command, timeout=patience).stdout
-        kept.parent.mkdir(exist_ok=True)
+        kept.parent.mkdir(parents=True, exist_ok=True)
         kept.write_text(output)
     return parse_timings(kept.read_text(), setting.partition(":")[2])
 
@@ -97,7 +98,7 @@ def fastest(runs: Sequence[Timings], cell: str) -> Timing | None:
 
 def class_of(job: Job, cell: str) -> str:
     operation, size = cell.split("/")
-    if int(size) <= (4096 if operation == "bcast" else 256):
+    if int(size) <= (256 if operation == "alltoall" else 4096):
         return f"small {operation}"
     on_torus = operation == "bcast" and job.platform == "torus"
     return f"large {operation}" + (" on a torus" if on_torus else "")

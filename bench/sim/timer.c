@@ -33,7 +33,11 @@ static void call(const struct cell *cell, bool native, unsigned char *input, uns
 {
     const int count = (int)cell->bytes;
     int error = 0;
-    if (native && cell->op == COLL_OP_BCAST)
+    if (cell->op == COLL_OP_ALLREDUCE)
+        error = native ? MPI_Allreduce(input, output, count, MPI_UINT8_T, MPI_SUM, MPI_COMM_WORLD)
+                       : (int)coll_allreduce(input, output, cell->bytes,
+                                             coll_reducer_of(COLL_SUM, COLL_UINT8), cell->comm);
+    else if (native && cell->op == COLL_OP_BCAST)
         error = MPI_Bcast(output, count, MPI_BYTE, cell->root, MPI_COMM_WORLD);
     else if (native)
         error = MPI_Alltoall(input, count, MPI_BYTE, output, count, MPI_BYTE, MPI_COMM_WORLD);
@@ -44,26 +48,35 @@ static void call(const struct cell *cell, bool native, unsigned char *input, uns
     require(!error, coll_last_error());
 }
 
+static unsigned char result_of(const struct cell *cell, size_t index)
+{
+    if (cell->op == COLL_OP_ALLREDUCE)
+        return (unsigned char)(byte_of(0, 0, index) * cell->ranks +
+                               cell->ranks * (cell->ranks - 1) / 2);
+    return cell->op == COLL_OP_BCAST
+               ? byte_of(cell->root, 0, index)
+               : byte_of(index / cell->bytes, cell->rank, index % cell->bytes);
+}
+
 static double time_once(const struct cell *cell, bool native)
 {
     const bool is_bcast = cell->op == COLL_OP_BCAST;
     const size_t rank = cell->rank, ranks = cell->ranks;
-    const size_t bytes = cell->bytes, total = is_bcast ? bytes : bytes * ranks;
+    const size_t bytes = cell->bytes, total = cell->op == COLL_OP_ALLTOALL ? bytes * ranks : bytes;
     const bool checked = total * ranks <= MAX_CHECKED_BYTES;
     unsigned char *memory = checked ? calloc(2, total + 1) : SMPI_SHARED_MALLOC(2 * total);
     require(memory, "memory for the buffers");
     unsigned char *output = memory, *input = is_bcast ? memory : memory + total;
     for (size_t i = 0; checked && i < total && (!is_bcast || (int)rank == cell->root); i++)
-        input[i] = byte_of(rank, i / bytes, i % bytes);
+        input[i] = cell->op == COLL_OP_ALLREDUCE ? (unsigned char)(byte_of(0, 0, i) + rank)
+                                                 : byte_of(rank, i / bytes, i % bytes);
 
     clock_start();
     call(cell, native, input, output);
     const double microseconds = clock_stop_microseconds();
 
     for (size_t i = 0; checked && i < total; i++)
-        require(output[i] ==
-                    (is_bcast ? byte_of(cell->root, 0, i) : byte_of(i / bytes, rank, i % bytes)),
-                "every byte arrives");
+        require(output[i] == result_of(cell, i), "every byte arrives");
     if (checked)
         free(memory);
     else
@@ -73,10 +86,12 @@ static double time_once(const struct cell *cell, bool native)
 
 static void measure_mpi(const struct cell *cell)
 {
-    /* Some selectors map the nodes in their first broadcast. */
+    /* Some selectors map the nodes in their first call. */
     char warm_up = 0;
     if (cell->op == COLL_OP_BCAST)
         MPI_Bcast(&warm_up, 1, MPI_CHAR, 0, MPI_COMM_WORLD);
+    if (cell->op == COLL_OP_ALLREDUCE)
+        MPI_Allreduce(&(char){0}, &warm_up, 1, MPI_UINT8_T, MPI_SUM, MPI_COMM_WORLD);
     const double microseconds = time_once(cell, true);
     if (cell->rank == 0)
         printf("cell\t%s\t%zu\tmpi\tmpi\t%.2f\t0\n", coll_op_name(cell->op), cell->bytes,
@@ -122,7 +137,9 @@ int main(int argc, char **argv)
     for (int a = 2; a < argc; a++) {
         char *who = strchr(argv[a], '/');
         require(who, "a cell is OPERATION/BYTES/WHO");
-        cell.op = strncmp(argv[a], "bcast/", 6) == 0 ? COLL_OP_BCAST : COLL_OP_ALLTOALL;
+        cell.op = strncmp(argv[a], "bcast/", 6) == 0        ? COLL_OP_BCAST
+                  : strncmp(argv[a], "allreduce/", 10) == 0 ? COLL_OP_ALLREDUCE
+                                                            : COLL_OP_ALLTOALL;
         cell.bytes = strtoull(who + 1, &who, 10);
         require(cell.bytes > 0 && *who++ == '/', "a cell is OPERATION/BYTES/WHO");
         const bool needs_coll = strcmp(who, "mpi") != 0;

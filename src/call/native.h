@@ -21,6 +21,10 @@ native_function native_start;
 /* Runs a reduction of plain elements with the fixed brackets, on the MPI's allgather alone. */
 coll_status reduce_by_allgather(const struct call *call, MPI_Comm comm, struct workspace *room);
 
+#define MPI_OPS_BY_OPERATOR                                                                        \
+    MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX, MPI_LAND, MPI_LOR, MPI_LXOR, MPI_BAND, MPI_BOR, MPI_BXOR, \
+        MPI_MINLOC, MPI_MAXLOC
+
 /* Whether the MPI's own reduction can stand in for this one. */
 bool mpi_has_reducer(const coll_reducer *reducer);
 

@@ -22,9 +22,7 @@ struct arguments {
 
 static coll_status translate(const struct call *call, struct arguments *arguments)
 {
-    const MPI_Op ops[OPERATOR_COUNT] = {MPI_SUM,  MPI_PROD, MPI_MIN,    MPI_MAX,
-                                        MPI_LAND, MPI_LOR,  MPI_LXOR,   MPI_BAND,
-                                        MPI_BOR,  MPI_BXOR, MPI_MINLOC, MPI_MAXLOC};
+    const MPI_Op ops[OPERATOR_COUNT] = {MPI_OPS_BY_OPERATOR};
     const MPI_Datatype types[API_TYPES] = {
         MPI_INT8_T,           MPI_INT16_T,     MPI_INT32_T,
         MPI_INT64_T,          MPI_UINT8_T,     MPI_UINT16_T,

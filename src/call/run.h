@@ -33,7 +33,8 @@ static ALWAYS_INLINE bool call_run_fast(coll_comm *comm, coll_op op, const void 
                                         void *output, int64_t bytes, const coll_reducer *reducer,
                                         int root, coll_status *status)
 {
-    if (bytes <= 0 || comm->checks_calls || comm->comparison.seed || tasks_are_pending() ||
+    if (bytes <= 0 || (reduces(op) && !reducer) || comm->checks_calls || comm->comparison.seed ||
+        tasks_are_pending() ||
         (comm->gpu &&
          (may_vote_on_gpus(comm, op, bytes) || gpu_may_hold(input) || gpu_may_hold(output))))
         return false;

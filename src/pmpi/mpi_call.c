@@ -136,7 +136,7 @@ static bool is_refused_at_once(const struct mpi_call *given, const struct call *
 static int finish_reduction(const struct mpi_call *given, struct user_op *user, struct call *call)
 {
     const struct datatype *type = NULL;
-    call->bytes = ceil_div(blocks_bytes(&call->input, INT64_MAX), call->input.count);
+    call->bytes = ceil_div(blocks_bytes(&call->input, INT64_MAX), max_int(call->input.count, 1));
     call->aliased = are_varied(&call->input) && own_block_straddles_output(call);
     const int error =
         call->bytes ? datatype_find(given->receive.type, given->comm, &type) : PASS_THROUGH;

@@ -3,24 +3,21 @@
 #define COLL_PMPI_MPI_OP_H
 
 #include "base/workspace.h"
+#include "call/native.h"
 #include "pmpi/datatype.h"
 
 /* -1 unless it is one of those that MPI defines for reductions. */
 static ALWAYS_INLINE int operator_of(MPI_Op op)
 {
-    return op == MPI_SUM      ? COLL_SUM
-           : op == MPI_MAX    ? COLL_MAX
-           : op == MPI_MIN    ? COLL_MIN
-           : op == MPI_LOR    ? COLL_LOGICAL_OR
-           : op == MPI_LAND   ? COLL_LOGICAL_AND
-           : op == MPI_PROD   ? COLL_PRODUCT
-           : op == MPI_BOR    ? COLL_BITWISE_OR
-           : op == MPI_BAND   ? COLL_BITWISE_AND
-           : op == MPI_BXOR   ? COLL_BITWISE_XOR
-           : op == MPI_LXOR   ? COLL_LOGICAL_XOR
-           : op == MPI_MINLOC ? COLL_MINLOC
-           : op == MPI_MAXLOC ? COLL_MAXLOC
-                              : -1;
+    /* Sums are nearly all. */
+    if (op == MPI_SUM)
+        return COLL_SUM;
+    const MPI_Op ops[OPERATOR_COUNT] = {MPI_OPS_BY_OPERATOR};
+#pragma GCC unroll 12
+    for (int i = 0; i < OPERATOR_COUNT; i++)
+        if (op == ops[i])
+            return i;
+    return -1;
 }
 
 /* NULL unless MPI defines that operation for the type. */

@@ -133,8 +133,8 @@ struct context context_create(const struct bootstrap *ranks, MPI_Comm mpi)
         replaced = largest;
         (largest = made)->users++;
     }
-    let_go(replaced);
-    return context; /* NOLINT(clang-analyzer-unix.Malloc): a new one has a context free */
+    let_go(replaced); /* NOLINT(clang-analyzer-unix.Malloc): the context holds the new one */
+    return context;
 }
 
 void context_release(struct context *context)

@@ -78,6 +78,7 @@ static inline void reducer_fold(const coll_reducer *reducer, void *out, const vo
                                 int count, int64_t bytes)
 {
     if (count == 2)
+        /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it cannot follow a ring's indices */
         reducer_combine(reducer, out, operands[0], operands[1], bytes);
     else
         reducer_fold_many(reducer, out, operands, count, bytes);

@@ -8,11 +8,11 @@
 #include <string.h>
 
 static const char *const param_names[PARAM_COUNT] = {
-    [PARAM_BETWEEN] = "between",   [PARAM_WITHIN] = "within", [PARAM_NODE_RADIX] = "node-radix",
-    [PARAM_NODE_HOP] = "node-hop", [PARAM_RADIX] = "radix",   [PARAM_DIMENSIONS] = "dimensions",
-    [PARAM_TWISTED] = "twisted",   [PARAM_PIECES] = "pieces", [PARAM_LEADERS] = "leaders",
-    [PARAM_HALVINGS] = "halvings", [PARAM_HOP] = "hop",       [PARAM_SEGMENT] = "segment",
-    [PARAM_WINDOW] = "window",
+    [PARAM_BETWEEN] = "between",   [PARAM_WITHIN] = "within",     [PARAM_NODE_RADIX] = "node-radix",
+    [PARAM_NODE_HOP] = "node-hop", [PARAM_RADIX] = "radix",       [PARAM_DIMENSIONS] = "dimensions",
+    [PARAM_TWISTED] = "twisted",   [PARAM_PAIRED] = "paired",     [PARAM_PIECES] = "pieces",
+    [PARAM_LEADERS] = "leaders",   [PARAM_HALVINGS] = "halvings", [PARAM_HOP] = "hop",
+    [PARAM_SEGMENT] = "segment",   [PARAM_WINDOW] = "window",
 };
 
 static enum quantity quantity_of(enum param param)
@@ -70,7 +70,7 @@ static coll_status parse_value(const struct algorithm *algorithm, enum param par
         params->value[param] = index + 1;
         return status;
     }
-    if (param == PARAM_TWISTED) {
+    if (param == PARAM_TWISTED || param == PARAM_PAIRED) {
         bool on = false;
         if (!parse_switch(text, &on))
             return FAIL(COLL_ERR_ARGUMENT, "'%s' is not yes or no", text);
@@ -136,7 +136,7 @@ struct params_text params_format(const struct params *params)
         const char *text = number.text;
         if (param <= PARAM_WITHIN)
             text = algorithm_in_param(params, param)->name;
-        else if (param == PARAM_TWISTED)
+        else if (param == PARAM_TWISTED || param == PARAM_PAIRED)
             text = value == PARAM_YES ? "yes" : "no";
         text_append(result.text, sizeof result.text, "%s%s=%s", *result.text ? "," : "",
                     param_names[param], text);

@@ -175,26 +175,36 @@ static bool copies_own_last(const struct shm_transfer *transfer)
     return (transfer->at.own.flags & LENT) && !is_personal(transfer->call->op);
 }
 
+/* Returns false if it must wait for a buffer. A rank with no output only sends. */
+static bool begin(struct shm_transfer *transfer)
+{
+    const struct call *call = transfer->call;
+    struct attempt *at = &transfer->at;
+    if (!blocks_open(transfer))
+        return false;
+    blocks_write_until(transfer, PASS);
+    if (!at->is_announced)
+        message_announce(transfer, 0);
+    if (!call->output.count) {
+        at->stage = WRITING;
+        at->consumed = ALL_CONSUMED;
+        return true;
+    }
+    if (!copies_own_last(transfer))
+        call_copy_own_block(call);
+    mismatch_note(&transfer->mismatch, call->rank, block_of_rank(&call->input, call->rank).bytes,
+                  block_at(&call->output, call->rank).bytes);
+    begin_pass(at);
+    at->stage = READING;
+    return true;
+}
+
 bool all_to_all(struct shm_transfer *transfer)
 {
     const struct call *call = transfer->call;
     struct attempt *at = &transfer->at;
-    if (at->stage == OPENING) {
-        if (!blocks_open(transfer))
-            return false;
-        blocks_write_until(transfer, PASS);
-        if (!at->is_announced)
-            message_announce(transfer, 0);
-        begin_pass(at);
-        at->stage = call->output.count ? READING : WRITING;
-        at->consumed = call->output.count ? 0 : ALL_CONSUMED;
-        if (call->output.count && !copies_own_last(transfer))
-            call_copy_own_block(call);
-        if (call->output.count)
-            mismatch_note(&transfer->mismatch, call->rank,
-                          block_of_rank(&call->input, call->rank).bytes,
-                          block_at(&call->output, call->rank).bytes);
-    }
+    if (at->stage == OPENING && !begin(transfer))
+        return false;
     while (at->stage == READING) {
         blocks_write_until(transfer, at->consumed + PASS);
         if ((call->in_place && at->written < min64(at->pass_end, at->own.bytes)) ||

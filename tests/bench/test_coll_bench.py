@@ -184,6 +184,17 @@ class Validation(BenchTest):
                     self.assertEqual(run.column("Validation"), ["Pass"] * 5)
                     self.assertEqual({len(row) for row in run.rows}, {len(run.names())})
 
+    def test_reductions_begin_with_one_float_and_pass(self):
+        for operation in ("allreduce", "reduce -l", "reduce_scatter", "reduce_scatter_block -l",
+                          "scan", "exscan"):
+            with self.subTest(operation):
+                run = self.succeed(f"{operation} -c --compare -m :64k --factor 8 {BRIEFLY}")
+                self.assertEqual(run.column("Size", int), [4, 32, 256, 2048, 16384])
+                self.assertEqual(set(run.column("Validation")), {"Pass"})
+
+    def test_a_barrier_has_one_size(self):
+        self.assertEqual(self.succeed(f"barrier --compare {BRIEFLY}").column("Size", int), [0])
+
     def test_passes_with_uneven_traffic(self):
         for arguments in ("multicast --group-size 1", "multicast --reuse-group",
                           "alltoallv --density 0.5 --size-skew 3", "allgather --size-skew 3",

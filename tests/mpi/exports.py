@@ -51,12 +51,12 @@ def changes(library, symbols, path):
         yield f"{name} is in {path}, but not in {library}: programs that use it would break"
 
 
-def main(nm, headers, listed, shared, static, gate, *mpi):
-    in_shared, in_static, in_gate = (exported(nm, f) for f in (shared, static, gate))
+def main(nm, headers, listed, shared, static, preload, *mpi):
+    in_shared, in_static, in_preload = (exported(nm, f) for f in (shared, static, preload))
     found = [*faults(static, in_static, declared(headers), declared(headers)),
              *faults(shared, in_shared, in_static | WRAPPER_LOOKUP, in_static | WRAPPER_LOOKUP),
              *changes(shared, in_shared, listed),
-             *faults(gate, in_gate, wrappers(*mpi), wrappers(*mpi))]
+             *faults(preload, in_preload, wrappers(*mpi), wrappers(*mpi))]
     sys.exit("\n".join(found) or None)
 
 

@@ -153,6 +153,7 @@ static void try_algorithm(coll_comm *comm, coll_op op, const char *name, uint64_
 static void try_all(coll_comm *comm, uint64_t *randomness)
 {
     static const char *const sliced[] = {"rabenseifner:radix=3,segment=3k",
+                                         "multiplying:radix=2,paired=yes",
                                          "node-aware:leaders=3,halvings=1,segment=50k",
                                          "two-level:leaders=2",
                                          "circulant:segment=9k",

@@ -12,6 +12,6 @@ add_dependencies(observe_tests observe.plain observe.api observe.clocked)
 get_directory_property(launcher_is_mpich DIRECTORY ../mpi DEFINITION launcher_is_mpich)
 foreach(subject report compare trace)
   coll_preload_test(observe.${subject} check_${subject}.py --ranks 3
-    --gate $<TARGET_FILE:coll_pmpi> $<$<BOOL:${launcher_is_mpich}>:--layout=round-robin>
+    --preloaded $<TARGET_FILE:coll_pmpi> $<$<BOOL:${launcher_is_mpich}>:--layout=round-robin>
     ${CMAKE_CURRENT_BINARY_DIR})
 endforeach()

@@ -9,7 +9,7 @@ import unittest
 from support import job
 
 parser = job.argument_parser(__doc__)
-parser.add_argument("--gate", required=True)
+parser.add_argument("--preloaded", required=True)
 OPTIONS = parser.parse_args([argument for argument in sys.argv[1:] if argument])
 RANKS = range(OPTIONS.ranks)
 FORCED = {"COLL_BCAST": "knomial", "COLL_ALLTOALL": "pairwise", "COLL_ALLTOALLV": "direct",
@@ -40,7 +40,7 @@ class JobTest(unittest.TestCase):
         options = argparse.Namespace(
             mpiexec=OPTIONS.mpiexec, ranks=OPTIONS.ranks, program=str(path),
             layout=OPTIONS.layout if nodes else "one",
-            preload=OPTIONS.preload + [OPTIONS.gate] * (program == "plain"),
+            preload=OPTIONS.preload + [OPTIONS.preloaded] * (program == "plain"),
             set=OPTIONS.set + [f"{name}={value}" for name, value in settings.items()])
         return job.run(options, self.directory)
 

@@ -43,7 +43,7 @@ void sums_start(struct trial *trial, struct shm_group *group)
     static const coll_op ops[] = {COLL_OP_ALLREDUCE,      COLL_OP_REDUCE, COLL_OP_REDUCE_SCATTER,
                                   COLL_OP_REDUCE_SCATTER, COLL_OP_SCAN,   COLL_OP_EXSCAN};
     static const int64_t sizes[] = {1, 8, 12, 64};
-    const int which = trial->kind - ALLREDUCE;
+    const unsigned which = trial->kind - ALLREDUCE;
     const int64_t size = sizes[mix(trial->seed, 7) % COUNT_OF(sizes)];
     const int64_t bytes =
         round_up(trial->bytes + (group->rank ? trial->other_surplus : trial->first_surplus), size);

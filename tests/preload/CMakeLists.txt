@@ -12,10 +12,10 @@ target_link_libraries(late_loader PRIVATE ${CMAKE_DL_LIBS})
 add_executable(disable test_disable.c)
 target_link_libraries(disable PRIVATE coll_mpi_support coll_mpi)
 
-# A gate needs no MPI to build, and differs between MPIs only in the soname and what it exports.
+# The preloaded library needs no MPI to build, and differs between MPIs only in the soname and what it exports.
 coll_preload_library(foreign_gate libanother_mpi.so.1 LARGE_COUNTS ON OPEN_MPI ON SESSIONS ON)
 
-# One copy of the gate has no libcoll beside it, and one is reached by a relative link.
+# One copy of it has no libcoll beside it, and one is reached by a relative link.
 add_custom_target(preload_tests ALL
   COMMAND ${CMAKE_COMMAND} -E copy_if_different $<TARGET_FILE:coll_pmpi> stray_gate.so
   COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE:coll_pmpi> linked_gate.so)

@@ -5,6 +5,17 @@ enum { MANY_RANKS = 2000 };
 /* A rank of an all-to-all has steps for every other, so fewer of them are sampled. */
 enum { BCAST_SAMPLES = 24, ALLTOALL_SAMPLES = 2 };
 
+static struct sweep sweep_of_sums(coll_op op, struct preference preference, bool deep)
+{
+    return (struct sweep){.op = op,
+                          .preference = preference,
+                          .all_roots_to = has_root(op) ? (deep ? 40 : 12) : 0,
+                          .all_counts_to = deep ? 300 : 70,
+                          .whole_to = deep ? 2000 : 300,
+                          .largest = deep ? 100000 : 10000,
+                          .repeats = deep ? 8 : 1};
+}
+
 struct sweep sweep_of_depth(coll_op op, struct preference preference, bool deep)
 {
     if (is_irregular(op))
@@ -19,13 +30,7 @@ struct sweep sweep_of_depth(coll_op op, struct preference preference, bool deep)
         return (struct sweep){
             .op = op, .preference = preference, .all_counts_to = 40, .whole_to = 40, .repeats = 1};
     if (reduces(op))
-        return (struct sweep){.op = op,
-                              .preference = preference,
-                              .all_roots_to = has_root(op) ? (deep ? 40 : 12) : 0,
-                              .all_counts_to = deep ? 300 : 70,
-                              .whole_to = deep ? 2000 : 300,
-                              .largest = deep ? 100000 : 10000,
-                              .repeats = deep ? 8 : 1};
+        return sweep_of_sums(op, preference, deep);
     const bool rooted = has_root(op);
     return (struct sweep){.op = op,
                           .preference = preference,

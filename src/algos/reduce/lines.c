@@ -42,7 +42,7 @@ static int rank_of(const struct walk *walk, int member)
     const struct node_map *map = walk->lines->map;
     return map ? node_member(map, member,
                              slot_of_lane(walk->lines->lanes, node_size(map, member), walk->lane))
-               : member;
+               : member + min_int(member, walk->lines->pairs);
 }
 
 /* What a position holds after this level. */
@@ -154,6 +154,16 @@ static int levels_back(const struct lines *lines)
     return lines->hub != lines->root ? lines->levels : lines->scatters;
 }
 
+int lines_pairs(coll_op op, int ranks, const struct params *params)
+{
+    if (params->value[PARAM_PAIRED] != PARAM_YES || has_root(op))
+        return 0;
+    int64_t stride = 1;
+    while (stride * params->value[PARAM_RADIX] <= ranks)
+        stride *= params->value[PARAM_RADIX];
+    return (int)(ranks % stride);
+}
+
 int64_t lines_copies(int members, const struct params *params)
 {
     return params->value[PARAM_HALVINGS] ? 1 : min64(params->value[PARAM_RADIX], members);
@@ -181,13 +191,19 @@ void lines_prepare(struct plan *plan, bool collects)
     const struct problem *problem = &plan->problem;
     struct lines *lines = (struct lines *)plan->state;
     const int root = has_root(problem->op) ? problem->root : COLL_NONE;
-    *lines = (struct lines){.size = problem->ranks,
-                            .own = problem->rank,
+    const int pairs = lines_pairs(problem->op, problem->ranks, &plan->params);
+    const bool is_paired = problem->rank < 2 * pairs;
+    *lines = (struct lines){.size = problem->ranks - pairs,
+                            .own = is_paired ? problem->rank / 2 : problem->rank - pairs,
+                            .pairs = pairs,
                             .root = root,
                             .hub = root == COLL_NONE && collects ? 0 : root,
                             .lanes = 1,
-                            .end_lane = 1};
-    prepare(plan, lines, 0);
+                            .end_lane = !is_paired || problem->rank % 2 == 0,
+                            .starts_from_sums = is_paired};
+    prepare(plan, lines, pairs ? 2 : 0);
+    if (is_paired)
+        plan->scratch_bytes = max64(plan->scratch_bytes, lines->vector.slice * problem->element);
 }
 
 void lines_prepare_nodes(struct plan *plan, int lanes)
@@ -227,8 +243,28 @@ void lines_emit_slice(struct slice slice, int index, struct round *round)
     }
 }
 
+/* The first rank of a pair is the member. */
+static void emit_in_pair(struct slice slice, int index, int last, struct round *round)
+{
+    const int rank = slice.plan->problem.rank;
+    const struct region input = input_at(slice, slice.span), sums = sums_at(slice, slice.span);
+    if (index == 0 && rank % 2)
+        round_send(round, rank - 1, input);
+    else if (index == 0)
+        round_receive(round, rank + 1, slot_at(slice, 0, slice.span));
+    else if (index == 1 && rank % 2 == 0)
+        round_combine(round, input, slot_at(slice, 0, slice.span), sums);
+    else if (index == last)
+        (rank % 2 ? round_receive : round_send)(round, rank ^ 1, sums);
+}
+
 void lines_emit(const struct plan *plan, int index, struct round *round)
 {
+    const struct lines *lines = (const struct lines *)plan->state;
     const struct slice slice = slice_of_round(plan, &index);
-    lines_emit_slice(slice, index, round);
+    const int last = lines->vector.rounds - 1;
+    if (plan->problem.rank < 2 * lines->pairs)
+        emit_in_pair(slice, index, last, round);
+    if (!lines->pairs || (index > 0 && index < last))
+        lines_emit_slice(slice, index - (lines->pairs > 0), round);
 }

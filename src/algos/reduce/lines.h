@@ -6,7 +6,9 @@
  * Then the results go back the way that they came, to all members or only to the root.
  *
  * An empty position contributes nothing, and a member of its line stands in for it. So with a radix
- * that is a power of two, the brackets are those of reducer_fold for any number of members. */
+ * that is a power of two, the brackets are those of reducer_fold for any number of members. A
+ * stand-in may have much to do, though. Under PARAM_PAIRED, an allreduce's first ranks instead make
+ * one member of every two, so that the rest fill the grid. */
 #ifndef COLL_ALGOS_REDUCE_LINES_H
 #define COLL_ALGOS_REDUCE_LINES_H
 
@@ -18,7 +20,7 @@ struct lines {
     struct vector vector;
     int size, levels, scatters; /* members, dimensions, and how many of those scatter */
     int64_t stride[GRID_MAX_DIMENSIONS + 1];
-    int own;
+    int own, pairs;
     int hub;  /* COLL_NONE for an exchange */
     int root; /* COLL_NONE if all members want the result */
     /* Members are nodes if there is a map. Each lane then has lines of its own. */
@@ -36,6 +38,8 @@ void lines_prepare_nodes(struct plan *plan, int lanes);
 void lines_emit_slice(struct slice slice, int index, struct round *round);
 void lines_emit(const struct plan *plan, int index, struct round *round);
 
+/* How many pairs of ranks each make one member. */
+int lines_pairs(coll_op op, int ranks, const struct params *params);
 /* How many copies of a slice a member holds. */
 int64_t lines_copies(int members, const struct params *params);
 /* For one slice of call->bytes, among call->shape.ranks members. */

@@ -18,7 +18,7 @@ static void prepare(struct plan *plan)
 const struct algorithm reduce_multiplying = {
     .name = "multiplying",
     .summary = "groups of k swap whole vectors, level by level; with radix=2, recursive doubling",
-    .params = {[PARAM_RADIX] = {2, 64}, SLICE_PARAM},
+    .params = {[PARAM_RADIX] = {2, 64}, [PARAM_PAIRED] = {PARAM_NO, PARAM_YES}, SLICE_PARAM},
     .keeps = lines_keep,
     .estimate = estimate,
     .prepare = prepare,

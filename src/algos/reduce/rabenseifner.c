@@ -17,7 +17,10 @@ static void prepare(struct plan *plan)
 const struct algorithm reduce_rabenseifner = {
     .name = "rabenseifner",
     .summary = "a reduce-scatter in groups of k, level by level, and then the way back",
-    .params = {[PARAM_RADIX] = {2, 64}, [PARAM_HALVINGS] = {1, GRID_MAX_DIMENSIONS}, SLICE_PARAM},
+    .params = {[PARAM_RADIX] = {2, 64},
+               [PARAM_PAIRED] = {PARAM_NO, PARAM_YES},
+               [PARAM_HALVINGS] = {1, GRID_MAX_DIMENSIONS},
+               SLICE_PARAM},
     .keeps = lines_keep,
     .estimate = estimate,
     .prepare = prepare,

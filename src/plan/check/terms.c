@@ -90,51 +90,71 @@ static bool fold_inputs(struct trace *trace, const struct event *const *events, 
     return true;
 }
 
-/* Element by element, and every result before any is stored, since the call may be in place. */
+/* Element `at` of the inputs, for the slots first..end-1, which keep it at `place`. Every result is
+ * made before any is stored, since the call may be in place. */
+static bool reduce_element(struct trace *trace, const struct event *const *events, int size,
+                           struct span slots, int64_t at, int64_t place, struct terms *sums)
+{
+    const struct step *model = &events[0]->step;
+    const int root = trace->problem->nodes->slot_of[model->peer];
+    const int element = trace->cells[index_in(trace, events[0], model->from, at)].origin_cell;
+    for (int slot = (int)slots.first, before = 0; slot < slots.end; slot++) {
+        const int count = operands_of_rank(model->op, slot, size, root);
+        if (count && count == before)
+            sums[slot] = sums[slot - 1];
+        else if (count && !fold_inputs(trace, events, count, at, element, &sums[slot]))
+            return false;
+        before = count;
+    }
+    for (int slot = (int)slots.first; slot < slots.end; slot++) {
+        if (!operands_of_rank(model->op, slot, size, root))
+            continue;
+        if (place * trace->block >= events[slot]->step.to.bytes)
+            return violate(trace, events[slot], VIOLATION_BOUNDS, "its result does not fit");
+        store(trace, index_in(trace, events[slot], events[slot]->step.to, place), element,
+              sums[slot]);
+    }
+    return true;
+}
+
 bool terms_reduce_in_node(struct trace *trace, const struct event *const *events, int size,
                           struct terms *sums)
 {
     const struct step *model = &events[0]->step;
     const struct span whole = {0, model->from.bytes / trace->block};
-    const int root = trace->problem->nodes->slot_of[model->peer];
     const bool scatters = is_personal(model->op);
-    for (int64_t at = 0, owner = 0; at < whole.end; at++) {
-        while (scatters && at >= share_of_slot(whole, model->lanes, size, (int)owner).end)
-            owner++;
-        const int first = scatters ? (int)owner : 0, end = scatters ? first + 1 : size;
-        const int64_t place =
-            at - (scatters ? share_of_slot(whole, model->lanes, size, first).first : 0);
-        const int element = trace->cells[index_in(trace, events[0], model->from, at)].origin_cell;
-        for (int slot = first, before = 0; slot < end; slot++) {
-            const int count = operands_of_rank(model->op, slot, size, root);
-            if (count && count == before)
-                sums[slot] = sums[slot - 1];
-            else if (count && !fold_inputs(trace, events, count, at, element, &sums[slot]))
+    for (int owner = 0; owner < (scatters ? size : 1); owner++) {
+        const struct span share =
+            scatters ? share_of_slot(whole, model->lanes, size, owner) : whole;
+        const struct span slots = {owner, scatters ? owner + 1 : size};
+        for (int64_t at = share.first; at < share.end; at++)
+            if (!reduce_element(trace, events, size, slots, at, at - share.first, sums))
                 return false;
-            before = count;
-        }
-        for (int slot = first; slot < end; slot++) {
-            if (!operands_of_rank(model->op, slot, size, root))
-                continue;
-            if (place * trace->block >= events[slot]->step.to.bytes)
-                return violate(trace, events[slot], VIOLATION_BOUNDS, "its result does not fit");
-            store(trace, index_in(trace, events[slot], events[slot]->step.to, place), element,
-                  sums[slot]);
-        }
     }
     return true;
 }
 
-static const char *fault_of(const struct trace *trace, struct terms got, struct terms expected,
-                            const struct terms *same)
+static const char *fault_of(const struct trace *trace, int rank, int64_t element,
+                            struct terms expected)
 {
+    const struct problem *problem = trace->problem;
+    const int64_t index = trace->first_cell[rank * BUFFER_COUNT + BUFFER_OUTPUT] + element;
+    const struct terms got = trace->terms[index];
+    const int64_t block = is_personal(problem->op) ? rank : 0;
+    if (!trace->cells[index].origin_rank)
+        return "is not written";
+    if (trace->cells[index].origin_cell != block * (problem->bytes / trace->block) + element)
+        return "came from the wrong place";
     if (got.count != expected.count || got.operands != expected.operands)
         return "does not have each input once";
-    if (trace->problem->promises & DEMAND_ORDER && !got.in_order)
+    if (problem->promises & DEMAND_ORDER && !got.in_order)
         return "is not in rank order";
-    if (trace->problem->promises & DEMAND_BRACKETS && got.brackets != expected.brackets)
+    if (problem->promises & DEMAND_BRACKETS && got.brackets != expected.brackets)
         return "has other brackets than the fixed ones";
-    return same && same->brackets != got.brackets ? "has other brackets than on rank 0" : NULL;
+    const struct terms *first = &trace->terms[trace->first_cell[BUFFER_OUTPUT] + element];
+    return problem->op == COLL_OP_ALLREDUCE && first->brackets != got.brackets
+               ? "has other brackets than on rank 0"
+               : NULL;
 }
 
 bool terms_verify(struct trace *trace)
@@ -146,16 +166,7 @@ bool terms_verify(struct trace *trace)
         const int count = operands_of_rank(problem->op, rank, problem->ranks, problem->root);
         expected = count && count != expected.count ? fold_of_ranks(0, count) : expected;
         for (int64_t i = 0; count && i < elements; i++) {
-            const int64_t index = trace->first_cell[rank * BUFFER_COUNT + BUFFER_OUTPUT] + i;
-            const struct cell *cell = &trace->cells[index];
-            const char *fault =
-                !cell->origin_rank ? "is not written"
-                : cell->origin_cell != (is_personal(problem->op) ? rank * elements : 0) + i
-                    ? "came from the wrong place"
-                    : fault_of(trace, trace->terms[index], expected,
-                               problem->op == COLL_OP_ALLREDUCE
-                                   ? &trace->terms[trace->first_cell[BUFFER_OUTPUT] + i]
-                                   : NULL);
+            const char *fault = fault_of(trace, rank, i, expected);
             if (fault)
                 return violate(trace, NULL, VIOLATION_WRONG_DATA,
                                "rank %d: output element %" PRId64 " %s", rank, i, fault);
