@@ -4,8 +4,19 @@
 #include "base/text.h"
 #include "net/mpi_util.h"
 
+/* SimGrid's own takes P^2 messages, and minutes to simulate. */
+static coll_status gather_and_broadcast(MPI_Comm comm, const void *mine, void *all, int bytes)
+{
+    int size = 0;
+    PMPI_Comm_size(comm, &size);
+    const int error = PMPI_Gather(mine, bytes, MPI_BYTE, all, bytes, MPI_BYTE, 0, comm);
+    return from_mpi(error ? error : PMPI_Bcast(all, bytes * size, MPI_BYTE, 0, comm));
+}
+
 static coll_status allgather(void *comm, const void *mine, void *all, size_t bytes)
 {
+    if (COLL_SIMULATED)
+        return gather_and_broadcast(*(MPI_Comm *)comm, mine, all, (int)bytes);
     return from_mpi(
         PMPI_Allgather(mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, *(MPI_Comm *)comm));
 }

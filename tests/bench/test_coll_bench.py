@@ -185,7 +185,7 @@ class Validation(BenchTest):
                     self.assertEqual({len(row) for row in run.rows}, {len(run.names())})
 
     def test_reductions_begin_with_one_float_and_pass(self):
-        for operation in ("allreduce", "reduce -l", "reduce_scatter", "reduce_scatter_block -l",
+        for operation in ("allreduce -l", "reduce", "reduce_scatter", "reduce_scatter_block -l",
                           "scan", "exscan"):
             with self.subTest(operation):
                 run = self.succeed(f"{operation} -c --compare -m :64k --factor 8 {BRIEFLY}")
