@@ -89,7 +89,7 @@ static coll_status describe_reduce_scatter(const void *send, void *receive, cons
         COLL_OP_REDUCE_SCATTER,
         comm->rank,
         comm->size,
-        .bytes = ceil_div(total, comm->size),
+        .bytes = ceil_div(total, max_int(comm->size, 1)),
         .input = {(unsigned char *)send, comm->size, .bytes = bytes, .offsets = offsets},
         .output = equal_blocks(receive, 1, (int64_t)bytes[comm->rank]),
         .reducer = reducer};

@@ -132,7 +132,7 @@ static ALWAYS_INLINE enum small_outcome shm_run_small(struct shm_group *group, c
         if (!reduces(op))
             copy_any(output + (int64_t)!has_root(op) * source * bytes, places[source], bytes);
     }
-    if (operands)
+    if (operands && reducer)
         reducer_fold(reducer, output, places, operands, bytes);
     return small_end(group, sources == size - 1);
 }
