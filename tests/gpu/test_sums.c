@@ -2,13 +2,21 @@
 #include "support/expect.h"
 #include "support/memory.h"
 
+#include <string.h>
+
+/* An image is not aligned. */
+static void store(unsigned char *image, int index, int value)
+{
+    memcpy(image + index * sizeof value, &value, sizeof value);
+}
+
 static void sum(enum kind from, enum kind to, int count, int turn)
 {
     const size_t bytes = count * sizeof(int);
     struct buffer send = buffer_create(from, bytes), receive = buffer_create(to, bytes);
     const int operands = turn % 2 ? world_rank + 1 : world_size;
     for (int i = 0; i < count; i++)
-        ((int *)send.image)[i] = i + world_rank;
+        store(send.image, i, i + world_rank);
     buffer_upload(&send);
     buffer_upload(&receive);
     CUDA(cuCtxSynchronize());
@@ -16,7 +24,7 @@ static void sum(enum kind from, enum kind to, int count, int turn)
                                           MPI_COMM_WORLD);
     expect_calls(turn % 2 ? "scan" : "allreduce", BY_COLL, 1);
     for (int i = 0; i < count; i++)
-        ((int *)receive.image)[i] = i * operands + operands * (operands - 1) / 2;
+        store(receive.image, i, i * operands + operands * (operands - 1) / 2);
     buffer_check(&receive);
     buffer_check(&send);
     buffer_free(&send);
