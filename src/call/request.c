@@ -48,8 +48,20 @@ static void destroy(coll_request *request)
 /* Enough for the threads that are likely to be in slow calls at once. */
 static coll_request *_Atomic idle_requests[8];
 
+static void release_idle_requests(const coll_comm *comm)
+{
+    for (int i = 0; i < COUNT_OF(idle_requests); i++) {
+        coll_request *request = atomic_exchange(&idle_requests[i], NULL);
+        if (request && request->comm == comm)
+            destroy(request);
+        else if (request)
+            request_give_back(request);
+    }
+}
+
 coll_request *request_borrow(coll_comm *comm, const struct call *call)
 {
+    comm->release_calls = release_idle_requests;
     coll_request *request = NULL;
     for (int i = 0; i < COUNT_OF(idle_requests) && !request; i++)
         request = atomic_exchange(&idle_requests[i], NULL);

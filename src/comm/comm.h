@@ -36,7 +36,9 @@ struct coll_comm {
     int64_t least_voted_block; /* a call of smaller blocks has no vote on GPUs */
     struct endpoint endpoint;
 
-    uint64_t serial; /* no other communicator of the process has had it */
+    uint64_t serial;         /* no other communicator of the process has had it */
+    struct selector *shared; /* the process's, to which a pending plan may still refer */
+    void (*release_calls)(const coll_comm *comm); /* frees what its blocking calls have kept */
     struct bootstrap ranks;
     struct context context;
     int64_t calls_unconnected;

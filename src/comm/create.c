@@ -206,7 +206,7 @@ static coll_status adopt_offers(coll_comm *comm, const struct process_set *set, 
         status = adopt_contexts(comm, all);
     if (status != COLL_OK)
         return status;
-    if (!(comm->selector = shared_selector(set->policy, &shape)))
+    if (!(comm->selector = comm->shared = shared_selector(set->policy, &shape)))
         return OUT_OF_MEMORY("a communicator");
     comm->endpoint.oversubscribed = set->oversubscribed;
     /* A seed for each, or a program that makes communicators in a loop would repeat the tosses. */
@@ -296,6 +296,8 @@ void coll_comm_free(coll_comm *comm)
         return;
     progress_drain(&comm->endpoint);
     coll_comm_use_proxy(comm, false);
+    if (comm->release_calls)
+        comm->release_calls(comm);
     gpu_state_free(comm);
     if (comm->owns_mpi)
         free_private_comm(&comm->endpoint.mpi);
@@ -313,5 +315,6 @@ void coll_comm_free(coll_comm *comm)
         selector_forget(comm->selector);
         free(comm->selector);
     }
+    shared_selector_release(comm->shared);
     free(comm);
 }

@@ -8,7 +8,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct shared_policy *policies;
 static struct kept_selector {
     const struct policy *policy;
-    struct kept_selector *next;
+    int users;
+    struct kept_selector *next; /* the latest to be taken come first */
     struct selector selector;
 } * selectors;
 
@@ -39,16 +40,40 @@ static bool same_shape(const struct comm_shape *a, const struct comm_shape *b)
 struct selector *shared_selector(const struct policy *policy, const struct comm_shape *shape)
 {
     pthread_mutex_lock(&lock);
-    struct kept_selector *kept = selectors;
-    while (kept && (kept->policy != policy || !same_shape(&kept->selector.shape, shape)))
-        kept = kept->next;
-    if (!kept && (kept = calloc(1, sizeof *kept))) {
+    struct kept_selector **link = &selectors, *kept = NULL;
+    while (*link && ((*link)->policy != policy || !same_shape(&(*link)->selector.shape, shape)))
+        link = &(*link)->next;
+    if ((kept = *link)) {
+        *link = kept->next;
+    } else if ((kept = calloc(1, sizeof *kept))) {
         kept->policy = policy;
         kept->selector.policy = *policy;
         kept->selector.shape = *shape;
+    }
+    if (kept) {
+        kept->users++;
         kept->next = selectors;
         selectors = kept;
     }
     pthread_mutex_unlock(&lock);
     return kept ? &kept->selector : NULL;
+}
+
+/* A few that nobody uses stay, for a program that makes like communicators in a loop. */
+void shared_selector_release(const struct selector *selector)
+{
+    enum { MOST_IDLE = 4 };
+    int idle = 0;
+    pthread_mutex_lock(&lock);
+    for (struct kept_selector **link = &selectors, *kept = NULL; (kept = *link);) {
+        kept->users -= &kept->selector == selector;
+        if (kept->users == 0 && ++idle > MOST_IDLE) {
+            *link = kept->next;
+            selector_forget(&kept->selector);
+            free(kept);
+        } else {
+            link = &kept->next;
+        }
+    }
+    pthread_mutex_unlock(&lock);
 }

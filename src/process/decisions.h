@@ -16,5 +16,7 @@ struct shared_policy {
 const struct policy *policy_keep(struct shared_policy *given);
 /* For a policy that is kept. NULL if memory ran out. */
 struct selector *shared_selector(const struct policy *policy, const struct comm_shape *shape);
+/* Call it for each that was taken. Accepts NULL. */
+void shared_selector_release(const struct selector *selector);
 
 #endif
