@@ -28,7 +28,8 @@ coll_layer(coll_intercept pmpi)
 target_link_libraries(coll_intercept PUBLIC coll_mpi ${CMAKE_DL_LIBS})
 target_compile_definitions(coll_intercept PRIVATE
   COLL_MPI_IS_OPEN_MPI=$<BOOL:${COLL_MPI_IS_OPEN_MPI}>
-  COLL_MPI_HAS_SESSIONS=$<BOOL:${COLL_MPI_HAS_SESSIONS}>)
+  COLL_MPI_HAS_SESSIONS=$<BOOL:${COLL_MPI_HAS_SESSIONS}>
+  COLL_MPI_HAS_STATUS_ARRAYS=$<VERSION_GREATER_EQUAL:${MPI_C_VERSION},4.1>)
 
 # An archive holds one prelinked object whose internal symbols are local, so that they cannot
 # collide with a program's own.
@@ -52,7 +53,7 @@ endfunction()
 
 # The library to preload. preload/preload.h says why it links neither the MPI nor libcoll.
 function(coll_preload_library name mpi_soname)
-  cmake_parse_arguments(PARSE_ARGV 2 with "" "LARGE_COUNTS;OPEN_MPI;SESSIONS" "")
+  cmake_parse_arguments(PARSE_ARGV 2 with "" "LARGE_COUNTS;OPEN_MPI;SESSIONS;STATUS_ARRAYS" "")
   set(src ${PROJECT_SOURCE_DIR}/src)
   add_library(${name} SHARED ${src}/preload/entries.c ${src}/preload/preload.c
     ${src}/base/loaded.c ${src}/base/error.c ${src}/base/text.c)
@@ -63,6 +64,7 @@ function(coll_preload_library name mpi_soname)
     COLL_LIBRARY_SONAME="$<TARGET_SONAME_FILE_NAME:coll>"
     COLL_MPI_HAS_LARGE_COUNTS=$<BOOL:${with_LARGE_COUNTS}>
     COLL_MPI_HAS_SESSIONS=$<BOOL:${with_SESSIONS}>
+    COLL_MPI_HAS_STATUS_ARRAYS=$<BOOL:${with_STATUS_ARRAYS}>
     COLL_MPI_IS_OPEN_MPI=$<BOOL:${with_OPEN_MPI}>)
   target_link_options(${name} PRIVATE LINKER:--version-script=${src}/preload/preload.map)
   target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
@@ -79,13 +81,14 @@ else()
   # The wrappers are beside the API, so a program that uses both has one copy of coll.
   coll_library(coll SHARED coll_portable coll_runtime coll_intercept)
   target_link_libraries(coll PRIVATE ${CMAKE_DL_LIBS})
-  target_link_options(coll PRIVATE
+  # The helper thread outlives every communicator, so its code must stay.
+  target_link_options(coll PRIVATE LINKER:-z,nodelete
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/pmpi/wrappers.map)
   set_target_properties(coll PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
   coll_preload_library(coll_pmpi ${COLL_MPI_SONAME}
     LARGE_COUNTS $<VERSION_GREATER_EQUAL:${MPI_C_VERSION},4> OPEN_MPI ${COLL_MPI_IS_OPEN_MPI}
-    SESSIONS ${COLL_MPI_HAS_SESSIONS})
+    SESSIONS ${COLL_MPI_HAS_SESSIONS} STATUS_ARRAYS $<VERSION_GREATER_EQUAL:${MPI_C_VERSION},4.1>)
   target_link_libraries(coll_pmpi INTERFACE coll)
   add_dependencies(coll_pmpi coll)
 endif()

@@ -7,9 +7,11 @@
 #define COLL_COLL_H
 
 #include <coll/alltoallv.h>
+#include <coll/alltoallw.h>
 #include <coll/collectives.h>
 #include <coll/comm.h>
 #include <coll/exchange.h>
+#include <coll/gather.h>
 #include <coll/gpu.h>
 #include <coll/launcher.h>
 #include <coll/memory.h>

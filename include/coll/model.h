@@ -22,7 +22,12 @@ typedef enum coll_op {
     COLL_OP_REDUCE = 8,
     COLL_OP_REDUCE_SCATTER = 9, /* and reduce_scatter_block */
     COLL_OP_SCAN = 10,
-    COLL_OP_EXSCAN = 11
+    COLL_OP_EXSCAN = 11,
+    COLL_OP_GATHER = 12,
+    COLL_OP_GATHERV = 13,
+    COLL_OP_SCATTER = 14,
+    COLL_OP_SCATTERV = 15,
+    COLL_OP_ALLTOALLW = 16
 } coll_op;
 
 /* "bcast", "alltoall", and so on; NULL past the last operation. */
@@ -62,8 +67,9 @@ typedef struct coll_candidate {
  * counts must be at least 1. */
 COLL_API coll_status coll_explain(coll_op op, size_t bytes, int ranks, int ranks_per_node,
                                   const coll_profile *profile, coll_explanation **explanation);
-/* The same for an alltoallv or an exchange in which a rank sends `bytes` to each of a share
- * `density` (0 to 1) of the others. Other operations take only a density of 1. */
+/* The same for an alltoallv, alltoallw, gatherv, scatterv or exchange in which the busiest rank has
+ * `bytes` for each of a share `density` (0 to 1) of the others. The rest take only a density of 1.
+ */
 COLL_API coll_status coll_explain_sparse(coll_op op, size_t bytes, double density, int ranks,
                                          int ranks_per_node, const coll_profile *profile,
                                          coll_explanation **explanation);

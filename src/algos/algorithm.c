@@ -34,6 +34,8 @@ const char *algorithm_refusal(const struct algorithm *algorithm, const struct co
 {
     if (call->demands & DEMAND_MESSAGES && algorithm_needs_only_memory(algorithm))
         return "the elements are too large for shared memory";
+    if (call->demands & DEMAND_MEMORY && !algorithm_needs_only_memory(algorithm))
+        return "it needs messages";
     if (call->demands & DEMAND_OWN_KERNEL && algorithm_is_native(algorithm))
         return "the MPI does not have this arithmetic";
     return algorithm->refusal ? algorithm->refusal(call) : NULL;

@@ -34,6 +34,8 @@ struct algorithm {
     enum node_path path; /* if it is a single step through shared memory */
     bool stays_in_node;  /* it is several such steps, and sends no messages */
 
+    bool is_direct; /* each block is a message to its owner, so a long call needs no plan */
+
     /* Why it cannot run in this job at any size, or NULL if it can. May itself be NULL. */
     const char *(*refusal)(const struct cost_input *call);
     /* Which of DEMAND_ORDER and DEMAND_BRACKETS a reduction meets. May be NULL, for neither. */

@@ -47,3 +47,20 @@ struct cost cost_node_exchange(const struct cost_input *call, enum node_path pat
         through_ring(call, shm->pipeline_latency, shm->pipeline_bandwidth, offered);
     return path == PATH_TIMED ? cost_of_timing(call, pipeline, single_copy(call)) : pipeline;
 }
+
+/* Through a ring the root copies every block. With a single copy the others each take their own,
+ * while it copies its. */
+struct cost cost_node_rooted(const struct cost_input *call, enum node_path path)
+{
+    if (path == PATH_INLINE || path == PATH_PIPELINE)
+        return cost_node_exchange(call, path, 0);
+    const struct shared_memory *shm = &call->machine->shm;
+    const int64_t all = time_at_rate(saturating_product(call->bytes, call->shape.ranks),
+                                     call->machine->node.node_bandwidth);
+    const struct cost side_by_side = {
+        shm->single_copy_latency,
+        .copies = max64(time_at_rate(call->bytes, shm->single_copy_bandwidth), all)};
+    return path == PATH_TIMED
+               ? cost_of_timing(call, cost_node_exchange(call, PATH_PIPELINE, 0), side_by_side)
+               : side_by_side;
+}

@@ -8,4 +8,7 @@
 /* Each rank reads a block from every peer, and has `offered` different blocks for them. */
 struct cost cost_node_exchange(const struct cost_input *call, enum node_path path, int offered);
 
+/* The same for a gather or a scatter. */
+struct cost cost_node_rooted(const struct cost_input *call, enum node_path path);
+
 #endif

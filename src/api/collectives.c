@@ -64,24 +64,6 @@ DEFINE_FORMS_WITH_STREAM(allgather, comm,
                          (const void *send, void *receive, size_t block_bytes, coll_comm *comm),
                          (send, receive, block_bytes, comm))
 
-static coll_status describe_side(const char *name, const void *buffer, const size_t *bytes,
-                                 const size_t *offsets, int ranks, struct blocks *side)
-{
-    if (!bytes || !offsets)
-        return FAIL(COLL_ERR_ARGUMENT, "the %s sizes or offsets are null", name);
-    *side = (struct blocks){(unsigned char *)buffer, ranks, .bytes = bytes, .offsets = offsets};
-    int64_t total = 0, end = 0;
-    for (int rank = 0; rank < ranks; rank++)
-        if (bytes[rank] && (__builtin_add_overflow(offsets[rank], bytes[rank], &end) ||
-                            __builtin_add_overflow(total, bytes[rank], &total)))
-            return FAIL(COLL_ERR_ARGUMENT, "no %s buffer can hold %zu bytes at %zu for rank %d",
-                        name, bytes[rank], offsets[rank], rank);
-    if (!buffer && total)
-        return FAIL(COLL_ERR_ARGUMENT, "the %s buffer is null, but its blocks have %zu bytes", name,
-                    (size_t)total);
-    return COLL_OK;
-}
-
 static coll_status describe_allgatherv(const void *send, void *receive, const size_t *bytes,
                                        const size_t *offsets, const coll_comm *comm,
                                        struct call *call)
@@ -90,7 +72,7 @@ static coll_status describe_allgatherv(const void *send, void *receive, const si
         return check_comm(comm);
     *call = (struct call){COLL_OP_ALLGATHER, .rank = comm->rank, .ranks = comm->size};
     coll_status status =
-        describe_side("receive", receive, bytes, offsets, comm->size, &call->output);
+        check_varied_side("receive", receive, bytes, offsets, comm->size, &call->output);
     if (status != COLL_OK)
         return status;
     call->input = equal_blocks(send, 1, (int64_t)bytes[comm->rank]);
@@ -114,8 +96,8 @@ static coll_status describe_alltoallv(const void *send, const size_t *send_bytes
     if (!comm)
         return check_comm(comm);
     *call = (struct call){COLL_OP_ALLTOALLV, .rank = comm->rank, .ranks = comm->size};
-    coll_status status = describe_side("receive", receive, receive_bytes, receive_offsets,
-                                       comm->size, &call->output);
+    coll_status status = check_varied_side("receive", receive, receive_bytes, receive_offsets,
+                                           comm->size, &call->output);
     if (status == COLL_OK && send == receive && !send_bytes && !send_offsets) {
         call_put_in_place(call);
         return COLL_OK;
@@ -123,12 +105,11 @@ static coll_status describe_alltoallv(const void *send, const size_t *send_bytes
     if (!send_bytes || !receive_bytes)
         return status != COLL_OK ? status
                                  : FAIL(COLL_ERR_ARGUMENT, "the send sizes or offsets are null");
-    if (status != COLL_OK || (status = describe_side("send", send, send_bytes, send_offsets,
-                                                     comm->size, &call->input)) != COLL_OK)
+    if (status != COLL_OK || (status = check_varied_side("send", send, send_bytes, send_offsets,
+                                                         comm->size, &call->input)) != COLL_OK)
         return status;
-    if (send_bytes[comm->rank] != receive_bytes[comm->rank])
-        return FAIL(COLL_ERR_ARGUMENT, "rank %d sends itself %zu bytes, but expects %zu",
-                    comm->rank, send_bytes[comm->rank], receive_bytes[comm->rank]);
+    if ((status = check_own_sizes(call)) != COLL_OK)
+        return status;
     /* To find every overlap would take a sort. This finds a call that was meant to be in place. */
     for (int rank = 0; rank < comm->size; rank++) {
         const struct block from = block_at(&call->input, rank), to = block_at(&call->output, rank);

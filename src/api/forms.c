@@ -18,6 +18,34 @@ coll_status check_buffer(const char *name, const void *buffer, size_t bytes, int
     return COLL_OK;
 }
 
+coll_status check_varied_side(const char *name, const void *buffer, const size_t *bytes,
+                              const size_t *offsets, int ranks, struct blocks *side)
+{
+    if (!bytes || !offsets)
+        return FAIL(COLL_ERR_ARGUMENT, "the %s sizes or offsets are null", name);
+    *side = (struct blocks){(unsigned char *)buffer, ranks, .bytes = bytes, .offsets = offsets};
+    int64_t total = 0, end = 0;
+    for (int rank = 0; rank < ranks; rank++)
+        if (bytes[rank] && (__builtin_add_overflow(offsets[rank], bytes[rank], &end) ||
+                            __builtin_add_overflow(total, bytes[rank], &total)))
+            return FAIL(COLL_ERR_ARGUMENT, "no %s buffer can hold %zu bytes at %zu for rank %d",
+                        name, bytes[rank], offsets[rank], rank);
+    if (!buffer && total)
+        return FAIL(COLL_ERR_ARGUMENT, "the %s buffer is null, but its blocks have %zu bytes", name,
+                    (size_t)total);
+    return COLL_OK;
+}
+
+coll_status check_own_sizes(const struct call *call)
+{
+    const size_t sent = block_for(call, call->rank).bytes,
+                 expected = block_from(call, call->rank).bytes;
+    return sent == expected
+               ? COLL_OK
+               : FAIL(COLL_ERR_ARGUMENT, "rank %d sends itself %zu bytes, but expects %zu",
+                      call->rank, sent, expected);
+}
+
 coll_status check_request_pointer(coll_request **request)
 {
     if (!request)

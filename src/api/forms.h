@@ -12,6 +12,12 @@ coll_status check_root(const coll_comm *comm, int root);
 /* For a buffer of `blocks` times `bytes`. */
 coll_status check_buffer(const char *name, const void *buffer, size_t bytes, int blocks);
 
+/* Checks a side that has a size and an offset for each rank into *side. */
+coll_status check_varied_side(const char *name, const void *buffer, const size_t *bytes,
+                              const size_t *offsets, int ranks, struct blocks *side);
+/* For the block that a rank gives itself. */
+coll_status check_own_sizes(const struct call *call);
+
 /* Checks and clears the pointer that a new request is to be stored in. */
 coll_status check_request_pointer(coll_request **request);
 /* Turns the result of a coll_NAME_init into that of coll_iNAME. */

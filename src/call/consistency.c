@@ -84,7 +84,8 @@ static void describe(const struct summary *call, char *text, size_t size)
     if (call->arithmetic)
         text_append(text, size, " by operator and type #%" PRId64, call->arithmetic);
     if (has_root((coll_op)call->op))
-        text_append(text, size, " %s root %" PRId64, call->arithmetic ? "to" : "from", call->root);
+        text_append(text, size, " %s root %" PRId64,
+                    flows_to_root((coll_op)call->op) ? "to" : "from", call->root);
 }
 
 static struct summary summarise(const struct call *call)
@@ -133,20 +134,21 @@ static coll_status compare_call(coll_comm *comm, const struct call *call)
 static coll_status find_dispute(coll_comm *comm, const struct call *call, struct dispute *dispute)
 {
     struct workspace *space = &comm->arrays;
-    const int entry = sizeof *call->input.bytes;
-    coll_status status = workspace_reserve(space, (int64_t)entry * comm->size);
+    const int entry = sizeof(int64_t);
+    coll_status status = workspace_reserve(space, 2 * (int64_t)entry * comm->size);
     if (status != COLL_OK)
         return status;
     MPI_Request request = MPI_REQUEST_NULL;
-    size_t *sent = (size_t *)space->data;
-    status = comm_await(comm,
-                        PMPI_Ialltoall(call->input.bytes, entry, MPI_BYTE, sent, entry, MPI_BYTE,
-                                       comm->endpoint.mpi, &request),
-                        &request);
+    int64_t *sent = (int64_t *)space->data, *own = sent + comm->size;
+    for (int rank = 0; rank < comm->size; rank++)
+        own[rank] = block_for(call, rank).bytes;
+    status = comm_await(
+        comm,
+        PMPI_Ialltoall(own, entry, MPI_BYTE, sent, entry, MPI_BYTE, comm->endpoint.mpi, &request),
+        &request);
     for (int rank = comm->size - 1; status == COLL_OK && rank >= 0; rank--)
-        if (sent[rank] != call->output.bytes[rank])
-            *dispute =
-                (struct dispute){rank, (int64_t)sent[rank], (int64_t)call->output.bytes[rank]};
+        if (sent[rank] != block_from(call, rank).bytes)
+            *dispute = (struct dispute){rank, sent[rank], block_from(call, rank).bytes};
     return status;
 }
 
@@ -162,9 +164,10 @@ static coll_status compare_blocks(coll_comm *comm, const struct call *call)
     for (int rank = 0, named = 0; status == COLL_OK && rank < comm->size; rank++)
         if (all[rank].sent != all[rank].expected && named++ < MOST_NAMED)
             text_append(cause, sizeof cause,
-                        "%s rank %" PRId64 " sends rank %d %" PRId64 " bytes, not the %" PRId64
+                        "%s%s%s rank %" PRId64 " sends rank %d %" PRId64 " bytes, not the %" PRId64
                         " that it expects",
-                        *cause ? ";" : "in alltoallv,", all[rank].source, rank, all[rank].sent,
+                        *cause ? "" : "in ", *cause ? "" : coll_op_name(call->op),
+                        *cause ? ";" : ",", all[rank].source, rank, all[rank].sent,
                         all[rank].expected);
     return *cause ? refuse(comm, cause) : status;
 }
@@ -175,7 +178,7 @@ coll_status check_consistency(coll_comm *comm, const struct call *call)
     if (!comm->checks_calls || call->group)
         return COLL_OK;
     const coll_status status = compare_call(comm, call);
-    return status == COLL_OK && is_irregular(call->op) && is_personal(call->op)
+    return status == COLL_OK && is_irregular(call->op) && has_buffers(call->op)
                ? compare_blocks(comm, call)
                : status;
 }

@@ -8,38 +8,55 @@
 
 /* A request's turn may come in another order on each rank, so the MPI cannot run an irregular one,
  * whose arguments may first have to be staged. */
-static const struct decision *without_native(const struct selector *selector)
+static const struct decision *without_native(const struct selector *selector, coll_op op)
 {
     static _Thread_local struct decision direct;
     const struct cost_input call = cost_input_of(&selector->policy, &selector->shape, 1);
     int index = 0;
-    while (algorithm_at(COLL_OP_ALLTOALLV, index) != &alltoallv_direct)
+    while (algorithm_at(op, index) != &alltoallv_direct)
         index++;
-    direct.choice = search_params(COLL_OP_ALLTOALLV, index, &call, NULL);
+    direct.choice = search_params(op, index, &call, NULL);
     direct.routing = alltoallv_direct.routing(&call, &direct.choice.params);
     return &direct;
 }
 
+/* Within a node a request keeps to shared memory, where the helper thread can run it, unless the
+ * user has asked for something else. */
+static const struct decision *for_request(struct selector *selector, const struct call *call)
+{
+    const struct decision *decision =
+        selector_choose_for(selector, call->op, call->bytes, call->reducer);
+    const bool has_choice = selector->shape.shared && selector->shape.nodes == 1 &&
+                            !decision->forced && !(decision->demands & DEMAND_MESSAGES);
+    return has_choice && decision->choice.algorithm && needs_mpi(decision)
+               ? selector_choose_meeting(selector, call->op, call->bytes,
+                                         decision->demands | DEMAND_MEMORY)
+               : decision;
+}
+
 /* An alltoallv's request learns nothing, so it takes the decision for unknown traffic, which no
  * traffic is very slow under. */
-static const struct decision *choose(coll_comm *comm, const struct call *call, bool blocking)
+const struct decision *call_choose(coll_comm *comm, const struct call *call, bool blocking)
 {
     struct selector *selector = comm->selector;
     if (call->group)
         return selector_choose_for_group(selector, &comm->group_decisions, &call->group->shape,
                                          call->bytes);
     if (!is_irregular(call->op))
-        return selector_choose_for(selector, call->op, call->bytes, call->reducer);
+        return blocking ? selector_choose_for(selector, call->op, call->bytes, call->reducer)
+                        : for_request(selector, call);
     if (call->exchange || blocking)
-        return forecast_decide(call->exchange ? &call->exchange->forecast : &comm->forecast,
+        return forecast_decide(call->exchange ? &call->exchange->forecast
+                                              : forecast_of(comm, call->op),
                                selector, call->op);
     const struct decision *decision = decide_unknown(selector, call->op);
-    return is_native(decision) ? without_native(selector) : decision;
+    return is_native(decision) ? without_native(selector, call->op) : decision;
 }
 
-coll_status call_decide(coll_comm *comm, const struct call *call, bool blocking,
+coll_status call_decide(coll_comm *comm, const struct call *call, enum call_form form,
                         const struct decision **decision)
 {
+    const bool blocking = form == FORM_BLOCKING;
     *decision = NULL;
     coll_status status = call->exchange ? exchange_check_idle(call->exchange) : COLL_OK;
     if (status == COLL_OK && blocking)
@@ -48,7 +65,7 @@ coll_status call_decide(coll_comm *comm, const struct call *call, bool blocking,
         return status;
     if (!blocking && (status = check_runs_without_mpi(comm, call->op)) != COLL_OK)
         return status;
-    const struct decision *chosen = choose(comm, call, blocking);
+    const struct decision *chosen = call_choose(comm, call, blocking);
     if (!chosen->choice.algorithm)
         return FAIL(COLL_ERR_UNSUPPORTED,
                     "the communicator has no MPI, which elements of over %d bytes need",
@@ -56,8 +73,8 @@ coll_status call_decide(coll_comm *comm, const struct call *call, bool blocking,
     const bool needs_messages =
         !is_native(chosen) && (needs_mpi(chosen) || may_vote_on_gpus(comm, call->op, call->bytes));
     const bool is_inexact = call->reducer && reducer_is_inexact(call->reducer);
-    if (needs_messages &&
-        ((is_inexact && comm->sums_by_mpi) || (!comm->is_connected && !comm_connect(comm)))) {
+    if (needs_messages && (form == FORM_WITHOUT_MESSAGES || (is_inexact && comm->sums_by_mpi) ||
+                           (!comm->is_connected && !comm_connect(comm)))) {
         chosen = native_decision(call->op);
         comm->sums_by_mpi |= is_inexact && !must_reproduce(comm, call);
     }
@@ -68,6 +85,8 @@ coll_status call_decide(coll_comm *comm, const struct call *call, bool blocking,
         *decision = chosen;
         return record_inexact(comm, call, bytes, chosen);
     }
-    *decision = call_record(comm, call->op, bytes, chosen);
+    *decision = call_record(comm, call->op, bytes, call->root, chosen);
+    if (comm->reporting && needs_messages && form == FORM_WITHOUT_MESSAGES)
+        observation_note_reason(REASON_NO_PROGRESS);
     return COLL_OK;
 }

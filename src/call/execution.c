@@ -65,11 +65,11 @@ static coll_status prepare_plan(struct execution *execution, const struct choice
 
 static enum executor_kind kind_of(const struct decision *decision, const struct call *call)
 {
-    return node_path_of(decision)   ? BY_SHARED_MEMORY
-           : is_native(decision)    ? BY_MPI
-           : call->exchange         ? BY_EXCHANGE
-           : is_irregular(call->op) ? BY_ROUTE
-                                    : BY_PLAN;
+    return node_path_of(decision)      ? BY_SHARED_MEMORY
+           : is_native(decision)       ? BY_MPI
+           : call->exchange            ? BY_EXCHANGE
+           : decision->routing.carrier ? BY_DIRECT
+                                       : BY_PLAN;
 }
 
 static coll_status prepare_executor(struct execution *execution, const struct decision *decision)
@@ -85,43 +85,54 @@ static coll_status prepare_executor(struct execution *execution, const struct de
         return exchange_open(execution->call->exchange, &decision->routing);
     case BY_MPI:
         execution->native = MPI_REQUEST_NULL;
-        if (must_reproduce(comm, execution->call))
-            return reduce_by_allgather(execution->call, comm->endpoint.mpi, &execution->scratch);
+        if ((execution->folds = must_reproduce(comm, execution->call)))
+            return execution->blocking
+                       ? reduce_by_allgather(execution->call, comm->endpoint.mpi,
+                                             &execution->scratch)
+                       : operands_start_gather(execution->call, comm->endpoint.mpi,
+                                               &execution->scratch, &execution->native);
         return native_start(execution->call, comm->endpoint.mpi, &execution->scratch,
                             execution->blocking ? NULL : &execution->native);
-    case BY_ROUTE:
+    case BY_DIRECT:
     case BY_NOTHING:
         break;
     }
     return COLL_OK;
 }
 
-coll_status execution_prepare(struct execution *execution, coll_comm *comm,
-                              const struct decision *decision, const struct call *call, int tag,
-                              bool blocking)
+coll_status execution_prepare(struct execution *execution, struct call_setting setting,
+                              const struct decision *decision, const struct call *call,
+                              struct slice_range range)
 {
+    coll_comm *comm = setting.comm;
     if (execution->comm_serial != comm->serial) {
         execution->planned = NULL;
-        alltoallv_destroy(&execution->routed);
-        execution->routed = (struct alltoallv){0};
+        direct_destroy(&execution->direct);
+        execution->direct = (struct direct){0};
     }
     execution->comm = comm;
     execution->comm_serial = comm->serial;
     execution->call = call;
-    execution->tag = tag;
-    execution->blocking = blocking;
+    execution->tag = setting.tag;
+    execution->blocking = setting.blocking;
     execution->shm = SHM_UNUSED;
     execution->kind = BY_NOTHING;
     if (!decision)
         return COLL_OK;
     if (needs_mpi(decision) && !endpoint_has_mpi(&comm->endpoint))
-        return call->op == COLL_OP_BARRIER && blocking ? comm->ranks.barrier(comm->ranks.context)
-                                                       : check_runs_without_mpi(comm, call->op);
+        return call->op == COLL_OP_BARRIER && setting.blocking
+                   ? comm->ranks.barrier(comm->ranks.context)
+                   : check_runs_without_mpi(comm, call->op);
     execution->kind = kind_of(decision, call);
     execution->path = node_path_of(decision);
     execution->routing = decision->routing;
-    if (execution->kind != BY_SHARED_MEMORY || shm_needs_packing(call)) {
-        const coll_status status = packing_open(&execution->packing, call, NEEDS_PLAIN_BYTES);
+    /* A rank whose own two sizes differ must still send and receive what the others expect. */
+    const bool takes_layouts = execution->kind == BY_SHARED_MEMORY ||
+                               (execution->kind == BY_DIRECT &&
+                                (is_irregular(call->op) || own_block_status(call) == COLL_OK));
+    if (!takes_layouts || always_needs_packing(call) || range.width < INT64_MAX) {
+        const coll_status status = packing_open(
+            &execution->packing, call, takes_layouts ? NEEDS_HOST_RUNS : NEEDS_PLAIN_BYTES, range);
         if (status != COLL_OK)
             return status;
         execution->call = &execution->packing.call;
@@ -134,9 +145,12 @@ static coll_status conclude(struct execution *execution, coll_status status)
     if (execution->kind == BY_EXCHANGE)
         status = exchange_close(execution->call->exchange, status);
     /* Ranks see their requests complete at different times, so those cannot choose for the next. */
-    if (execution->kind == BY_ROUTE && execution->routing.carrier == CARRIER_STAGES &&
+    if (execution->kind == BY_DIRECT && execution->routing.carrier == CARRIER_STAGES &&
         execution->blocking && status == COLL_OK)
-        forecast_learn(&execution->comm->forecast, execution->routed.transport.router.load);
+        forecast_learn(forecast_of(execution->comm, execution->call->op),
+                       execution->direct.transport.router.load);
+    if (execution->kind == BY_MPI && execution->folds && !execution->blocking && status == COLL_OK)
+        operands_fold(execution->call, execution->scratch.data);
     workspace_release(&execution->scratch);
     return execution->call == &execution->packing.call ? packing_close(&execution->packing, status)
                                                        : status;
@@ -150,8 +164,8 @@ coll_status execution_begin(struct execution *execution)
     if (execution->kind == BY_SHARED_MEMORY)
         shm_start(&execution->transfer, comm->endpoint.shm, call, execution->path,
                   lent_from(&execution->routing));
-    else if (execution->kind == BY_ROUTE)
-        status = alltoallv_start(&execution->routed, lane_of(execution), &execution->routing, call);
+    else if (execution->kind == BY_DIRECT)
+        status = direct_start(&execution->direct, lane_of(execution), &execution->routing, call);
     else if (execution->kind == BY_EXCHANGE)
         status = transport_start(&call->exchange->transport, lane_of(execution),
                                  &comm->odd_nbx[lane_of_tag(execution->tag)]);
@@ -166,8 +180,8 @@ static coll_status advance_executor(struct execution *execution, bool block, boo
         return *complete ? mismatch_status(execution->transfer.mismatch) : COLL_OK;
     case BY_PLAN:
         return executor_advance(&execution->executor, block, complete);
-    case BY_ROUTE:
-        return alltoallv_advance(&execution->routed, block, complete);
+    case BY_DIRECT:
+        return direct_advance(&execution->direct, block, complete);
     case BY_EXCHANGE:
         return transport_advance(&execution->call->exchange->transport, block, complete);
     case BY_MPI:
@@ -191,7 +205,7 @@ void execution_destroy(struct execution *execution)
 {
     packing_destroy(&execution->packing);
     executor_destroy(&execution->executor);
-    alltoallv_destroy(&execution->routed);
+    direct_destroy(&execution->direct);
     workspace_free(&execution->scratch);
     free(execution->plan);
 }

@@ -4,11 +4,17 @@
 
 #include "call/packing.h"
 #include "comm/comm.h"
-#include "net/alltoallv.h"
+#include "net/direct.h"
 #include "net/executor.h"
 #include "net/progress.h"
 
-enum executor_kind { BY_NOTHING, BY_SHARED_MEMORY, BY_PLAN, BY_ROUTE, BY_EXCHANGE, BY_MPI };
+enum executor_kind { BY_NOTHING, BY_SHARED_MEMORY, BY_PLAN, BY_DIRECT, BY_EXCHANGE, BY_MPI };
+
+struct call_setting {
+    coll_comm *comm;
+    int tag; /* the first of the call's */
+    bool blocking;
+};
 
 /* Zero is a valid initial state. It keeps what a repeated call needs: its plan and its memory. */
 struct execution {
@@ -27,8 +33,9 @@ struct execution {
     struct plan *plan;
     const struct algorithm *planned;
     struct executor executor;
-    struct alltoallv routed;
+    struct direct direct;
     MPI_Request native;
+    bool folds;               /* the MPI only gathers the operands */
     struct workspace scratch; /* a plan's, or the arrays of the MPI's collective */
 };
 
@@ -56,11 +63,11 @@ static inline bool needs_mpi(const struct decision *decision)
     return !node_path_of(decision) && !decision->choice.algorithm->stays_in_node;
 }
 
-/* Shared memory copies in any layout, but adds only plain elements on the host. */
-static inline bool shm_needs_packing(const struct call *call)
+/* Shared memory and direct messages copy in any layout, but nothing adds any but plain elements. */
+static inline bool always_needs_packing(const struct call *call)
 {
-    return call->aliased ||
-           (call->reducer && (call->input.layout || call->output.layout || call_context(call)));
+    return call->aliased || (call->reducer && (call->input.layout || call->output.layout)) ||
+           must_leave_device(call, &call->input) || must_leave_device(call, &call->output);
 }
 
 static inline int64_t lent_from(const struct routing *routing)
@@ -70,9 +77,9 @@ static inline int64_t lent_from(const struct routing *routing)
 
 /* On the caller's thread, where the calls are in one order on all ranks. So this is what starts the
  * MPI's own collective, or runs it if the call is blocking. The call must last until it is over. */
-coll_status execution_prepare(struct execution *execution, coll_comm *comm,
-                              const struct decision *decision, const struct call *call, int tag,
-                              bool blocking);
+coll_status execution_prepare(struct execution *execution, struct call_setting setting,
+                              const struct decision *decision, const struct call *call,
+                              struct slice_range range);
 /* On any thread, once the call has its tags and the shared memory to itself. */
 coll_status execution_begin(struct execution *execution);
 /* Does what can be done without waiting, or with `block` waits in MPI for messages. */

@@ -79,6 +79,36 @@ coll_status native_allgather(const struct call *call, MPI_Comm comm, struct work
                                                   run.type, comm));
 }
 
+coll_status native_gather(const struct call *call, MPI_Comm comm, struct workspace *arrays,
+                          MPI_Request *request)
+{
+    const void *send = call->rank == call->root
+                           ? MPI_IN_PLACE
+                           : call->input.base; /* NOLINT(performance-no-int-to-ptr) */
+    struct byte_run run;
+    const int error = byte_run_create(call->bytes, &run);
+    call_copy_own_block(call);
+    return conclude(&run, error ? error
+                                : BLOCKING_OR_NOT(PMPI_Gather, PMPI_Igather, send, run.count,
+                                                  run.type, call->output.base, run.count, run.type,
+                                                  call->root, comm));
+}
+
+coll_status native_scatter(const struct call *call, MPI_Comm comm, struct workspace *arrays,
+                           MPI_Request *request)
+{
+    void *receive = call->rank == call->root
+                        ? MPI_IN_PLACE
+                        : call->output.base; /* NOLINT(performance-no-int-to-ptr) */
+    struct byte_run run;
+    const int error = byte_run_create(call->bytes, &run);
+    call_copy_own_block(call);
+    return conclude(&run, error ? error
+                                : BLOCKING_OR_NOT(PMPI_Scatter, PMPI_Iscatter, call->input.base,
+                                                  run.count, run.type, receive, run.count, run.type,
+                                                  call->root, comm));
+}
+
 coll_status native_barrier(const struct call *call, MPI_Comm comm, struct workspace *arrays,
                            MPI_Request *request)
 {
@@ -91,11 +121,11 @@ struct typed_side {
     MPI_Datatype *types;
 };
 
-static int describe_block(struct typed_side typed, const struct blocks *side, int rank)
+static int describe_block(struct typed_side typed, const struct blocks *side, struct block block,
+                          int rank)
 {
-    const struct block block = block_at(side, rank);
     const MPI_Aint offset = block.bytes ? block.data - side->base : 0;
-    const bool fits = block.bytes + offset <= INT_MAX;
+    const bool fits = block.bytes + offset <= INT_MAX && offset >= 0;
     typed.counts[rank] = fits ? (int)block.bytes : 1;
     typed.offsets[rank] = fits ? (int)offset : 0;
     if (fits)
@@ -121,20 +151,31 @@ coll_status native_alltoallv(const struct call *call, MPI_Comm comm, struct work
     int *ints = (void *)(types + 2 * ranks);
     const struct typed_side out = {ints, ints + ranks, types};
     const struct typed_side in = {ints + 2 * ranks, ints + 3 * ranks, types + ranks};
+    const struct block none = {0};
     for (size_t i = 0; i < 2 * ranks; i++)
         types[i] = MPI_BYTE;
     int error = MPI_SUCCESS;
     for (int rank = 0; rank < call->ranks && error == MPI_SUCCESS; rank++)
-        if ((error = describe_block(in, &call->output, rank)) == MPI_SUCCESS)
-            error = describe_block(out, &call->input, rank);
+        if ((error = describe_block(in, &call->output,
+                                    rank == call->rank ? none : block_from(call, rank), rank)) ==
+            MPI_SUCCESS)
+            error = describe_block(out, &call->input,
+                                   rank == call->rank ? none : block_for(call, rank), rank);
+    call_copy_own_block(call);
     if (error == MPI_SUCCESS)
-        error = PMPI_Alltoallw(call->input.base, out.counts, out.offsets, out.types,
-                               call->output.base, in.counts, in.offsets, in.types, comm);
+        error = PMPI_Alltoallw(call->input.count ? call->input.base : (void *)&none, out.counts,
+                               out.offsets, out.types,
+                               call->output.count ? call->output.base : (void *)&none, in.counts,
+                               in.offsets, in.types, comm);
     for (size_t i = 0; i < 2 * ranks; i++)
         if (types[i] != MPI_BYTE)
             PMPI_Type_free(&types[i]);
     return from_mpi(error);
 }
+
+native_function native_alltoallw __attribute__((alias("native_alltoallv")));
+native_function native_gatherv __attribute__((alias("native_alltoallv")));
+native_function native_scatterv __attribute__((alias("native_alltoallv")));
 
 coll_status native_exchange(const struct call *call, MPI_Comm comm, struct workspace *arrays,
                             MPI_Request *request)

@@ -21,6 +21,12 @@ native_function native_start;
 /* Runs a reduction of plain elements with the fixed brackets, on the MPI's allgather alone. */
 coll_status reduce_by_allgather(const struct call *call, MPI_Comm comm, struct workspace *room);
 
+/* The same as a request that needs nothing of this rank until it is complete. So it has to have
+ * room for all ranks' operands at once. */
+coll_status operands_start_gather(const struct call *call, MPI_Comm comm, struct workspace *room,
+                                  MPI_Request *request);
+void operands_fold(const struct call *call, unsigned char *room);
+
 #define MPI_OPS_BY_OPERATOR                                                                        \
     MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX, MPI_LAND, MPI_LOR, MPI_LXOR, MPI_BAND, MPI_BOR, MPI_BXOR, \
         MPI_MINLOC, MPI_MAXLOC

@@ -95,6 +95,67 @@ static void fold_in_place(const coll_reducer *reducer, unsigned char *operands, 
                             operands + (left + width) * bytes, bytes);
 }
 
+static int64_t own_bytes(const struct call *call)
+{
+    return block_of_rank(&call->input, call->rank).bytes;
+}
+
+/* Counts are of elements. The arrays come after the operands. */
+static int start_scatter(const struct call *call, MPI_Comm comm, unsigned char *operands,
+                         int *arrays, MPI_Request *request)
+{
+    const size_t ranks = call->ranks;
+    const int64_t size = call->reducer->size;
+    struct byte_run element = {1, MPI_BYTE};
+    for (size_t rank = 0; rank < ranks; rank++) {
+        const struct block block = block_at(&call->input, (int)rank);
+        arrays[rank] = (int)(block.bytes / size);
+        arrays[ranks + rank] = (int)((block.data - call->input.base) / size);
+        arrays[2 * ranks + rank] = (int)(own_bytes(call) / size);
+        arrays[3 * ranks + rank] = (int)(rank * own_bytes(call) / size);
+    }
+    int error = PMPI_Type_contiguous((int)size, MPI_BYTE, &element.type);
+    if (error == MPI_SUCCESS && (error = PMPI_Type_commit(&element.type)) == MPI_SUCCESS)
+        error =
+            PMPI_Ialltoallv(call->input.base, arrays, arrays + ranks, element.type, operands,
+                            arrays + 2 * ranks, arrays + 3 * ranks, element.type, comm, request);
+    byte_run_free(&element);
+    return error;
+}
+
+coll_status operands_start_gather(const struct call *call, MPI_Comm comm, struct workspace *room,
+                                  MPI_Request *request)
+{
+    const bool receives = !has_root(call->op) || call->rank == call->root;
+    const int64_t bytes = round_up(receives ? call->ranks * own_bytes(call) : 0, sizeof(int));
+    int64_t longest = 0;
+    for (int i = 0; is_personal(call->op) && i < call->ranks; i++)
+        longest = max64(longest, block_bytes(&call->input, i) / call->reducer->size);
+    if (longest > INT_MAX / call->ranks)
+        return FAIL(COLL_ERR_UNSUPPORTED,
+                    "a reproducible nonblocking reduce-scatter takes fewer than 2^31 elements");
+    const coll_status status =
+        workspace_reserve(room, bytes + 4 * (int64_t)sizeof(int) * call->ranks);
+    if (status != COLL_OK)
+        return status;
+    if (is_personal(call->op))
+        return from_mpi(
+            start_scatter(call, comm, room->data, (int *)(room->data + bytes), request));
+    const struct call gather =
+        plain_call(has_root(call->op) ? COLL_OP_GATHER : COLL_OP_ALLGATHER, call->rank, call->ranks,
+                   call->root, call->input.base, room->data, own_bytes(call));
+    return native_start(&gather, comm, NULL, request);
+}
+
+void operands_fold(const struct call *call, unsigned char *room)
+{
+    const int operands = operands_of_rank(call->op, call->rank, call->ranks, call->root);
+    if (operands && own_bytes(call)) {
+        fold_in_place(call->reducer, room, operands, own_bytes(call));
+        memcpy(call->output.base, room, own_bytes(call));
+    }
+}
+
 coll_status reduce_by_allgather(const struct call *call, MPI_Comm comm, struct workspace *room)
 {
     const int64_t size = call->reducer->size, total = blocks_bytes(&call->input, INT64_MAX);

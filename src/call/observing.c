@@ -27,13 +27,14 @@ static enum reason reason_for(const struct decision *decision)
                                                             : REASON_CHOSEN;
 }
 
-static struct observation *note_decision(const coll_comm *comm, int64_t bytes,
+static struct observation *note_decision(const coll_comm *comm, int64_t bytes, int root,
                                          const struct decision *decision)
 {
     struct observation *observation = observation_of_thread();
     observation->key.algorithm = decision->choice.index;
     observation->key.reason = reason_for(decision);
-    observation_set_size(observation, bytes, comm->size);
+    observation_set_size(observation, bytes,
+                         blocks_at_rank(observation->key.op, comm->size, comm->rank == root));
     return observation;
 }
 
@@ -61,7 +62,7 @@ static coll_status time_mpi_aside(coll_comm *comm, const struct call *call, int6
 coll_status record_inexact(coll_comm *comm, const struct call *call, int64_t bytes,
                            const struct decision *decision)
 {
-    struct observation *observation = note_decision(comm, bytes, decision);
+    struct observation *observation = note_decision(comm, bytes, call->root, decision);
     comm->endpoint.latest_op = call->op;
     comm->last_algorithm = decision->choice.algorithm->name;
     if (!mpi_has_reducer(call->reducer) || bytes > INT_MAX ||
@@ -74,10 +75,10 @@ coll_status record_inexact(coll_comm *comm, const struct call *call, int64_t byt
     return status;
 }
 
-const struct decision *observe_decision(coll_comm *comm, int64_t bytes,
+const struct decision *observe_decision(coll_comm *comm, int64_t bytes, int root,
                                         const struct decision *decision)
 {
-    struct observation *observation = note_decision(comm, bytes, decision);
+    struct observation *observation = note_decision(comm, bytes, root, decision);
     return comparison_takes_mpi(comm, observation) ? native_decision(observation->key.op)
                                                    : decision;
 }

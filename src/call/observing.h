@@ -5,17 +5,17 @@
 #include "comm/comm.h"
 #include "observe/observation.h"
 
-const struct decision *observe_decision(coll_comm *comm, int64_t bytes,
+const struct decision *observe_decision(coll_comm *comm, int64_t bytes, int root,
                                         const struct decision *decision);
 
 /* Makes a decision the latest, and returns it; or for a blocking call that a comparison gives to
  * the MPI, the MPI's own. `bytes` is what the report counts. */
 static inline const struct decision *call_record(coll_comm *comm, coll_op op, int64_t bytes,
-                                                 const struct decision *decision)
+                                                 int root, const struct decision *decision)
 {
     comm->endpoint.latest_op = op;
     if (__builtin_expect(comm->reporting, false))
-        decision = observe_decision(comm, bytes, decision);
+        decision = observe_decision(comm, bytes, root, decision);
     comm->last_algorithm = decision->choice.algorithm->name;
     return decision;
 }

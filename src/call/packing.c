@@ -4,13 +4,47 @@
 #include "gpu/block_copy.h"
 #include "observe/trace.h"
 
-coll_status convert_traced(bool packs, const struct blocks *side, int64_t first,
+static coll_status convert(enum direction way, const struct blocks *side, int64_t first,
                            const struct blocks *packed)
 {
     const int64_t start = trace_begin();
-    const coll_status status = blocks_convert(packs ? FROM_CALLER : TO_CALLER, side, first, packed);
-    trace_end(start, SPAN_COPY, packs ? "pack" : "unpack",
+    const coll_status status = blocks_convert(way, side, first, packed);
+    trace_end(start, SPAN_COPY, way == FROM_CALLER ? "pack" : "unpack",
               start ? blocks_bytes(packed, INT64_MAX) : 0);
+    return status;
+}
+
+static int64_t bytes_within(struct slice_range range, int64_t bytes)
+{
+    return max64(0, min64(bytes - range.first, range.width));
+}
+
+/* A side with a layout is packed from the call as it was given, so only its sizes matter here. */
+static coll_status narrow_side(struct blocks *side, struct slice_range range,
+                               struct workspace *sizes)
+{
+    side->base = shifted(side->base, range.first);
+    side->each = bytes_within(range, side->each);
+    if (!side->bytes)
+        return COLL_OK;
+    const coll_status status = workspace_reserve(sizes, side->count * (int64_t)sizeof(size_t));
+    size_t *bytes = (size_t *)sizes->data;
+    for (int i = 0; status == COLL_OK && i < side->count; i++)
+        bytes[i] = bytes_within(range, (int64_t)side->bytes[i]);
+    side->bytes = bytes;
+    return status;
+}
+
+static coll_status narrow(struct packing *packing, struct slice_range range)
+{
+    struct call *call = &packing->call;
+    coll_status status = narrow_side(&call->input, range, &packing->input.sizes);
+    if (status == COLL_OK)
+        status = narrow_side(&call->output, range, &packing->output.sizes);
+    if (status == COLL_OK)
+        call->bytes = are_varied(&call->input)
+                          ? ceil_div(blocks_bytes(&call->input, INT64_MAX), call->ranks)
+                          : bytes_within(range, call->bytes);
     return status;
 }
 
@@ -36,71 +70,85 @@ static coll_status find_starts(struct blocks *side, struct workspace *space, boo
     return COLL_OK;
 }
 
-/* Makes the side adjoining blocks in `space`, each of `each` bytes unless they vary. */
-static coll_status move_to(struct blocks *side, int64_t each, struct workspace *space,
-                           struct workspace *starts)
+/* Makes the side adjoining blocks in its own room, each of `each` bytes unless they vary. */
+static coll_status move_to(struct blocks *side, int64_t each, struct packed_side *packed)
 {
     bool adjoin = false;
-    coll_status status = side->bytes ? find_starts(side, starts, &adjoin) : COLL_OK;
+    coll_status status = side->bytes ? find_starts(side, &packed->starts, &adjoin) : COLL_OK;
     if (!side->starts)
         *side = equal_blocks(NULL, side->count, each);
     if (status == COLL_OK)
-        status = workspace_reserve(space, blocks_bytes(side, INT64_MAX));
-    side->base = space->data;
-    side->layout = NULL;
+        status = workspace_reserve(&packed->room, blocks_bytes(side, INT64_MAX));
+    side->base = packed->room.data;
     side->context = NULL;
     return status;
 }
 
-static bool is_unfit(const struct call *call, const struct blocks *side, int64_t each)
+/* Sets *unfit to whether the side must be packed. One that need not be may get its `starts`. */
+static coll_status examine(const struct call *call, struct blocks *side, int64_t each,
+                           enum packing_need need, struct packed_side *packed, bool *unfit)
 {
-    return (call->reducer && side->context) ||
-           (are_varied(side) ? side->layout != NULL : !are_plain(side, each));
+    bool adjoin = true;
+    *unfit = must_leave_device(call, side) || have_layouts(side) ||
+             (need != NEEDS_HOST_RUNS && !are_varied(side) && !are_plain(side, each));
+    if (*unfit || need != NEEDS_PLAIN_BYTES || !side->bytes || is_irregular(call->op))
+        return COLL_OK;
+    const coll_status status = find_starts(side, &packed->starts, &adjoin);
+    *unfit = !adjoin;
+    return status;
+}
+
+/* The root of a scatter in place must not write its own block, even with what that holds. */
+static bool keeps_own_block(const struct call *call)
+{
+    return flows_from_root(call->op) && call->input.count && call->output.count &&
+           block_for(call, call->rank).data == call->output.base;
 }
 
 static coll_status open_output(struct packing *packing, enum packing_need need)
 {
     struct call *call = &packing->call;
-    coll_status status = COLL_OK;
-    bool adjoin = true;
-    const int64_t each =
-        call->reducer ? block_of_rank(&call->input, call->rank).bytes : call->bytes;
-    packing->unpacks = is_unfit(call, &call->output, each) || (call->reducer && call->aliased);
+    const int64_t each = call->reducer || is_irregular(call->op) ? call->output.each : call->bytes;
+    const coll_status status =
+        examine(call, &call->output, each, need, &packing->output, &packing->unpacks);
+    const bool discards = keeps_own_block(packing->given) &&
+                          (packing->unpacks || !are_plain(&call->input, call->bytes));
+    const bool moves = packing->unpacks || discards || (call->reducer && call->aliased);
+    packing->unpacks = moves && !discards;
     call->aliased &= !call->reducer;
-    if (!packing->unpacks && need == NEEDS_PLAIN_BYTES && call->output.bytes &&
-        !is_irregular(call->op))
-        status = find_starts(&call->output, &packing->output_starts, &adjoin);
-    packing->unpacks |= !adjoin;
-    return status == COLL_OK && packing->unpacks
-               ? move_to(&call->output, each, &packing->output, &packing->output_starts)
-               : status;
+    return status == COLL_OK && moves ? move_to(&call->output, each, &packing->output) : status;
 }
 
 static coll_status open_input(struct packing *packing, enum packing_need need)
 {
     struct call *call = &packing->call;
-    const struct blocks *given = &packing->given->input;
-    const int64_t each =
-        are_varied(&call->output) ? block_bytes(&call->output, call->rank) : call->bytes;
-    bool adjoin = true;
-    if (!is_unfit(call, given, each) && !call->aliased &&
-        !(call->in_place && need == NEEDS_PLAIN_BYTES))
-        return call->reducer && given->bytes
-                   ? find_starts(&call->input, &packing->input_starts, &adjoin)
-                   : COLL_OK;
+    const int64_t had = call->input.each;
+    const int64_t each = is_irregular(call->op)      ? had
+                         : are_varied(&call->output) ? block_bytes(&call->output, call->rank)
+                                                     : call->bytes;
+    bool unfit = false;
+    coll_status status = examine(call, &call->input, each, need, &packing->input, &unfit);
+    if (status != COLL_OK ||
+        !(unfit || call->aliased || (call->in_place && need == NEEDS_PLAIN_BYTES)))
+        return status;
     call->in_place = call->aliased = false;
-    const coll_status status = move_to(&call->input, each, &packing->input, &packing->input_starts);
-    if (status == COLL_OK && !are_varied(given) && given->each < each)
-        memset(call->input.base, 0, each * given->count);
-    return status == COLL_OK ? convert_traced(true, given, 0, &call->input) : status;
+    if ((status = move_to(&call->input, each, &packing->input)) != COLL_OK)
+        return status;
+    if (!are_varied(&call->input) && had < each && call->input.count)
+        memset(call->input.base, 0, each * call->input.count);
+    return convert(FROM_CALLER, &packing->given->input, packing->first, &call->input);
 }
 
-coll_status packing_open(struct packing *packing, const struct call *given, enum packing_need need)
+coll_status packing_open(struct packing *packing, const struct call *given, enum packing_need need,
+                         struct slice_range range)
 {
     struct call *call = &packing->call;
     packing->given = given;
+    packing->first = range.first;
     *call = *given;
-    coll_status status = open_output(packing, need);
+    coll_status status = range.width < INT64_MAX ? narrow(packing, range) : COLL_OK;
+    if (status == COLL_OK)
+        status = open_output(packing, need);
     if (status == COLL_OK)
         status = open_input(packing, need);
     if (has_one_buffer(call->op))
@@ -111,25 +159,25 @@ coll_status packing_open(struct packing *packing, const struct call *given, enum
 
 coll_status packing_close(struct packing *packing, coll_status status)
 {
-    const struct call *given = packing->given;
     if (packing->unpacks && (status == COLL_OK || error_detail() == DETAIL_TOO_SHORT)) {
         const coll_status unpacked =
-            convert_traced(false, &given->output, 0, &packing->call.output);
+            convert(TO_CALLER, &packing->given->output, packing->first, &packing->call.output);
         status = unpacked == COLL_OK ? status : unpacked;
     }
-    workspace_release(&packing->input);
-    workspace_release(&packing->output);
-    if (status != COLL_OK || !given->input.count || !given->output.count)
-        return status;
-    return mismatch_status((struct mismatch){given->rank,
-                                             block_of_rank(&given->input, given->rank).bytes,
-                                             block_of_rank(&given->output, given->rank).bytes});
+    workspace_release(&packing->input.room);
+    workspace_release(&packing->output.room);
+    return status == COLL_OK ? own_block_status(packing->given) : status;
+}
+
+static void free_side(struct packed_side *side)
+{
+    workspace_free(&side->room);
+    workspace_free(&side->starts);
+    workspace_free(&side->sizes);
 }
 
 void packing_destroy(struct packing *packing)
 {
-    workspace_free(&packing->input);
-    workspace_free(&packing->output);
-    workspace_free(&packing->input_starts);
-    workspace_free(&packing->output_starts);
+    free_side(&packing->input);
+    free_side(&packing->output);
 }

@@ -5,17 +5,31 @@
 #include "base/workspace.h"
 #include "op/call.h"
 
+/* The bytes first..first+width-1 of each block. */
+struct slice_range {
+    int64_t first, width;
+};
+
+#define WHOLE_CALL ((struct slice_range){0, INT64_MAX})
+
+struct packed_side {
+    struct workspace room, starts, sizes;
+};
+
 /* Zero is a valid initial state. Its memory is kept from call to call. */
 struct packing {
     const struct call *given;
+    int64_t first;
     struct call call; /* to run in its place */
     bool unpacks;
-    struct workspace input, output, input_starts, output_starts;
+    struct packed_side input, output;
 };
 
 enum packing_need {
-    /* Each block is one run of the size that all ranks know, equal blocks adjoin, and the sides do
-     * not overlap unless the call is in place. */
+    /* Each block is one run on the host, and the sides do not overlap unless the call is in place.
+     */
+    NEEDS_HOST_RUNS,
+    /* Each block is one run of the size that all ranks know, and equal blocks adjoin. */
     NEEDS_RUNS,
     /* Nor is it in place, and blocks whose sizes all ranks know adjoin and have `starts`. */
     NEEDS_PLAIN_BYTES
@@ -23,13 +37,16 @@ enum packing_need {
 
 /* `given` must last until the packing is closed. Its sides must be located if they may be on a
  * device. */
-coll_status packing_open(struct packing *packing, const struct call *given, enum packing_need need);
+coll_status packing_open(struct packing *packing, const struct call *given, enum packing_need need,
+                         struct slice_range range);
 /* Delivers the output, unless the call failed outright. Returns the call's status. */
 coll_status packing_close(struct packing *packing, coll_status status);
 void packing_destroy(struct packing *packing);
 
-/* blocks_convert, with a span in the trace. */
-coll_status convert_traced(bool packs, const struct blocks *side, int64_t first,
-                           const struct blocks *packed);
+/* Whether it has device memory that no path between devices will take. */
+static inline bool must_leave_device(const struct call *call, const struct blocks *side)
+{
+    return side->context && !operations[call->op].on_gpus;
+}
 
 #endif

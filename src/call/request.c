@@ -2,6 +2,7 @@
 
 #include "call/device/device.h"
 #include "call/run.h"
+#include "net/threads.h"
 #include "observe/trace.h"
 
 #include <stdlib.h>
@@ -9,13 +10,13 @@
 static coll_status prepare(coll_request *request, const struct decision *decision, int tag)
 {
     coll_comm *comm = request->comm;
-    const struct call *call = &request->call;
     request->task.claim = (struct claim){&comm->endpoint, tag, SHM_UNUSED};
     request->on_device = false;
     coll_status status = comm->gpu && decision ? device_prepare(request, decision) : COLL_OK;
     if (status != COLL_OK || request->on_device)
         return status;
-    status = execution_prepare(&request->host, comm, decision, call, tag, request->blocking);
+    status = host_job_prepare(&request->host, (struct call_setting){comm, tag, request->blocking},
+                              decision, &request->call);
     request->task.claim.shm = request->host.shm;
     return status;
 }
@@ -23,7 +24,7 @@ static coll_status prepare(coll_request *request, const struct decision *decisio
 static coll_status begin(struct task *task)
 {
     coll_request *request = (coll_request *)task;
-    return request->on_device ? COLL_OK : execution_begin(&request->host);
+    return request->on_device ? COLL_OK : host_job_begin(&request->host);
 }
 
 static coll_status advance(struct task *task, bool block, bool *complete)
@@ -31,7 +32,9 @@ static coll_status advance(struct task *task, bool block, bool *complete)
     coll_request *request = (coll_request *)task;
     const coll_status status = request->on_device
                                    ? device_advance(request->device, complete)
-                                   : execution_advance(&request->host, block, complete);
+                                   : host_job_advance(&request->host, block, complete);
+    task->progress =
+        request->on_device ? device_step(request->device) : host_job_progress(&request->host);
     if (request->observation.start && (*complete || status != COLL_OK))
         observation_end_request(&request->observation);
     return status;
@@ -40,8 +43,8 @@ static coll_status advance(struct task *task, bool block, bool *complete)
 static void destroy(coll_request *request)
 {
     device_job_free(request->device);
-    execution_destroy(&request->host);
-    coll_group_free(request->owned_group);
+    execution_destroy(&request->host.execution);
+    workspace_free(&request->arrays);
     free(request);
 }
 
@@ -69,6 +72,7 @@ coll_request *request_borrow(coll_comm *comm, const struct call *call)
         request->comm = comm;
         request->call = *call;
         request->blocking = true;
+        request->observation.start = 0;
     }
     return request;
 }
@@ -79,12 +83,6 @@ void request_give_back(coll_request *request)
         if (atomic_compare_exchange_strong(&idle_requests[i], &(coll_request *){NULL}, request))
             return;
     destroy(request);
-}
-
-/* Changes whenever a long call has got on, and so a new wait begins. */
-static int64_t progress_of(const coll_request *request)
-{
-    return request->on_device ? device_step(request->device) : request->host.executor.oldest;
 }
 
 coll_status request_run_blocking(coll_comm *comm, const struct decision *decision,
@@ -100,10 +98,10 @@ coll_status request_run_blocking(coll_comm *comm, const struct decision *decisio
     }
     bool complete = false;
     for (unsigned polls = 0; status == COLL_OK; polls++) {
-        const int64_t before = progress_of(request);
+        const int64_t before = request->task.progress;
         if ((status = advance(&request->task, wait_may_block(), &complete)) != COLL_OK || complete)
             break;
-        polls = progress_of(request) == before ? polls : 0;
+        polls = request->task.progress == before ? polls : 0;
         status = endpoint_idle(&comm->endpoint, polls);
     }
     /* What MPI has given up may still write to the request's memory. */
@@ -112,33 +110,67 @@ coll_status request_run_blocking(coll_comm *comm, const struct decision *decisio
     return status;
 }
 
+static void visit_layouts(const struct call *call, void (*visit)(const struct layout *))
+{
+    const struct blocks *sides[] = {&call->input, &call->output};
+    for (int s = 0; s < COUNT_OF(sides); s++) {
+        visit(sides[s]->layout);
+        for (int i = 0; sides[s]->layouts && i < sides[s]->count; i++)
+            visit(sides[s]->layouts[i]);
+    }
+}
+
+static void keep_arrays(struct blocks *side, struct block_arrays kept)
+{
+    const size_t bytes = side->count * sizeof(size_t);
+    if (side->bytes) {
+        side->bytes = memcpy(kept.bytes, side->bytes, bytes);
+        side->offsets = memcpy(kept.offsets, side->offsets, bytes);
+    }
+    if (side->layouts)
+        side->layouts = memcpy(kept.layouts, side->layouts, bytes);
+}
+
 coll_status request_create(coll_comm *comm, const struct call *call, coll_group *owned,
                            coll_request **made)
 {
-    const size_t array_bytes = call->ranks * sizeof(size_t);
-    const int arrays = 2 * ((call->input.bytes != NULL) + (call->output.bytes != NULL));
-    coll_request *request = *made = calloc(1, sizeof *request + arrays * array_bytes);
-    if (!request) {
+    const bool has_arrays = call->input.bytes || call->output.bytes;
+    coll_request *request = *made = request_borrow(comm, call);
+    if (!request || (has_arrays && workspace_reserve(&request->arrays,
+                                                     call_arrays_bytes(call->ranks)) != COLL_OK)) {
+        if (request)
+            request_give_back(request);
         coll_group_free(owned);
+        *made = NULL;
         return OUT_OF_MEMORY("a request");
     }
+    request->blocking = request->avoids_messages = false;
+    request->task.status = COLL_OK;
     request->task.claim.endpoint = &comm->endpoint;
     request->task.begin = begin;
     request->task.advance = advance;
-    request->comm = comm;
-    request->call = *call;
     if (call->reducer) {
         request->reducer = *call->reducer;
         request->call.reducer = &request->reducer;
     }
     request->owned_group = owned;
-    struct blocks *input = &request->call.input, *output = &request->call.output;
-    const size_t **given[] = {&input->bytes, &input->offsets, &output->bytes, &output->offsets};
-    for (int i = 0, kept = 0; i < COUNT_OF(given); i++)
-        if (*given[i])
-            *given[i] =
-                memcpy(request->arrays + (size_t)kept++ * call->ranks, *given[i], array_bytes);
+    if (has_arrays) {
+        keep_arrays(&request->call.output, arrays_of_side(request->arrays.data, call->ranks, 0));
+        keep_arrays(&request->call.input, arrays_of_side(request->arrays.data, call->ranks, 1));
+    }
+    visit_layouts(call, layout_retain);
     return COLL_OK;
+}
+
+/* A call with nothing to move must still take its turn, for those that come after it. */
+static coll_status call_for_help(coll_request *request, const struct decision *decision)
+{
+    const coll_comm *comm = request->comm;
+    const struct call *call = &request->call;
+    const bool calls_mpi =
+        decision && (needs_mpi(decision) || may_vote_on_gpus(comm, call->op, call->bytes));
+    request->task.bell = comm->endpoint.shm && !calls_mpi ? doorbell_of(comm->endpoint.shm) : NULL;
+    return request->task.bell ? helper_start(request->task.bell) : COLL_OK;
 }
 
 /* The decision is made at each start, where all ranks agree on what is forced. */
@@ -154,7 +186,10 @@ coll_status coll_start(coll_request *request)
     const struct decision *decision = NULL;
     if (comm->reporting)
         observation_begin_request(call->op);
-    coll_status status = call_decide(comm, call, false, &decision);
+    coll_status status = call_decide(
+        comm, call, request->avoids_messages ? FORM_WITHOUT_MESSAGES : FORM_REQUEST, &decision);
+    if (status == COLL_OK)
+        status = call_for_help(request, decision);
     if (status == COLL_OK)
         status = prepare(request, decision, call->group ? call->tag : lane_tag(lane));
     if (comm->reporting)
@@ -192,8 +227,14 @@ coll_status coll_wait(coll_request *request)
 
 void coll_request_free(coll_request *request)
 {
-    if (request && request->task.pending)
+    if (!request)
+        return;
+    if (request->task.pending)
         task_wait(&request->task);
-    if (request)
+    visit_layouts(&request->call, layout_release);
+    coll_group_free(request->owned_group);
+    if (request->task.status == COLL_OK)
+        request_give_back(request);
+    else
         destroy(request);
 }

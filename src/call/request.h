@@ -2,7 +2,7 @@
 #ifndef COLL_CALL_REQUEST_H
 #define COLL_CALL_REQUEST_H
 
-#include "call/execution.h"
+#include "call/host_job.h"
 #include "observe/observation.h"
 
 #include <coll/request.h>
@@ -14,15 +14,16 @@ struct coll_request {
     coll_comm *comm;
     struct call call;
     coll_reducer reducer; /* the call's, unless it is blocking */
-    bool blocking, on_device;
-    struct execution host;
+    bool blocking, avoids_messages, on_device;
+    struct host_job host;
     struct device_job *device; /* made by the first call that needs it */
     struct observation observation;
     coll_group *owned_group;
-    size_t arrays[];
+    struct workspace arrays; /* the call's, unless it is blocking */
 };
 
-/* Makes a request with its own copy of the call's arrays. It frees `owned`, as does a failure. */
+/* Makes a request with its own copy of the call's arrays, and a hold on its layouts. It frees
+ * `owned`, as does a failure. */
 coll_status request_create(coll_comm *comm, const struct call *call, coll_group *owned,
                            coll_request **made);
 

@@ -29,7 +29,9 @@ coll_status call_execute(coll_comm *comm, const struct decision *decision, const
         return COLL_OK;
     const enum node_path path = node_path_of(decision);
     coll_status status = COLL_OK;
-    if (path && !shm_needs_packing(call) && !tasks_are_pending() && !may_involve_gpus(comm, call)) {
+    if (path && !always_needs_packing(call) && !tasks_are_pending() &&
+        !(call->reducer && is_long_call(call->op, call->ranks, call->bytes)) &&
+        !may_involve_gpus(comm, call)) {
         struct shm_transfer transfer;
         shm_start(&transfer, comm->endpoint.shm, call, path, lent_from(&decision->routing));
         status = endpoint_finish_transfer(&comm->endpoint, &transfer);
@@ -46,7 +48,7 @@ coll_status call_run(coll_comm *comm, const struct call *call)
     const struct decision *decision = NULL;
     if (comm->reporting)
         observation_begin(call->op);
-    coll_status status = call_decide(comm, call, true, &decision);
+    coll_status status = call_decide(comm, call, FORM_BLOCKING, &decision);
     if (status == COLL_OK)
         status = call_execute(comm, decision, call);
     return comm->reporting ? observation_end(status) : status;

@@ -7,9 +7,15 @@
 #include "gpu/memory.h"
 #include "shm/small.h"
 
+/* The decision alone. Only for a blocking call may that change the next. */
+const struct decision *call_choose(coll_comm *comm, const struct call *call, bool blocking);
+
+/* How a call is made. A request of the preload never sends messages of coll's own. */
+enum call_form { FORM_BLOCKING, FORM_REQUEST, FORM_WITHOUT_MESSAGES };
+
 /* Sets *decision, or makes it NULL if the call has nothing to move. A blocking call is first
  * checked, if that is asked for. */
-coll_status call_decide(coll_comm *comm, const struct call *call, bool blocking,
+coll_status call_decide(coll_comm *comm, const struct call *call, enum call_form form,
                         const struct decision **decision);
 /* Runs a blocking call to its end. */
 coll_status call_execute(coll_comm *comm, const struct decision *decision, const struct call *call);
@@ -18,7 +24,8 @@ coll_status call_run(coll_comm *comm, const struct call *call);
 
 static inline bool may_vote_on_gpus(const coll_comm *comm, coll_op op, int64_t bytes)
 {
-    return comm->gpu && !reduces(op) && (bytes >= comm->least_voted_block || is_irregular(op));
+    return comm->gpu && operations[op].on_gpus &&
+           (bytes >= comm->least_voted_block || is_irregular(op));
 }
 
 /* Takes over from shm_run_small. */
@@ -33,13 +40,12 @@ static ALWAYS_INLINE bool call_run_fast(coll_comm *comm, coll_op op, const void 
                                         void *output, int64_t bytes, const coll_reducer *reducer,
                                         int root, coll_status *status)
 {
-    if (bytes <= 0 || (reduces(op) && !reducer) || comm->checks_calls || comm->comparison.seed ||
-        tasks_are_pending() ||
+    if (bytes <= 0 || (reduces(op) && (!reducer || is_long_call(op, comm->size, bytes))) ||
+        comm->checks_calls || comm->comparison.seed || tasks_are_pending() ||
         (comm->gpu &&
          (may_vote_on_gpus(comm, op, bytes) || gpu_may_hold(input) || gpu_may_hold(output))))
         return false;
-    if (comm->endpoint.shm && has_buffers(op) &&
-        (!has_root(op) || (root == comm->rank) == has_one_buffer(op)))
+    if (comm->endpoint.shm && has_buffers(op) && sends_to_others(op, root == comm->rank))
         shm_prefetch_slot(comm->endpoint.shm);
     const struct decision *decision =
         selector_choose_for(comm->selector, op, bytes, reduces(op) ? reducer : NULL);
@@ -47,7 +53,9 @@ static ALWAYS_INLINE bool call_run_fast(coll_comm *comm, coll_op op, const void 
         reduces(op) && !decision->choice.algorithm ? PATH_NONE : decision->choice.algorithm->path;
     if (!path || !comm->endpoint.shm)
         return false;
-    call_record(comm, op, has_buffers(op) ? bytes * blocks_in_call(op, comm->size) : 0, decision);
+    call_record(comm, op,
+                has_buffers(op) ? bytes * blocks_at_rank(op, comm->size, root == comm->rank) : 0,
+                root, decision);
     const enum small_outcome outcome =
         !has_buffers(op)
             ? shm_run_small_barrier(comm->endpoint.shm, endpoint_spins(&comm->endpoint))

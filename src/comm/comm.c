@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "net/mpi_util.h"
-#include "net/progress.h"
+#include "net/threads.h"
 
 #include <stdlib.h>
 
@@ -16,7 +16,8 @@ coll_status check_runs_without_mpi(const coll_comm *comm, coll_op op)
 {
     const struct comm_shape *shape = &comm->selector->shape;
     const bool needs_messages = operations[op].beyond_mpi;
-    if (endpoint_has_mpi(&comm->endpoint) || (shape->shared_only && !needs_messages))
+    if (endpoint_has_mpi(&comm->endpoint) ||
+        (shape->shared && shape->nodes == 1 && !needs_messages))
         return COLL_OK;
     return FAIL(COLL_ERR_UNSUPPORTED, "the communicator has no MPI, which this %s needs%s",
                 coll_op_name(op),

@@ -36,6 +36,7 @@ struct coll_comm {
     int64_t least_voted_block; /* a call of smaller blocks has no vote on GPUs */
     struct endpoint endpoint;
 
+    atomic_int holders;      /* the preload's requests */
     uint64_t serial;         /* no other communicator of the process has had it */
     struct selector *shared; /* the process's, to which a pending plan may still refer */
     void (*release_calls)(const coll_comm *comm); /* frees what its blocking calls have kept */
@@ -44,13 +45,19 @@ struct coll_comm {
     int64_t calls_unconnected;
     int latest_lane;
     bool odd_nbx[LANES]; /* which tag the lane's next NBX takes */
-    struct forecast forecast;
+    struct forecast forecasts[3];
     struct comparison comparison;
     struct group_decision *group_decisions;
     coll_group *latest_group;
     struct workspace arrays; /* for what must be done before or beside a call */
     struct workspace blocks; /* the sizes and offsets of the call that the API is describing */
 };
+
+/* Traffic to a root, from one, and among all ranks has little in common. */
+static inline struct forecast *forecast_of(coll_comm *comm, coll_op op)
+{
+    return &comm->forecasts[flows_to_root(op) + 2 * flows_from_root(op)];
+}
 
 coll_status check_comm(const coll_comm *comm);
 

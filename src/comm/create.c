@@ -278,6 +278,38 @@ void comm_finish(coll_comm *comm, int64_t start)
         trace_end(start, SPAN_CALL, "set-up", 0);
 }
 
+static coll_status create(MPI_Comm mpi, bool is_private, coll_comm **made)
+{
+    const int64_t start = start_observing_mpi(mpi);
+    const struct bootstrap ranks = mpi_bootstrap(&mpi);
+    MPI_Comm private = MPI_COMM_NULL;
+    coll_comm *comm = NULL;
+    coll_status status = is_private ? create_private_comm(mpi, &private) : COLL_OK;
+    if (status == COLL_OK)
+        status = comm_allocate(ranks.rank, ranks.size, &comm);
+    if (comm)
+        comm_use_mpi(comm, is_private ? private : mpi, is_private);
+    else
+        free_private_comm(&private);
+    if ((status = bootstrap_share_failure(&ranks, status)) == COLL_OK && comm)
+        status = bootstrap_share_failure(&comm->ranks, comm_join(comm, &(unsigned){0}));
+    if (status == COLL_OK)
+        comm_finish(*made = comm, start);
+    else
+        coll_comm_free(comm);
+    return status;
+}
+
+coll_status comm_create_on(MPI_Comm mpi, coll_comm **made)
+{
+    return create(mpi, false, made);
+}
+
+coll_status comm_create_private(MPI_Comm mpi, coll_comm **made)
+{
+    return create(mpi, true, made);
+}
+
 /* After a failure it tries again ever more rarely. */
 bool comm_connect(coll_comm *comm)
 {

@@ -11,7 +11,8 @@ enum {
     SAYS_ENABLED = 2,
     SAYS_UNREADABLE = 4,
     SAYS_EAGER = 8, /* set-up is not to wait for a second call */
-    SAYS_CUDA_LOADED = 16
+    SAYS_CUDA_LOADED = 16,
+    SAYS_FOREIGN_WAITS = 32
 };
 
 /* Applies this process's settings for the report and the trace, the first time. Returns the time if
@@ -28,6 +29,10 @@ void comm_use_mpi(coll_comm *comm, MPI_Comm mpi, bool is_private);
 coll_status comm_join(coll_comm *comm, unsigned *said);
 /* Collective, once all ranks have joined. `start` is from start_observing. */
 void comm_finish(coll_comm *comm, int64_t start);
+
+/* Collective. All the steps, on the MPI's communicator itself, or on a private one of its ranks. */
+coll_status comm_create_on(MPI_Comm mpi, coll_comm **made);
+coll_status comm_create_private(MPI_Comm mpi, coll_comm **made);
 
 /* Collective, for a communicator that is not connected. Returns whether it has messages now. */
 bool comm_connect(coll_comm *comm);

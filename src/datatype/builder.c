@@ -22,10 +22,33 @@ static struct stored_layout *allocate(struct layout_store *store, int64_t words)
     return made;
 }
 
-void layout_store_clear(struct layout_store *store)
+struct layout_store *layout_store_create(void)
 {
+    struct layout_store *store = calloc(1, sizeof *store);
+    if (store)
+        atomic_init(&store->references, 1);
+    return store;
+}
+
+void layout_store_release(struct layout_store *store)
+{
+    if (!store || --store->references > 0)
+        return;
     for (struct stored_layout *first; (first = store->first); free(first))
         store->first = first->next;
+    free(store);
+}
+
+void layout_retain(const struct layout *layout)
+{
+    if (layout)
+        layout->store->references++;
+}
+
+void layout_release(const struct layout *layout)
+{
+    if (layout)
+        layout_store_release(layout->store);
 }
 
 static struct part part_of(const struct layout *layout, int64_t index)
@@ -94,9 +117,12 @@ const struct layout *builder_finish(struct builder *builder)
         int64_t *offsets = made->arrays, *starts = offsets + parts;
         const struct layout **inner = (void *)(starts + parts + 1);
         struct layout *layout = &made->layout;
-        *layout = (struct layout){
-            .parts = parts, .run = builder->parts[0].bytes, .offsets = offsets, .starts = starts};
-        starts[0] = 0;
+        *layout = (struct layout){.parts = parts,
+                                  .run = builder->parts[0].bytes,
+                                  .offsets = offsets,
+                                  .starts = starts,
+                                  .store = builder->store};
+        int64_t runs = starts[0] = 0;
         for (int64_t i = 0; i < parts; i++) {
             const struct part part = builder->parts[i];
             offsets[i] = part.offset;
@@ -105,8 +131,18 @@ const struct layout *builder_finish(struct builder *builder)
                 layout->inner = inner;
             if (part.inner || part.bytes != layout->run)
                 layout->run = 0;
+            runs += ceil_div(part.bytes, min64(part.bytes, mean_run(part.inner)));
         }
+        layout->mean_run = layout->size / max64(runs, 1);
     }
     free(builder->parts);
     return made ? &made->layout : NULL;
+}
+
+const struct layout *layout_repeated(struct layout_store *store, const struct layout *element,
+                                     int64_t count, int64_t stride)
+{
+    struct builder builder = {.store = store};
+    builder_add_elements(&builder, 0, element, count, stride);
+    return builder_finish(&builder);
 }

@@ -5,6 +5,7 @@
 
 #include "datatype/layout.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 struct part {
@@ -12,13 +13,17 @@ struct part {
     const struct layout *inner;
 };
 
-/* The layouts of one type, which refer to each other. Zero is an empty one. */
+/* The layouts of one type, which refer to each other. */
 struct layout_store {
+    atomic_long references;
     struct stored_layout *first;
     bool out_of_memory; /* since when every result is meaningless, but safe to go on with */
 };
 
-void layout_store_clear(struct layout_store *store);
+/* NULL if memory ran out. The caller has the one reference. */
+struct layout_store *layout_store_create(void);
+/* Accepts NULL. */
+void layout_store_release(struct layout_store *store);
 
 /* Begins as {store}. */
 struct builder {
@@ -34,5 +39,8 @@ struct part repeat_element(struct layout_store *store, const struct layout *elem
 void builder_add_elements(struct builder *builder, int64_t offset, const struct layout *element,
                           int64_t count, int64_t stride);
 const struct layout *builder_finish(struct builder *builder);
+/* `count` elements that lie `stride` apart, as one. */
+const struct layout *layout_repeated(struct layout_store *store, const struct layout *element,
+                                     int64_t count, int64_t stride);
 
 #endif

@@ -3,12 +3,13 @@
 #include "base/arith.h"
 
 /* What is done with each run. A direction is a constant in the loops that copy. */
-enum action { PACK, UNPACK, VISIT };
+enum action { PACK, UNPACK, MIRROR, VISIT };
 
 struct walk {
     enum action action;
     unsigned char *packed;
     int64_t done;
+    int64_t distance; /* from a run to its mirror image */
     run_visitor *visit;
     void *context;
 };
@@ -19,9 +20,17 @@ int64_t layout_first_offset(const struct layout *layout)
                   : 0;
 }
 
-static ALWAYS_INLINE void move(enum action action, void *run, void *packed, int64_t bytes)
+/* Where runs go to or come from: `place` bytes into `packed`, or else `distance` from each. */
+struct other_end {
+    enum action action;
+    unsigned char *packed;
+    int64_t distance;
+};
+
+static ALWAYS_INLINE void move(struct other_end other, void *run, int64_t place, int64_t bytes)
 {
-    void *to = action == PACK ? packed : run, *from = action == PACK ? run : packed;
+    void *end = other.action == MIRROR ? shifted(run, other.distance) : other.packed + place;
+    void *to = other.action == UNPACK ? run : end, *from = other.action == UNPACK ? end : run;
     if (__builtin_constant_p(bytes) || bytes > LONGEST_SHORT_COPY)
         memcpy(to, from, bytes);
     else
@@ -34,43 +43,60 @@ struct runs {
     int64_t repeats, first, end;
 };
 
-static ALWAYS_INLINE void move_equal_runs(enum action action, const struct layout *layout,
-                                          struct runs runs, unsigned char *packed, int64_t bytes)
+static ALWAYS_INLINE void move_equal_runs(struct other_end other, const struct layout *layout,
+                                          struct runs runs, int64_t bytes)
 {
     const int64_t *offsets = layout->offsets, stride = layout->stride;
     if (runs.end - runs.first == 1) {
         unsigned char *run = shifted(runs.base, offsets[runs.first]);
 #pragma GCC unroll 4
         for (int64_t i = 0; i < runs.repeats; i++)
-            move(action, shifted(run, i * stride), packed + i * bytes, bytes);
+            move(other, shifted(run, i * stride), i * bytes, bytes);
         return;
     }
-    for (int64_t i = 0; i < runs.repeats; i++)
+    for (int64_t i = 0, place = 0; i < runs.repeats; i++)
 #pragma GCC unroll 4
-        for (int64_t part = runs.first; part < runs.end; part++, packed += bytes)
-            move(action, shifted(runs.base, i * stride + offsets[part]), packed, bytes);
+        for (int64_t part = runs.first; part < runs.end; part++, place += bytes)
+            move(other, shifted(runs.base, i * stride + offsets[part]), place, bytes);
+}
+
+/* Part by part within a batch that stays in the first cache, so that the choice of instructions for
+ * a run's length is the same from one run to the next. */
+static ALWAYS_INLINE void move_mixed_runs(struct other_end other, const struct layout *layout,
+                                          struct runs runs)
+{
+    enum { BATCH = 32 };
+    const int64_t *offsets = layout->offsets, *starts = layout->starts, stride = layout->stride;
+    const int64_t size = layout->size, origin = starts[runs.first];
+    const int64_t batch = size <= 4 * LONGEST_SHORT_COPY && stride >= size ? BATCH : 1;
+    for (int64_t first = 0; first < runs.repeats; first += batch)
+        for (int64_t part = runs.first; part < runs.end; part++) {
+            const int64_t start = starts[part] - origin, bytes = starts[part + 1] - starts[part];
+            const int64_t offset = offsets[part], end = min64(first + batch, runs.repeats);
+            for (int64_t i = first; i < end; i++)
+                move(other, shifted(runs.base, i * stride + offset), i * size + start, bytes);
+        }
 }
 
 /* A call of memcpy would take several times as long as moving one number does. */
-static ALWAYS_INLINE void move_runs(enum action action, const struct layout *layout,
-                                    struct runs runs, unsigned char *packed)
+static ALWAYS_INLINE void move_runs(struct other_end other, const struct layout *layout,
+                                    struct runs runs)
 {
-    const int64_t *offsets = layout->offsets, *starts = layout->starts, stride = layout->stride;
     if (layout->run == sizeof(float))
-        move_equal_runs(action, layout, runs, packed, sizeof(float));
+        move_equal_runs(other, layout, runs, sizeof(float));
     else if (layout->run == sizeof(double))
-        move_equal_runs(action, layout, runs, packed, sizeof(double));
+        move_equal_runs(other, layout, runs, sizeof(double));
     else if (layout->run == 2 * sizeof(double))
-        move_equal_runs(action, layout, runs, packed, 2 * sizeof(double));
+        move_equal_runs(other, layout, runs, 2 * sizeof(double));
     else if (layout->run)
-        move_equal_runs(action, layout, runs, packed, layout->run);
+        move_equal_runs(other, layout, runs, layout->run);
     else
-        for (int64_t i = 0; i < runs.repeats; i++)
-            for (int64_t part = runs.first; part < runs.end; part++) {
-                const int64_t bytes = starts[part + 1] - starts[part];
-                move(action, shifted(runs.base, i * stride + offsets[part]), packed, bytes);
-                packed += bytes;
-            }
+        move_mixed_runs(other, layout, runs);
+}
+
+static struct other_end other_end_of(const struct walk *walk, enum action action)
+{
+    return (struct other_end){action, shifted(walk->packed, walk->done), walk->distance};
 }
 
 /* Returns how many bytes that was. */
@@ -78,9 +104,11 @@ static int64_t walk_runs(struct walk *walk, const struct layout *layout, struct 
 {
     const int64_t bytes = runs.repeats * (layout->starts[runs.end] - layout->starts[runs.first]);
     if (walk->action == PACK)
-        move_runs(PACK, layout, runs, walk->packed + walk->done);
+        move_runs(other_end_of(walk, PACK), layout, runs);
+    else if (walk->action == UNPACK)
+        move_runs(other_end_of(walk, UNPACK), layout, runs);
     else
-        move_runs(UNPACK, layout, runs, walk->packed + walk->done);
+        move_runs(other_end_of(walk, MIRROR), layout, runs);
     walk->done += bytes;
     return bytes;
 }
@@ -133,7 +161,7 @@ static void walk_range(struct walk *walk, const struct layout *layout, const voi
         if (walk->action == VISIT)
             walk->visit(walk->context, shifted(base, first), walk->done, bytes);
         else
-            move(walk->action, shifted(base, first), walk->packed + walk->done, bytes);
+            move(other_end_of(walk, walk->action), shifted(base, first), 0, bytes);
         walk->done += bytes;
         return;
     }
@@ -172,15 +200,36 @@ void layout_visit(const struct layout *layout, const void *base, int64_t first, 
                bytes);
 }
 
-/* Between two layouts the bytes pass through a piece that stays in the first cache. */
+/* The side of a copy that is not the one whose runs are visited. */
+struct counterpart {
+    enum action action;
+    const struct layout *layout;
+    const void *base;
+};
+
+static void copy_run(void *context, void *run, int64_t place, int64_t bytes)
+{
+    const struct counterpart *other = context;
+    walk_range(&(struct walk){other->action, .packed = run}, other->layout, other->base, place,
+               bytes);
+}
+
+/* A layout with long runs serves as the other's packed bytes, run by run. Between two different
+ * ones with short runs, it is faster to keep the loops of each, and a piece in the first cache. */
 void layout_copy(const struct layout *to_layout, void *to, const struct layout *from_layout,
                  const void *from, int64_t bytes)
 {
+    enum { LONG_RUN = 512 };
     unsigned char piece[8 * KIB];
-    if (!to_layout)
-        layout_gather(from_layout, from, 0, to, bytes);
-    else if (!from_layout)
-        layout_scatter(to_layout, to, 0, from, bytes);
+    if (to_layout == from_layout)
+        walk_range(&(struct walk){MIRROR, .distance = (int64_t)((uintptr_t)to - (uintptr_t)from)},
+                   from_layout, from, 0, bytes);
+    else if (mean_run(to_layout) >= max64(LONG_RUN, mean_run(from_layout)))
+        layout_visit(to_layout, to, 0, bytes, copy_run,
+                     &(struct counterpart){PACK, from_layout, from});
+    else if (mean_run(from_layout) >= LONG_RUN)
+        layout_visit(from_layout, from, 0, bytes, copy_run,
+                     &(struct counterpart){UNPACK, to_layout, to});
     else
         for (int64_t done = 0, now = 0; (now = min64(bytes - done, sizeof piece)); done += now) {
             layout_gather(from_layout, from, done, piece, now);

@@ -14,7 +14,18 @@ struct layout {
     const int64_t *offsets;            /* of each part */
     const int64_t *starts;             /* of each part among the packed bytes, and then `size` */
     const struct layout *const *inner; /* by part, or NULL if all are runs */
+    int64_t mean_run;
+    struct layout_store *store; /* that owns it */
 };
+
+static inline int64_t mean_run(const struct layout *layout)
+{
+    return layout ? layout->mean_run : INT64_MAX;
+}
+
+/* Keeps a layout alive until it is released. Both accept NULL, and are thread safe. */
+void layout_retain(const struct layout *layout);
+void layout_release(const struct layout *layout);
 
 /* The offset of the first packed byte. */
 int64_t layout_first_offset(const struct layout *layout);
@@ -43,6 +54,7 @@ static inline void layout_unpack(const struct layout *layout, void *base, int64_
         copy_any((char *)base + first, packed, bytes);
 }
 
+/* The first `bytes` of one layout, to another. */
 void layout_copy(const struct layout *to_layout, void *to, const struct layout *from_layout,
                  const void *from, int64_t bytes);
 

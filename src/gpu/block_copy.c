@@ -35,11 +35,12 @@ static coll_status copy_on_device(const struct copier *copier, enum direction wa
                                side->is_absolute, .distance = distance};
     for (int i = 0; i < side->count && copy.batch.status == COLL_OK; i++) {
         const struct block block = block_at(side, i);
-        const struct block other = packed ? block_at(packed, i) : (struct block){NULL, block.bytes};
+        const struct block other =
+            packed ? block_at(packed, i) : (struct block){.bytes = block.bytes};
         const int64_t bytes = min64(block.bytes - first, other.bytes);
         copy.packed = other.data;
         if (bytes > 0)
-            layout_visit(side->layout, block.data, first, bytes, add_run, &copy);
+            layout_visit(block.layout, block.data, first, bytes, add_run, &copy);
     }
     const coll_status status = batch_end(&copy.batch);
     return status == COLL_OK ? copier_wait(copier) : status;
@@ -60,9 +61,9 @@ coll_status blocks_convert(enum direction way, const struct blocks *side, int64_
         const struct block block = block_at(side, i), other = block_at(packed, i);
         const int64_t bytes = min64(block.bytes - first, other.bytes);
         if (bytes > 0 && way == FROM_CALLER)
-            layout_pack(side->layout, block.data, first, other.data, bytes);
+            layout_pack(block.layout, block.data, first, other.data, bytes);
         else if (bytes > 0)
-            layout_unpack(side->layout, block.data, first, other.data, bytes);
+            layout_unpack(block.layout, block.data, first, other.data, bytes);
     }
     return COLL_OK;
 }

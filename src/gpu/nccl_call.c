@@ -116,7 +116,7 @@ static struct block block_of(const struct nccl_call *call, struct region region)
     unsigned char *base = region.buffer == BUFFER_INPUT    ? input_of(call)
                           : region.buffer == BUFFER_OUTPUT ? output_of(call->transfer)
                                                            : call->scratch;
-    return (struct block){base + region.offset, region.bytes};
+    return (struct block){base + region.offset, region.bytes, NULL};
 }
 
 static coll_status post_messages(const struct nccl_call *call)

@@ -61,7 +61,13 @@ void endpoint_probe_on_schedule(struct endpoint *endpoint)
         endpoint_drive_mpi(endpoint);
 }
 
-coll_status endpoint_idle(const struct endpoint *endpoint, unsigned polls)
+void endpoint_wake_peers(const struct endpoint *endpoint)
+{
+    if (endpoint->shm)
+        doorbell_ring_stalled(endpoint->shm);
+}
+
+bool endpoint_pause(const struct endpoint *endpoint, unsigned polls)
 {
     if (trace_is_on())
         trace_idle();
@@ -70,15 +76,21 @@ coll_status endpoint_idle(const struct endpoint *endpoint, unsigned polls)
     if (tasks_are_pending())
         progress_poll();
     if (COLL_SIMULATED)
-        return COLL_OK;
+        return false;
     const bool yielding = endpoint->oversubscribed || polls >= POLLS_BEFORE_YIELD;
     const bool probing = (polls + 1) % (yielding ? YIELDS_PER_PROGRESS : POLLS_PER_PROGRESS) == 0;
-    const coll_status status = probing ? endpoint_drive_mpi(endpoint) : COLL_OK;
+    if (probing)
+        endpoint_wake_peers(endpoint);
     if (yielding)
         sched_yield();
     else
         cpu_relax();
-    return status;
+    return probing;
+}
+
+coll_status endpoint_idle(const struct endpoint *endpoint, unsigned polls)
+{
+    return endpoint_pause(endpoint, polls) ? endpoint_drive_mpi(endpoint) : COLL_OK;
 }
 
 bool endpoint_advance_transfer(const struct endpoint *endpoint, struct shm_transfer *transfer)

@@ -193,6 +193,9 @@ static struct call node_call_of(const struct executor *executor, const struct st
         return plain_call(COLL_OP_BCAST, slot, size, slot_of[step->peer], to, to,
                           bytes_to_move(executor, step->to.bytes, 1));
     const unsigned char *from = address_of(executor, step->from);
+    if (step->kind == STEP_NODE_ROOTED)
+        return plain_call(step->op, slot, size, slot_of[step->peer], from, to,
+                          (flows_to_root(step->op) ? step->from : step->to).bytes);
     if (step->kind == STEP_NODE_ALLTOALL)
         return plain_call(COLL_OP_ALLTOALL, slot, size, 0, from, to, step->to.bytes);
     struct call call = plain_call(problem->op, slot, size, 0, from, to, problem->bytes);

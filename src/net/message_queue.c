@@ -16,6 +16,7 @@ void queue_begin(struct message_queue *queue, const struct endpoint *endpoint, i
     queue->sends.count = queue->sends.posted = queue->sends.completed = 0;
     queue->receives.count = queue->receives.posted = queue->receives.completed = 0;
     queue->status = COLL_OK;
+    queue->was_truncated = false;
 }
 
 bool queue_check(struct message_queue *queue, coll_status status)
@@ -99,7 +100,11 @@ static bool complete_oldest(struct message_queue *queue, struct message_list *li
         return false;
     struct queued_message *oldest = &list->message[list->completed];
     bool over = false;
-    const coll_status status = request_advance(&oldest->request, block, &over);
+    coll_status status = request_advance_with(&oldest->request, block, &over, &oldest->status);
+    if (status != COLL_OK && error_detail() == DETAIL_TOO_LONG) {
+        over = queue->was_truncated = true;
+        status = PMPI_Status_set_elements(&oldest->status, MPI_BYTE, 0) ? status : COLL_OK;
+    }
     list->completed += over || status != COLL_OK;
     if (!over)
         watchdog_note(queue->endpoint->mpi, oldest->peer);
@@ -124,6 +129,13 @@ bool queue_has_received(struct message_queue *queue, size_t count, bool block)
         if (!complete_oldest(queue, &queue->receives, block))
             return false;
     return queue->status == COLL_OK;
+}
+
+int queue_received_bytes(const struct message_queue *queue, size_t index)
+{
+    int bytes = 0;
+    PMPI_Get_count(&queue->receives.message[index].status, MPI_BYTE, &bytes);
+    return bytes;
 }
 
 bool queue_is_over(struct message_queue *queue, bool block)

@@ -16,6 +16,7 @@ struct queued_message {
     int bytes, peer, tag;
     bool synchronous;
     MPI_Request request;
+    MPI_Status status;
 };
 
 struct message_list {
@@ -31,6 +32,7 @@ struct message_queue {
     unsigned calls;
     struct message_list sends, receives;
     coll_status status;
+    bool was_truncated; /* which stops nothing, so that no other rank is left waiting */
 };
 
 /* All earlier messages must be complete. */
@@ -50,6 +52,8 @@ void queue_receive_chunks(struct message_queue *queue, int peer, int first_tag, 
 bool queue_has_posted(struct message_queue *queue, size_t count, bool block);
 bool queue_has_sent(struct message_queue *queue, size_t count, bool block);
 bool queue_has_received(struct message_queue *queue, size_t count, bool block);
+/* Of a receive that is complete. */
+int queue_received_bytes(const struct message_queue *queue, size_t index);
 bool queue_is_over(struct message_queue *queue, bool block);
 /* Waits in MPI until the oldest send in flight, or `other`, is complete. Returns whether it was
  * `other`, which `about` then describes. */

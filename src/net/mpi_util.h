@@ -19,15 +19,20 @@ static inline coll_status from_mpi(int error)
 }
 
 /* Tests an MPI request, or with `block` waits for it. */
-static inline coll_status request_advance(MPI_Request *request, bool block, bool *complete)
+static inline coll_status request_advance_with(MPI_Request *request, bool block, bool *complete,
+                                               MPI_Status *status)
 {
     int over = 1;
     if (COLL_SIMULATED && block && trace_is_on())
         trace_idle();
-    const int error = block ? PMPI_Wait(request, MPI_STATUS_IGNORE)
-                            : PMPI_Test(request, &over, MPI_STATUS_IGNORE);
+    const int error = block ? PMPI_Wait(request, status) : PMPI_Test(request, &over, status);
     *complete = over;
     return from_mpi(error);
+}
+
+static inline coll_status request_advance(MPI_Request *request, bool block, bool *complete)
+{
+    return request_advance_with(request, block, complete, MPI_STATUS_IGNORE);
 }
 
 /* Any number of bytes as a count and a type whose extent is their number. */

@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdio.h>
 
 atomic_int pending_task_count;
@@ -17,8 +16,14 @@ static pthread_cond_t proxy_needed = PTHREAD_COND_INITIALIZER;
 /* A mutex is not fair, so pollers stand back while a thread is blocked on it. */
 static atomic_int blocked_threads;
 
+static atomic_bool is_served, helper_has_lock;
+static struct doorbell *bell;
+static int helped_tasks;
+
 static void lock_tasks(void)
 {
+    if (pthread_mutex_trylock(&tasks_lock) == 0)
+        return;
     blocked_threads++;
     pthread_mutex_lock(&tasks_lock);
     blocked_threads--;
@@ -58,6 +63,14 @@ static void leave_queue(const struct turn *turn)
         make_ready(turn->successor);
 }
 
+/* Under the lock. */
+static void count_pending(int change)
+{
+    atomic_store_explicit(&pending_task_count,
+                          atomic_load_explicit(&pending_task_count, memory_order_relaxed) + change,
+                          memory_order_release);
+}
+
 /* Returns whether the task is over. */
 static bool advance(struct task *task, bool block)
 {
@@ -70,18 +83,28 @@ static bool advance(struct task *task, bool block)
     bool complete = false;
     if (task->status == COLL_OK)
         task->status = task->advance(task, block, &complete);
-    if (task->status != COLL_OK)
+    if (task->status != COLL_OK) {
         snprintf(task->cause, sizeof task->cause, "%s", coll_last_error());
+        task->detail = error_detail();
+    }
     return complete || task->status != COLL_OK;
 }
 
-static void advance_from(struct task **link, bool block)
+enum driver { POLLING, BLOCKING_IN_MPI, WITHOUT_MPI };
+
+/* Returns whether any task has got on. */
+static bool advance_from(struct task **link, enum driver driver)
 {
+    bool has_got_on = false;
     for (struct task *task; (task = *link);) {
-        if (!advance(task, block)) {
+        const int64_t before = task->progress;
+        if ((driver == WITHOUT_MPI && !task->bell) || !advance(task, driver == BLOCKING_IN_MPI)) {
+            has_got_on |= task->progress != before;
             link = &task->next;
             continue;
         }
+        has_got_on = true;
+        helped_tasks -= task->bell != NULL;
         leave_queue(&task->tag_turn);
         if (task->claim.shm == SHM_MANY_STEPS)
             leave_queue(&task->shm_turn);
@@ -89,31 +112,44 @@ static void advance_from(struct task **link, bool block)
             end_of_tasks = link;
         task->claim.endpoint->tasks--;
         task->claim.endpoint->shm_tasks -= task->claim.shm != SHM_UNUSED;
-        pending_task_count--;
-        task->pending = false; /* its owner may now free it */
+        count_pending(-1);
+        /* Its owner may now free it. */
+        atomic_store_explicit(&task->pending, false, memory_order_release);
     }
+    if (bell)
+        doorbell_beat(bell, helped_tasks > 0);
+    return has_got_on;
 }
 
+/* The helper shares this thread's core, and may have lost it while it had the lock. */
 void progress_poll(void)
 {
-    if (blocked_threads > 0 || pthread_mutex_trylock(&tasks_lock) != 0)
+    if (blocked_threads > 0 || pthread_mutex_trylock(&tasks_lock) != 0) {
+        if (helper_has_lock)
+            sched_yield();
         return;
-    advance_from(&tasks, false);
+    }
+    advance_from(&tasks, POLLING);
     pthread_mutex_unlock(&tasks_lock);
 }
 
-static struct {
-    pthread_mutex_t lock; /* over starting and stopping */
-    pthread_t thread;
-    atomic_int users;
-} proxy = {.lock = PTHREAD_MUTEX_INITIALIZER};
+bool progress_help(void)
+{
+    if (blocked_threads > 0 || pthread_mutex_trylock(&tasks_lock) != 0)
+        return false;
+    helper_has_lock = true;
+    const bool has_got_on = advance_from(&tasks, WITHOUT_MPI);
+    helper_has_lock = false;
+    pthread_mutex_unlock(&tasks_lock);
+    return has_got_on;
+}
 
 void task_start(struct task *task)
 {
     task->begun = false;
     task->status = COLL_OK;
     task->predecessors = 0;
-    task->pending = true;
+    atomic_store_explicit(&task->pending, true, memory_order_relaxed);
     lock_tasks();
     struct task **end = end_of_tasks;
     join_queue(task, &task->tag_turn, task->claim.tag);
@@ -123,17 +159,25 @@ void task_start(struct task *task)
         make_ready(task);
     task->claim.endpoint->tasks++;
     task->claim.endpoint->shm_tasks += task->claim.shm != SHM_UNUSED;
-    pending_task_count++;
+    count_pending(1);
+    helped_tasks += task->bell != NULL;
+    bell = task->bell ? task->bell : bell;
     /* The caller wants to compute, so a proxy does even the first copies. */
-    if (proxy.users == 0)
-        advance_from(end, false);
+    const bool wakes_proxy = is_served;
+    if (!wakes_proxy)
+        advance_from(end, POLLING);
     pthread_mutex_unlock(&tasks_lock);
-    pthread_cond_signal(&proxy_needed);
+    if (wakes_proxy)
+        pthread_cond_signal(&proxy_needed);
 }
 
-static coll_status outcome_of(const struct task *task)
+coll_status task_outcome(const struct task *task)
 {
-    return task->status == COLL_OK ? COLL_OK : FAIL(task->status, "%s", task->cause);
+    if (task->status != COLL_OK) {
+        error_describe("%s", task->cause);
+        error_set_detail(task->detail);
+    }
+    return task->status;
 }
 
 coll_status task_test(struct task *task, bool *complete)
@@ -148,18 +192,20 @@ coll_status task_test(struct task *task, bool *complete)
         endpoint_end_call(task->claim.endpoint);
     else
         endpoint_drive_mpi(task->claim.endpoint);
-    return *complete ? outcome_of(task) : COLL_OK;
+    if (!*complete)
+        endpoint_wake_peers(task->claim.endpoint);
+    return *complete ? task_outcome(task) : COLL_OK;
 }
 
 coll_status task_wait(struct task *task)
 {
     for (unsigned polls = 0; task->pending; polls++)
         if (COLL_SIMULATED && pending_task_count == 1)
-            advance_from(&tasks, true);
+            advance_from(&tasks, BLOCKING_IN_MPI);
         else
             endpoint_idle(task->claim.endpoint, polls);
     endpoint_end_call(task->claim.endpoint);
-    return outcome_of(task);
+    return task_outcome(task);
 }
 
 static bool must_wait(struct claim claim, bool for_any)
@@ -185,15 +231,15 @@ void progress_drain(struct endpoint *endpoint)
         endpoint_idle(endpoint, polls);
 }
 
-static void *run_proxy(void *unused)
+void progress_serve(void)
 {
     pthread_mutex_lock(&tasks_lock);
-    while (proxy.users > 0) {
+    while (is_served) {
         if (!tasks) {
             pthread_cond_wait(&proxy_needed, &tasks_lock);
             continue;
         }
-        advance_from(&tasks, false);
+        advance_from(&tasks, POLLING);
         pthread_mutex_unlock(&tasks_lock);
         do
             sched_yield();
@@ -201,37 +247,12 @@ static void *run_proxy(void *unused)
         pthread_mutex_lock(&tasks_lock);
     }
     pthread_mutex_unlock(&tasks_lock);
-    return unused;
 }
 
-/* The program's signals are not the proxy's to take. */
-static int spawn_proxy(void)
+void progress_set_served(bool served)
 {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const int error = pthread_create(&proxy.thread, NULL, run_proxy, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return error;
-}
-
-coll_status proxy_retain(void)
-{
-    pthread_mutex_lock(&proxy.lock);
-    const bool failed = proxy.users++ == 0 && spawn_proxy() != 0;
-    proxy.users -= failed;
-    pthread_mutex_unlock(&proxy.lock);
-    return failed ? FAIL(COLL_ERR_MEMORY, "the system cannot start the proxy thread") : COLL_OK;
-}
-
-void proxy_release(void)
-{
-    pthread_mutex_lock(&proxy.lock);
     lock_tasks();
-    const bool last = --proxy.users == 0;
+    is_served = served;
     pthread_mutex_unlock(&tasks_lock);
     pthread_cond_signal(&proxy_needed);
-    if (last)
-        pthread_join(proxy.thread, NULL);
-    pthread_mutex_unlock(&proxy.lock);
 }

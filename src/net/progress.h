@@ -1,4 +1,5 @@
-/* Drives the process's nonblocking transfers, from whichever thread is inside coll or from a proxy.
+/* Drives the process's nonblocking transfers, from whichever thread is inside coll, or from one of
+ * threads.c.
  *
  * There is one list for all communicators, because a peer may wait for any of its entries while
  * this rank waits for something else. Tasks of one endpoint that need the same tags run one
@@ -9,6 +10,7 @@
 
 #include "base/error.h"
 #include "net/endpoint.h"
+#include "shm/doorbell.h"
 
 #include <stdatomic.h>
 
@@ -35,11 +37,15 @@ struct task {
     coll_status (*begin)(struct task *task);
     coll_status (*advance)(struct task *task, bool block, bool *complete);
 
+    struct doorbell *bell; /* if it calls no MPI, so that the helper thread may run it */
+    int64_t progress;      /* which `advance` changes whenever it gets on */
+
     atomic_bool pending;
     bool begun;
     int predecessors; /* that it still waits for */
     struct turn tag_turn, shm_turn;
     coll_status status;
+    enum error_detail detail;
     char cause[ERROR_TEXT_SIZE];
     struct task *next;
 };
@@ -61,6 +67,8 @@ void task_start(struct task *task);
 /* These return the task's status once it is over, and COLL_OK until then. */
 coll_status task_test(struct task *task, bool *complete);
 coll_status task_wait(struct task *task);
+/* Of one that is over. */
+coll_status task_outcome(const struct task *task);
 
 /* Advances every task as far as it can go without waiting, unless another thread is doing so. */
 void progress_poll(void);
@@ -68,8 +76,10 @@ void progress_poll(void);
 void progress_make_way(struct claim claim);
 void progress_drain(struct endpoint *endpoint);
 
-/* The proxy thread lives from the first call of proxy_retain until each has been released. */
-coll_status proxy_retain(void);
-void proxy_release(void);
+/* progress_poll, for the tasks that call no MPI. Returns whether any has got on. */
+bool progress_help(void);
+/* Drives all tasks, and sleeps while there are none, as long as they are set to be served. */
+void progress_serve(void);
+void progress_set_served(bool served);
 
 #endif

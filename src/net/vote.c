@@ -81,6 +81,19 @@ static coll_status receive_ballots(struct vote *vote, int *heard)
     return status;
 }
 
+static coll_status send_ballots(struct vote *vote, int due)
+{
+    coll_status status = COLL_OK;
+    for (; vote->sent < due && status == COLL_OK; vote->sent++) {
+        const int round = vote->sent;
+        vote->outgoing[round] = vote->result;
+        status = endpoint_send(vote->lane.endpoint, &vote->outgoing[round], sizeof(struct ballot),
+                               rank_at(vote, ring_ahead(vote->place, 1 << round, vote->voters)),
+                               vote->lane.tag, false, &vote->sends[round]);
+    }
+    return status;
+}
+
 coll_status vote_advance(struct vote *vote)
 {
     if (!vote->is_open || vote->gather)
@@ -90,20 +103,29 @@ coll_status vote_advance(struct vote *vote)
     coll_status status = receive_ballots(vote, &heard);
     if (!vote->is_cast)
         return status;
-    const int due = vote_has_failed(vote) ? vote->rounds : min_int(heard + 1, vote->rounds);
-    for (; vote->sent < due && status == COLL_OK; vote->sent++) {
-        const int round = vote->sent;
-        vote->outgoing[round] = vote->result;
-        status = endpoint_send(vote->lane.endpoint, &vote->outgoing[round], sizeof(struct ballot),
-                               rank_at(vote, ring_ahead(vote->place, 1 << round, vote->voters)),
-                               vote->lane.tag, false, &vote->sends[round]);
-    }
+    if (status == COLL_OK)
+        status = send_ballots(vote, vote_has_failed(vote) ? vote->rounds
+                                                          : min_int(heard + 1, vote->rounds));
     bool over = heard == vote->rounds;
     if (!over)
         watchdog_note(mpi, source_in(vote, heard));
     for (int round = 0; round < vote->rounds && over && status == COLL_OK; round++)
         status = request_advance(&vote->sends[round], false, &over);
     vote->is_open = !over || status != COLL_OK;
+    return status;
+}
+
+coll_status vote_finish(struct vote *vote)
+{
+    coll_status status = COLL_OK;
+    bool over = false;
+    for (int round = 0; round < vote->rounds && status == COLL_OK; round++)
+        if ((status = send_ballots(vote, round + 1)) == COLL_OK &&
+            (status = request_advance(&vote->receives[round], true, &over)) == COLL_OK)
+            count(vote, vote->incoming[round]);
+    for (int round = 0; round < vote->rounds && status == COLL_OK; round++)
+        status = request_advance(&vote->sends[round], true, &over);
+    vote->is_open = status != COLL_OK;
     return status;
 }
 

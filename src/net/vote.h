@@ -41,6 +41,8 @@ void vote_open_gathered(struct vote *vote, ballot_gather *gather, void *context,
 void vote_cast(struct vote *vote, struct ballot ballot);
 /* The vote is over once it is no longer open. */
 coll_status vote_advance(struct vote *vote);
+/* The same for a vote by messages that has been cast, but waits in MPI until it is over. */
+coll_status vote_finish(struct vote *vote);
 /* Gives up a vote that is still open. */
 void vote_abandon(struct vote *vote);
 

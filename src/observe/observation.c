@@ -26,10 +26,9 @@ void observation_note_reason(enum reason reason)
     current.key.reason = reason;
 }
 
-void observation_set_size(struct observation *observation, int64_t bytes, int ranks)
+void observation_set_size(struct observation *observation, int64_t bytes, int blocks)
 {
-    observation->key.range =
-        size_range(ceil_div(bytes, blocks_in_call(observation->key.op, ranks)));
+    observation->key.range = size_range(ceil_div(bytes, blocks));
     observation->bytes = bytes;
     observation->is_sized = true;
 }

@@ -27,8 +27,8 @@ struct observation *observation_of_thread(void);
 
 void observation_begin(coll_op op);
 void observation_note_reason(enum reason reason);
-/* `bytes` is the whole message, or all the blocks for `ranks` together. */
-void observation_set_size(struct observation *observation, int64_t bytes, int ranks);
+/* `bytes` is the whole message, or so many `blocks` together. */
+void observation_set_size(struct observation *observation, int64_t bytes, int blocks);
 
 /* Stops the clock. NULL if there is nothing to record, as when an error handler made a call of its
  * own within this one. */

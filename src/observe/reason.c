@@ -15,6 +15,9 @@ const struct reason_text *reason_text(enum reason reason)
         [REASON_DISABLED] = {"disabled", "disabled", "native"},
         [REASON_UNSERVED] = {"unserved", "a kind of communicator that coll leaves alone", "native"},
         [REASON_SET_UP_FAILED] = {"set-up-failed", "set-up failed", "native"},
+        [REASON_NO_PROGRESS] = {"no-progress", "only the MPI can keep this request moving",
+                                "native"},
+        [REASON_SAME_BITS] = {"same-bits", "an earlier sum had the MPI's bits", "native"},
         [REASON_EMPTY] = {"empty", "no data", NULL},
         [REASON_INVALID] = {"invalid", "invalid arguments", NULL}};
     return &texts[reason];

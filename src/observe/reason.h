@@ -14,6 +14,8 @@ enum reason {
     REASON_DISABLED,
     REASON_UNSERVED,
     REASON_SET_UP_FAILED,
+    REASON_NO_PROGRESS,
+    REASON_SAME_BITS,
     /* There was nothing to run. */
     REASON_EMPTY,
     REASON_INVALID,

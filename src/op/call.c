@@ -6,15 +6,19 @@
 
 void call_put_in_place(struct call *call)
 {
-    const struct block own = block_of_rank(&call->output, call->rank);
-    call->in_place = is_personal(call->op);
-    call->input = call->in_place ? call->output : equal_blocks(own.data, 1, own.bytes);
-    call->input.layout = call->output.layout;
+    const bool scatters = flows_from_root(call->op);
+    const struct blocks *larger = scatters ? &call->input : &call->output;
+    const struct block own = block_of_rank(larger, call->rank);
+    struct blocks one = equal_blocks(own.data, 1, own.bytes);
+    one.layout = own.layout;
+    call->in_place = is_all_to_all(call->op);
+    *(scatters ? &call->output : &call->input) = call->in_place ? *larger : one;
 }
 
 int64_t call_total_bytes(const struct call *call)
 {
-    const bool counts_input = is_irregular(call->op) || call->input.count > call->output.count;
+    const bool counts_input =
+        (is_irregular(call->op) && !has_root(call->op)) || call->input.count > call->output.count;
     return blocks_bytes(counts_input ? &call->input : &call->output, INT64_MAX);
 }
 
@@ -22,7 +26,7 @@ const void *blocks_first_byte(const struct blocks *side)
 {
     for (int i = 0; i < side->count; i++)
         if (block_bytes(side, i))
-            return shifted(block_at(side, i).data, layout_first_offset(side->layout));
+            return shifted(block_at(side, i).data, layout_first_offset(block_at(side, i).layout));
     return NULL;
 }
 
@@ -38,11 +42,12 @@ coll_status mismatch_status(struct mismatch mismatch)
 
 void call_copy_own_block(const struct call *call)
 {
-    const struct block from = block_of_rank(&call->input, call->rank);
-    const struct block to = block_of_rank(&call->output, call->rank);
+    const struct block from = block_for(call, call->rank), to = block_from(call, call->rank);
     const int64_t bytes = min64(from.bytes, to.bytes);
-    if (bytes && from.data != to.data && !call->input.layout && !call->output.layout)
+    if (bytes == 0 || (from.data == to.data && from.layout == to.layout))
+        return;
+    if (from.layout || to.layout)
+        layout_copy(to.layout, to.data, from.layout, from.data, bytes);
+    else
         copy_any(to.data, from.data, bytes);
-    else if (bytes && (from.data != to.data || call->input.layout != call->output.layout))
-        layout_copy(call->output.layout, to.data, call->input.layout, from.data, bytes);
 }

@@ -20,8 +20,9 @@ struct blocks {
     int64_t each, stride;
     const size_t *bytes, *offsets;
     const int64_t *starts;
-    const struct layout *layout; /* of a block's bytes, or NULL if they are one run */
-    void *context;               /* of device memory, once that has been looked for */
+    const struct layout *layout;         /* of a block's bytes, or NULL if they are one run */
+    const struct layout *const *layouts; /* or else one for each block, if it has `bytes` */
+    void *context;                       /* of device memory, once that has been looked for */
 };
 
 struct call {
@@ -31,7 +32,7 @@ struct call {
     int64_t bytes;
     struct blocks input, output;
     const coll_reducer *reducer; /* if it reduces; its input may then be its output */
-    bool in_place;               /* a personal call's two sides are one */
+    bool in_place;               /* an all-to-all receives each block where it sends one from */
     bool aliased;                /* they are not, but may overlap */
     int tag;                     /* a multicast's first */
     const int *members;          /* its rank in the communicator at each place */
@@ -42,7 +43,13 @@ struct call {
 struct block {
     unsigned char *data;
     int64_t bytes;
+    const struct layout *layout;
 };
+
+static inline bool have_layouts(const struct blocks *side)
+{
+    return side->layout || side->layouts;
+}
 
 static inline bool are_varied(const struct blocks *side)
 {
@@ -61,7 +68,8 @@ static inline struct block block_at(const struct blocks *side, int index)
     const int64_t offset = side->bytes    ? (int64_t)side->offsets[index]
                            : side->starts ? side->starts[index] - side->starts[0]
                                           : index * side->stride;
-    return (struct block){shifted(side->base, offset), block_bytes(side, index)};
+    return (struct block){shifted(side->base, offset), block_bytes(side, index),
+                          side->layouts ? side->layouts[index] : side->layout};
 }
 
 /* At most `most` bytes of a block that is one run, from `first` on. */
@@ -70,14 +78,29 @@ static inline struct block block_part(const struct blocks *side, int index, int6
 {
     const struct block whole = block_at(side, index);
     return whole.bytes > first
-               ? (struct block){whole.data + first, min64(whole.bytes - first, most)}
-               : (struct block){NULL, 0};
+               ? (struct block){whole.data + first, min64(whole.bytes - first, most), NULL}
+               : (struct block){0};
 }
 
 /* The block of a side that is for a rank, or from it. */
 static inline struct block block_of_rank(const struct blocks *side, int rank)
 {
     return block_at(side, side->count > 1 ? rank : 0);
+}
+
+/* What this rank sends to another, which may be nothing. */
+static inline struct block block_for(const struct call *call, int rank)
+{
+    return call->input.count && (!flows_to_root(call->op) || rank == call->root)
+               ? block_of_rank(&call->input, rank)
+               : (struct block){0};
+}
+
+static inline struct block block_from(const struct call *call, int rank)
+{
+    return call->output.count && (!flows_from_root(call->op) || rank == call->root)
+               ? block_of_rank(&call->output, rank)
+               : (struct block){0};
 }
 
 /* The sum of the blocks' sizes, if each is cut off at `most`. */
@@ -111,7 +134,7 @@ static ALWAYS_INLINE struct call plain_call(coll_op op, int rank, int ranks, int
     call.input = equal_blocks(input, inputs, bytes);
     call.output = equal_blocks(output, outputs, bytes);
     call.reducer = NULL;
-    call.in_place = is_personal(op) && !reduces(op) && input == output;
+    call.in_place = is_all_to_all(op) && input == output;
     call.aliased = false;
     call.tag = 0;
     call.members = NULL;
@@ -141,7 +164,19 @@ static inline bool own_block_straddles_output(const struct call *call)
            overlap(own.data, own.bytes, call->output.base, own.bytes);
 }
 
-/* Makes the output the input of a personal call, and this rank's block of it that of any other. */
+/* No rank packs a longer call whole, since it might not have room for a second copy. */
+#define LONGEST_PACKED_CALL (8 * MIB)
+
+/* Whether the two sides of the busiest rank are more than that. All ranks know. */
+static inline bool is_long_call(coll_op op, int ranks, int64_t bytes)
+{
+    const int blocks = blocks_on_side(operations[op].input, ranks, true) +
+                       blocks_on_side(operations[op].output, ranks, true);
+    return min64(bytes, LONGEST_PACKED_CALL + 1) * max_int(blocks, 1) > LONGEST_PACKED_CALL;
+}
+
+/* For a call that has only its larger side: makes the other this rank's block of that, or in an
+ * all-to-all the whole of it. */
 void call_put_in_place(struct call *call);
 
 /* What the report counts: the bytes that this rank sends if that is all it knows of, and otherwise
@@ -182,6 +217,38 @@ static inline void mismatch_note(struct mismatch *kept, int source, int64_t sent
 }
 
 coll_status mismatch_status(struct mismatch mismatch);
+
+/* Between what this rank gives itself and what it expects. */
+static inline void mismatch_note_own(struct mismatch *kept, const struct call *call)
+{
+    if (call->input.count && call->output.count)
+        mismatch_note(kept, call->rank, block_for(call, call->rank).bytes,
+                      block_from(call, call->rank).bytes);
+}
+
+static inline coll_status own_block_status(const struct call *call)
+{
+    struct mismatch mismatch = {0};
+    mismatch_note_own(&mismatch, call);
+    return mismatch_status(mismatch);
+}
+
+/* Room for the arrays of one side, 0 or 1, of a call. */
+struct block_arrays {
+    size_t *bytes, *offsets;
+    const struct layout **layouts;
+};
+
+static inline int64_t call_arrays_bytes(int ranks)
+{
+    return 6 * (int64_t)sizeof(size_t) * ranks;
+}
+
+static inline struct block_arrays arrays_of_side(void *room, int64_t ranks, int side)
+{
+    size_t *first = (size_t *)room + 3 * ranks * side;
+    return (struct block_arrays){first, first + ranks, (void *)(first + 2 * ranks)};
+}
 
 /* Copies as much of this rank's block for itself as fits. */
 void call_copy_own_block(const struct call *call);

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 /* The blocks that a rank gives to a call, or takes from it. */
-enum side_shape { NO_BLOCK, ONE_AT_ROOT, ONE_OFF_ROOT, ONE_BLOCK, BLOCK_PER_RANK };
+enum side_shape { NO_BLOCK, ONE_AT_ROOT, ONE_OFF_ROOT, ONE_BLOCK, BLOCK_PER_RANK, BLOCKS_AT_ROOT };
 
 /* Whose inputs a rank's output combines. */
 enum summands { NO_SUMS, OF_ALL, OF_LOWER_AND_OWN, OF_LOWER };
@@ -20,6 +20,7 @@ struct operation {
     enum summands sums;
     bool irregular;  /* only the two ends know a block's size */
     bool beyond_mpi; /* MPI has no such collective, and it runs on messages alone */
+    bool on_gpus;    /* it has paths between devices; the others copy such memory to the host */
 };
 
 enum {
@@ -47,9 +48,31 @@ static inline bool is_irregular(coll_op op)
     return operations[op].irregular;
 }
 
+/* Whether only the root gives anything. */
+static inline bool flows_from_root(coll_op op)
+{
+    return operations[op].input == ONE_AT_ROOT || operations[op].input == BLOCKS_AT_ROOT;
+}
+
+/* Whether only the root gets anything. */
+static inline bool flows_to_root(coll_op op)
+{
+    return operations[op].output == ONE_AT_ROOT || operations[op].output == BLOCKS_AT_ROOT;
+}
+
 static inline bool has_root(coll_op op)
 {
-    return operations[op].input == ONE_AT_ROOT || operations[op].output == ONE_AT_ROOT;
+    return flows_from_root(op) || flows_to_root(op);
+}
+
+static inline bool sends_to_others(coll_op op, bool is_root)
+{
+    return is_root ? !flows_to_root(op) : !flows_from_root(op);
+}
+
+static inline bool receives_from_others(coll_op op, bool is_root)
+{
+    return is_root ? !flows_from_root(op) : !flows_to_root(op);
 }
 
 static inline bool reduces(coll_op op)
@@ -68,10 +91,16 @@ static inline bool has_buffers(coll_op op)
     return operations[op].output != NO_BLOCK;
 }
 
-/* Whether a rank gives each other one a block of its own. */
+/* Whether a rank that gives anything gives each other one a block of its own. */
 static inline bool is_personal(coll_op op)
 {
-    return operations[op].input == BLOCK_PER_RANK;
+    return operations[op].input == BLOCK_PER_RANK || operations[op].input == BLOCKS_AT_ROOT;
+}
+
+/* Whether any two ranks swap blocks. */
+static inline bool is_all_to_all(coll_op op)
+{
+    return operations[op].input == BLOCK_PER_RANK && operations[op].output == BLOCK_PER_RANK;
 }
 
 static inline int blocks_on_side(enum side_shape shape, int ranks, bool is_root)
@@ -87,6 +116,8 @@ static inline int blocks_on_side(enum side_shape shape, int ranks, bool is_root)
         return 1;
     case BLOCK_PER_RANK:
         return ranks;
+    case BLOCKS_AT_ROOT:
+        return is_root ? ranks : 0;
     }
     return 0;
 }
@@ -99,10 +130,18 @@ static inline int operands_of_rank(coll_op op, int rank, int ranks, int root)
                           : rank + (sums == OF_LOWER_AND_OWN);
 }
 
-/* How many blocks a call's larger side has, which is 1 for an operation without any. */
+/* How many blocks a rank's larger side has, which is 1 for an operation without any. */
+static inline int blocks_at_rank(coll_op op, int ranks, bool is_root)
+{
+    const int inputs = blocks_on_side(operations[op].input, ranks, is_root);
+    const int outputs = blocks_on_side(operations[op].output, ranks, is_root);
+    return inputs > 1 || outputs > 1 ? ranks : 1;
+}
+
+/* The same for the rank that has most. */
 static inline int blocks_in_call(coll_op op, int ranks)
 {
-    return is_personal(op) || operations[op].output == BLOCK_PER_RANK ? ranks : 1;
+    return blocks_at_rank(op, ranks, true);
 }
 
 #endif

@@ -1,5 +1,7 @@
 #include "plan/round.h"
 
+#include "op/operation.h"
+
 #include <stdlib.h>
 
 /* The steps' memory is kept from round to round, so a repeated call allocates nothing. */
@@ -101,6 +103,21 @@ void round_node_bcast(struct round *round, enum node_path path, int root, struct
         step->path = path;
         step->from = step->to = data;
     }
+}
+
+void round_node_rooted(struct round *round, enum node_path path, coll_op op, int root,
+                       struct region own, struct region blocks)
+{
+    const bool gathers = flows_to_root(op);
+    struct step *step = append(round, STEP_NODE_ROOTED, root, own.bytes);
+    if (step)
+        *step = (struct step){step->kind,
+                              path,
+                              root,
+                              op,
+                              .from = gathers ? own : blocks,
+                              .to = gathers ? blocks : own,
+                              .repeats = 1};
 }
 
 void round_node_alltoall(struct round *round, enum node_path path, struct region from,

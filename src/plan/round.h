@@ -27,6 +27,7 @@ enum step_kind {
     STEP_NODE_GATHER,   /* `from` of this node's ranks, their shares of `with`, to `to` if that is
                            given */
     STEP_NODE_BCAST,    /* `to` of rank `peer`, to every rank of this node */
+    STEP_NODE_ROOTED,   /* `op`, a gather or scatter of `from` to `to`, whose root is `peer` */
     STEP_NODE_ALLTOALL, /* `from` to `to`, each the first of one block for each rank of this node */
     STEP_NODE_ALLGATHER /* `from` of this node's ranks, which follow `peer`, to the blocks of `to`
                          */
@@ -62,6 +63,9 @@ void round_node_reduce(struct round *round, enum node_path path, coll_op op, int
 void round_node_gather(struct round *round, enum node_path path, int lanes, struct region share,
                        struct region whole, bool is_wanted);
 void round_node_bcast(struct round *round, enum node_path path, int root, struct region data);
+/* `blocks` is empty off the root. */
+void round_node_rooted(struct round *round, enum node_path path, coll_op op, int root,
+                       struct region own, struct region blocks);
 void round_node_alltoall(struct round *round, enum node_path path, struct region from,
                          struct region to);
 void round_node_allgather(struct round *round, enum node_path path, int first_rank,

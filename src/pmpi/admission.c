@@ -7,6 +7,8 @@
 #include "base/disable.h"
 #include "comm/create.h"
 #include "observe/observation.h"
+#include "pmpi/request_table.h"
+#include "pmpi/wrappers.h"
 #include "process/settings.h"
 
 static atomic_bool defers_set_up, has_had_session;
@@ -19,6 +21,7 @@ void admission_open_session(void)
     if (open_sessions++ == 0 && !has_world()) {
         comm_state_forget_all();
         datatype_forget_key();
+        request_table_forget();
     }
 }
 
@@ -118,8 +121,10 @@ static unsigned own_word(void)
     int threads = MPI_THREAD_MULTIPLE;
     if (!has_had_session && !defers_set_up && has_world())
         PMPI_Query_thread(&threads);
-    const bool is_eager = threads == MPI_THREAD_MULTIPLE || local_settings()->forces_algorithm;
-    return words[local_settings()->disable] | (is_eager ? SAYS_EAGER : 0);
+    const bool is_eager = threads == MPI_THREAD_MULTIPLE || local_settings()->forces_algorithm ||
+                          local_settings()->reproducible;
+    return words[local_settings()->disable] | (is_eager ? SAYS_EAGER : 0) |
+           (wraps_all_waits() ? 0 : SAYS_FOREIGN_WAITS);
 }
 
 static int bypass(struct comm_facts *facts, enum reason reason)
@@ -150,6 +155,7 @@ static int set_up(MPI_Comm handle, struct comm_facts *facts)
     if (status == COLL_OK && facts->size == job_size && !(said & SAYS_EAGER))
         defers_set_up = true;
     if (status == COLL_OK && !(said & SAYS_DISABLED)) {
+        facts->has_foreign_waits = said & SAYS_FOREIGN_WAITS;
         comm_finish(facts->comm = comm, start);
         return MPI_SUCCESS;
     }

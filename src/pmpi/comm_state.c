@@ -27,9 +27,23 @@ struct pending_free {
 };
 static _Thread_local struct pending_free *pending_frees;
 
+void comm_state_hold(coll_comm *comm)
+{
+    comm->holders++;
+}
+
+void comm_state_release(coll_comm *comm)
+{
+    if (comm->holders-- == 0)
+        coll_comm_free(comm);
+}
+
 static void destroy(struct comm_facts *facts)
 {
-    coll_comm_free(facts->comm);
+    if (facts->comm) {
+        facts->comm->endpoint.mpi = MPI_COMM_NULL;
+        comm_state_release(facts->comm);
+    }
     workspace_free(&facts->arrays);
     workspace_free(&facts->user_op.room);
 }

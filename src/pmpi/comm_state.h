@@ -14,7 +14,9 @@ struct comm_facts {
     bool bypassed;      /* every call goes to the MPI untouched, on every rank */
     enum reason reason; /* why, as long as it is not set up */
     bool has_had_call;
-    int unverified; /* how many more calls are to check that it has its attribute */
+    bool has_foreign_waits;  /* some rank's waits do not come to coll */
+    bool has_left_early_sum; /* an immediate one that is inexact, for want of a set-up */
+    int unverified;          /* how many more calls are to check that it has its attribute */
     struct workspace arrays;
     struct user_op user_op;
 };
@@ -44,6 +46,9 @@ int comm_state_find(MPI_Comm handle, struct comm_facts **facts);
 
 /* Frees the communicator with PMPI_Comm_free or PMPI_Comm_disconnect. */
 int comm_state_free(int (*mpi_function)(MPI_Comm *), MPI_Comm *comm);
+/* A request may outlast the program's communicator, whose handle is then null. */
+void comm_state_hold(coll_comm *comm);
+void comm_state_release(coll_comm *comm);
 /* MPI has been finalized and started again. */
 void comm_state_forget_all(void);
 

@@ -11,10 +11,34 @@ struct predefined_type predefined_types[PREDEFINED_SLOTS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int key = MPI_KEYVAL_INVALID;
 
+/* Asking MPI for the attribute takes longer than a small call. An entry goes only with its type,
+ * before MPI can reuse the handle, and so cannot change under a call that uses it. */
+enum { DERIVED_BITS = 10 };
+static struct derived_type {
+    _Atomic uintptr_t handle;
+    const struct datatype *type;
+} derived_types[1 << DERIVED_BITS];
+
+static struct derived_type *entry_of(MPI_Datatype handle)
+{
+    return &derived_types[hash_handle((uintptr_t)handle, DERIVED_BITS)];
+}
+
+/* Under the lock. */
+static void note_derived(MPI_Datatype handle, const struct datatype *type)
+{
+    struct derived_type *entry = entry_of(handle);
+    if (!entry->handle) {
+        entry->type = type;
+        entry->handle = (uintptr_t)handle;
+    }
+}
+
 static int destroy(MPI_Datatype handle, int its_key, void *attribute, void *unused)
 {
-    (void)handle, (void)its_key, (void)unused;
-    layout_store_clear(&((struct datatype *)attribute)->store);
+    (void)its_key, (void)unused;
+    atomic_compare_exchange_strong(&entry_of(handle)->handle, &(uintptr_t){(uintptr_t)handle}, 0);
+    layout_store_release(((struct datatype *)attribute)->store);
     free(attribute);
     return MPI_SUCCESS;
 }
@@ -22,6 +46,8 @@ static int destroy(MPI_Datatype handle, int its_key, void *attribute, void *unus
 void datatype_forget_key(void)
 {
     key = MPI_KEYVAL_INVALID;
+    for (int i = 0; i < COUNT_OF(derived_types); i++)
+        derived_types[i].handle = 0;
 }
 
 /* Packing nothing checks the type, and unlike the queries it raises the error on `comm`. */
@@ -77,7 +103,7 @@ static int compile_and_keep(MPI_Datatype handle, const struct datatype **type)
         error = PMPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, destroy, &own_key, NULL);
     key = own_key;
     if (error == MPI_SUCCESS && (error = PMPI_Type_set_attr(handle, own_key, made)) == MPI_SUCCESS)
-        *type = made;
+        note_derived(handle, *type = made);
     else
         destroy(handle, own_key, made, NULL);
     return error;
@@ -87,6 +113,10 @@ int datatype_find(MPI_Datatype handle, MPI_Comm comm, const struct datatype **ty
 {
     if ((*type = datatype_if_predefined(handle)))
         return MPI_SUCCESS;
+    if (handle && entry_of(handle)->handle == (uintptr_t)handle) {
+        *type = entry_of(handle)->type;
+        return MPI_SUCCESS;
+    }
     int error = check_type(handle, comm);
     if (error != MPI_SUCCESS || (*type = find_attached(handle)))
         return error;

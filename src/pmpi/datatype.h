@@ -13,12 +13,12 @@ struct datatype {
     int64_t size, extent, true_lower_bound;
     int64_t start;               /* from a buffer to where the layout's offsets count from */
     const struct layout *layout; /* of any number of elements; NULL if they make one run */
-    bool is_one_run;             /* a single element is */
-    struct layout_store store;
+    struct part single;          /* one element, which may have a simpler layout than many */
+    struct layout_store *store;
     const coll_reducer *reducers[OPERATOR_COUNT]; /* NULL where MPI defines none */
 };
 
-/* Returns an MPI error code. The caller clears the store, whatever it is. */
+/* Returns an MPI error code. The caller releases the store, whatever it is. */
 int datatype_compile(MPI_Datatype handle, struct datatype *type, bool *is_predefined);
 
 /* Compiles a type once, and keeps that with it. Returns an MPI error code, which has been raised on

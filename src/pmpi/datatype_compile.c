@@ -72,14 +72,6 @@ static int64_t number(const struct contents *c, int64_t index)
     return index < c->integers ? c->integer[index] : c->address[index - c->integers];
 }
 
-static const struct layout *repeated(struct layout_store *store, const struct layout *element,
-                                     int64_t count, int64_t stride)
-{
-    struct builder builder = {.store = store};
-    builder_add_elements(&builder, 0, element, count, stride);
-    return builder_finish(&builder);
-}
-
 /* One dimension of an array, of which a type takes `length` indices in every `period`. */
 struct dimension {
     int64_t size, first, length, period;
@@ -117,7 +109,7 @@ static const struct layout *array_of(struct layout_store *store, const struct co
         const int64_t rest = along.first + whole * along.period;
         struct builder builder = {.store = store};
         builder_add_elements(&builder, along.first * row.extent,
-                             repeated(store, row.layout, along.length, row.extent), whole,
+                             layout_repeated(store, row.layout, along.length, row.extent), whole,
                              along.period * row.extent);
         builder_add_elements(&builder, rest * row.extent, row.layout, max64(0, along.size - rest),
                              row.extent);
@@ -146,7 +138,7 @@ static int add_part(struct builder *builder, const struct contents *c, struct el
                              number(c, 1 + which), part.extent);
     else if (kind == MPI_COMBINER_VECTOR || kind == MPI_COMBINER_HVECTOR)
         builder_add_elements(
-            builder, 0, repeated(builder->store, part.layout, number(c, 1), part.extent),
+            builder, 0, layout_repeated(builder->store, part.layout, number(c, 1), part.extent),
             number(c, 0), stride_of(unit * number(c, 2), number(c, 1) * part.extent));
     else if (kind == MPI_COMBINER_INDEXED_BLOCK || kind == MPI_COMBINER_HINDEXED_BLOCK)
         for (int64_t i = 0; i < number(c, 0); i++)
@@ -220,17 +212,18 @@ int datatype_compile(MPI_Datatype handle, struct datatype *type, bool *is_predef
     PMPI_Type_get_true_extent_x(handle, &start, &span);
     read_envelope(handle, &envelope);
     *is_predefined = envelope.combiner == MPI_COMBINER_NAMED;
-    const int error = compile(&type->store, handle, &element);
-    const struct part many = repeat_element(&type->store, element.layout, 2, element.extent);
-    *type =
-        (struct datatype){size,
-                          element.extent,
-                          start,
-                          many.offset,
-                          many.inner,
-                          element.layout && element.layout->parts == 1 && !element.layout->inner,
-                          .store = type->store};
-    if (error != MPI_SUCCESS || type->store.out_of_memory)
+    if (!(type->store = layout_store_create()))
+        return MPI_ERR_NO_MEM;
+    const int error = compile(type->store, handle, &element);
+    const struct part many = repeat_element(type->store, element.layout, 2, element.extent);
+    *type = (struct datatype){size,
+                              element.extent,
+                              start,
+                              many.offset,
+                              many.inner,
+                              repeat_element(type->store, element.layout, 1, element.extent),
+                              .store = type->store};
+    if (error != MPI_SUCCESS || type->store->out_of_memory)
         return error != MPI_SUCCESS ? error : MPI_ERR_NO_MEM;
     return many.bytes == 2 * size ? MPI_SUCCESS : MPI_ERR_TYPE;
 }

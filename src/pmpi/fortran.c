@@ -5,11 +5,13 @@
 
 #include "base/arith.h"
 #include "base/loaded.h"
+#include "pmpi/mpi_call.h"
 #include "pmpi/signatures.h"
 
 #include <dlfcn.h>
 #include <mpi.h>
 #include <pthread.h>
+#include <stdlib.h>
 
 #if COLL_SIMULATED || defined(MPI_ABI_VERSION)
 
@@ -21,17 +23,71 @@ any_function *fortran_wrapper(const char *name)
 
 #else
 
-/* mpi_f08 may leave `ierror` out. */
-static void give(int *ierror, int result)
+/* A parameter's value in C, by its kind. */
+#define FROM_INPUT(name) to_c(name)
+#define FROM_OUTPUT(name) to_c(name)
+#define FROM_COUNT(name) *(const int *)(name)
+#define FROM_RANK(name) *(const int *)(name)
+#define FROM_COUNTS(name) (name)
+#define FROM_PLACES(name) (name)
+#define FROM_OP(name) PMPI_Op_f2c(*(const int *)(name))
+#define FROM_TYPE(name) PMPI_Type_f2c(*(const int *)(name))
+#define FROM_SEND_TYPES(name) (is_in_place(to_c(sendbuf)) ? NULL : types_to_c(name, comm, &made, 0))
+#define FROM_RECEIVE_TYPES(name) types_to_c(name, comm, &made, 1)
+#define FROM_COMM(name) PMPI_Comm_f2c(*(const int *)(name))
+#define FROM_INFO(name) PMPI_Info_f2c(*(const int *)(name))
+#define FROM_REQUEST(name) (made.fortran = (name), &made.request)
+
+/* What a call's conversion leaves behind. */
+struct made {
+    MPI_Request request;
+    int *fortran;
+    MPI_Datatype *types[2];
+};
+
+/* The MPI may read a request's arrays of types until it is freed. That has surely happened once its
+ * number in Fortran comes round again. */
+static void keep_types(struct made *made)
 {
-    if (ierror)
-        *ierror = result;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct made *kept;
+    static int capacity;
+    const int index = *made->fortran;
+    struct made replaced = {0};
+    pthread_mutex_lock(&lock);
+    struct made *grown =
+        index < capacity ? NULL : realloc(kept, 2 * (index + (size_t)1) * sizeof *kept);
+    for (kept = grown ? grown : kept; grown && capacity < 2 * (index + 1); capacity++)
+        kept[capacity] = replaced;
+    if (index < capacity) {
+        replaced = kept[index];
+        kept[index] = *made;
+    }
+    pthread_mutex_unlock(&lock);
+    *made = replaced;
 }
 
-static void mpi_barrier(const int *comm, int *ierror)
+static void conclude(struct made *made, int result, int *ierror)
 {
-    give(ierror, MPI_Barrier(MPI_Comm_f2c(*comm)));
+    if (made->fortran && result == MPI_SUCCESS) {
+        *made->fortran = (int)PMPI_Request_c2f(made->request);
+        if (made->types[1])
+            keep_types(made);
+    }
+    free(made->types[0]);
+    free(made->types[1]);
+    give_fortran(ierror, result);
 }
+
+#define DECLARE(kind, name, member) , void *(name)
+#define CONVERT(kind, name, member) , FROM_##kind(name)
+#define WRAPPER(Name, name, NAME, op, LIST, FORM)                            \
+    static void mpi_##name(ARGUMENTS(DECLARE, LIST, FORM), int *ierror)      \
+    {                                                                        \
+        struct made made = {0};                                              \
+        conclude(&made, MPI_##Name(ARGUMENTS(CONVERT, LIST, FORM)), ierror); \
+    }
+BARRIERS(WRAPPER)
 
 static int free_comm(int (*c_function)(MPI_Comm *), int *comm)
 {
@@ -44,26 +100,27 @@ static int free_comm(int (*c_function)(MPI_Comm *), int *comm)
 
 static void mpi_comm_free(int *comm, int *ierror)
 {
-    give(ierror, free_comm(MPI_Comm_free, comm));
+    give_fortran(ierror, free_comm(MPI_Comm_free, comm));
 }
 
 static void mpi_comm_disconnect(int *comm, int *ierror)
 {
-    give(ierror, free_comm(MPI_Comm_disconnect, comm));
+    give_fortran(ierror, free_comm(MPI_Comm_disconnect, comm));
 }
 
 #if COLL_MPI_HAS_SESSIONS
 static void mpi_session_init(const int *info, const int *errhandler, int *session, int *ierror)
 {
     MPI_Session handle = MPI_SESSION_NULL;
-    give(ierror, MPI_Session_init(MPI_Info_f2c(*info), MPI_Errhandler_f2c(*errhandler), &handle));
+    give_fortran(ierror,
+                 MPI_Session_init(MPI_Info_f2c(*info), MPI_Errhandler_f2c(*errhandler), &handle));
     *session = (int)MPI_Session_c2f(handle);
 }
 
 static void mpi_session_finalize(int *session, int *ierror)
 {
     MPI_Session handle = MPI_Session_f2c(*session);
-    give(ierror, MPI_Session_finalize(&handle));
+    give_fortran(ierror, MPI_Session_finalize(&handle));
     *session = (int)MPI_Session_c2f(handle);
 }
 #endif
@@ -101,35 +158,32 @@ static void *to_c(void *buffer)
     return buffer && (buffer == bottom.global || buffer == bottom.local) ? MPI_BOTTOM : buffer;
 }
 
-/* A parameter's value in C, by its kind. */
-#define FROM_INPUT(name) to_c(name)
-#define FROM_OUTPUT(name) to_c(name)
-#define FROM_COUNT(name) *(const int *)(name)
-#define FROM_RANK(name) *(const int *)(name)
-#define FROM_COUNTS(name) (name)
-#define FROM_PLACES(name) (name)
-#define FROM_OP(name) PMPI_Op_f2c(*(const int *)(name))
-#define FROM_TYPE(name) PMPI_Type_f2c(*(const int *)(name))
+/* Without memory it gives NULL, which the MPI refuses. */
+static const MPI_Datatype *types_to_c(const int *types, const int *comm, struct made *made,
+                                      int side)
+{
+    MPI_Comm handle = PMPI_Comm_f2c(*comm);
+    int is_inter = 0, ranks = 0;
+    if (handle && handle != MPI_COMM_NULL && PMPI_Comm_test_inter(handle, &is_inter) == MPI_SUCCESS)
+        (is_inter ? PMPI_Comm_remote_size : PMPI_Comm_size)(handle, &ranks);
+    MPI_Datatype *converted = made->types[side] = calloc(ranks + 1, sizeof(MPI_Datatype));
+    for (int rank = 0; converted && rank < ranks; rank++)
+        converted[rank] = PMPI_Type_f2c(types[rank]);
+    return converted;
+}
 
-#define DECLARE(kind, name, member) void *(name),
-#define CONVERT(kind, name, member) FROM_##kind(name),
-#define WRAPPER(Name, name, NAME, op, PARAMETERS)                            \
-    static void mpi_##name(PARAMETERS(DECLARE) const int *comm, int *ierror) \
-    {                                                                        \
-        give(ierror, MPI_##Name(PARAMETERS(CONVERT) PMPI_Comm_f2c(*comm)));  \
-    }
 COLLECTIVES(WRAPPER)
 
 static void mpi_alloc_mem(const MPI_Aint *size, const int *info, void *baseptr, int *ierror)
 {
-    give(ierror, MPI_Alloc_mem(*size, PMPI_Info_f2c(*info), baseptr));
+    give_fortran(ierror, MPI_Alloc_mem(*size, PMPI_Info_f2c(*info), baseptr));
 }
 
 #define mpi_alloc_mem_cptr mpi_alloc_mem
 
 static void mpi_free_mem(void *base, int *ierror)
 {
-    give(ierror, MPI_Free_mem(base));
+    give_fortran(ierror, MPI_Free_mem(base));
 }
 
 static void mpi_comm_idup_with_info(const int *comm, const int *info, int *copy, int *request,
@@ -137,7 +191,8 @@ static void mpi_comm_idup_with_info(const int *comm, const int *info, int *copy,
 {
     MPI_Comm made = MPI_COMM_NULL;
     MPI_Request started = MPI_REQUEST_NULL;
-    give(ierror, IF_SESSIONS(info ? MPI_Comm_idup_with_info(PMPI_Comm_f2c(*comm),
+    give_fortran(ierror,
+                 IF_SESSIONS(info ? MPI_Comm_idup_with_info(PMPI_Comm_f2c(*comm),
                                                             PMPI_Info_f2c(*info), &made, &started)
                                   :) MPI_Comm_idup(PMPI_Comm_f2c(*comm), &made, &started));
     (void)info;
@@ -154,15 +209,17 @@ static void mpi_comm_idup(const int *comm, int *copy, int *request, int *ierror)
 any_function *fortran_wrapper(const char *name)
 {
 #define ENTRY(Name, name, ...) {"mpi_" #name, (any_function *)mpi_##name},
-    static const struct named_wrapper wrappers[] = {UNBUFFERED_FUNCTIONS(ENTRY) IF_OPEN_MPI(
-        COLLECTIVES(ENTRY) OTHER_FUNCTIONS(ENTRY) FORTRAN_ONLY_FUNCTIONS(ENTRY)){NULL, NULL}};
+    static const struct named_wrapper wrappers[] = {
+        BARRIERS(ENTRY) UNBUFFERED_FUNCTIONS(ENTRY) IF_OPEN_MPI(
+            COLLECTIVES(ENTRY) OTHER_FUNCTIONS(ENTRY) FORTRAN_ONLY_FUNCTIONS(ENTRY)){NULL, NULL}};
 #if COLL_MPI_IS_OPEN_MPI
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, locate_sentinels);
 #endif
     /* An MPI that is built for 8-byte INTEGERs keeps its Fortran calls. */
     const bool has_ints = _Generic((MPI_Fint)0, int : true, default : false);
-    return has_ints ? wrapper_in(wrappers, name) : NULL;
+    any_function *wrapper = wrapper_in(wrappers, name);
+    return !has_ints ? NULL : wrapper ? wrapper : fortran_request_wrapper(name);
 }
 
 #endif

@@ -32,8 +32,8 @@ static coll_status open_copy(struct blocks *side, struct host_copy *copy)
     struct reach reach = {UINTPTR_MAX, 0};
     for (int i = 0; i < side->count; i++)
         if (block_bytes(side, i))
-            layout_visit(side->layout, block_at(side, i).data, 0, block_bytes(side, i), extend,
-                         &reach);
+            layout_visit(block_at(side, i).layout, block_at(side, i).data, 0, block_bytes(side, i),
+                         extend, &reach);
     coll_status status = copier_acquire(side->context, &copy->copier);
     if (status == COLL_OK &&
         (status = copier_reserve(copy->copier, (int64_t)(reach.end - reach.lowest))) == COLL_OK)
@@ -45,7 +45,8 @@ static int pass_copies(const struct mpi_call *given, struct call *call)
 {
     const bool in_place = is_in_place(given->send.buffer);
     struct host_copy in = {0}, out = {0};
-    coll_status status = open_copy(&call->output, &out);
+    coll_status status =
+        is_in_place(given->receive.buffer) ? COLL_OK : open_copy(&call->output, &out);
     if (status == COLL_OK && !in_place)
         status = open_copy(&call->input, &in);
     const struct host_copy *source = in_place ? &out : &in;
@@ -68,7 +69,7 @@ static int pass_copies(const struct mpi_call *given, struct call *call)
 int pass_through_host(const struct mpi_call *given)
 {
     struct call call;
-    size_t *arrays = NULL;
+    void *arrays = NULL;
     int result = local_settings()->disable == DISABLE_ON
                      ? PASS_THROUGH
                      : describe_passed_call(given, &arrays, &call);

@@ -4,13 +4,11 @@
 
 #include <stdlib.h>
 
-/* The MPIs let a block be shorter than its room, except in MPICH's broadcast. */
 static int conclude(struct comm_facts *facts, coll_op op, coll_status status)
 {
-    const enum error_detail detail = status == COLL_ERR_MPI ? error_detail() : DETAIL_NONE;
-    if (detail == DETAIL_TOO_SHORT && (COLL_MPI_IS_OPEN_MPI || !has_one_buffer(op)))
+    if (status == COLL_OK || is_tolerated(op, status))
         return MPI_SUCCESS;
-    if (detail != DETAIL_REVOKED)
+    if (status != COLL_ERR_MPI || error_detail() != DETAIL_REVOKED)
         return raise_status(facts->comm->endpoint.mpi, status);
     facts->bypassed = true;
     observation_note_reason(facts->reason = REASON_UNSERVED);
@@ -45,12 +43,38 @@ static int run(struct comm_facts *facts, const struct call *call)
     if (call_is_plain(call) && run_fast(comm, call->op, call->input.base, call->output.base,
                                         call->bytes, call->reducer, call->root, &status))
         return conclude(facts, call->op, status);
-    status = call_decide(comm, call, true, &decision);
+    status = call_decide(comm, call, FORM_BLOCKING, &decision);
     if (status == COLL_OK && (!decision || (is_native(decision) && !must_reproduce(comm, call))))
         return PASS_THROUGH;
     if (status == COLL_OK)
-        status = (has_one_buffer(call->op) ? bcast_in_slices : call_execute)(comm, decision, call);
+        status = call_execute(comm, decision, call);
     return conclude(facts, call->op, status);
+}
+
+int describe_on(const struct mpi_call *given, struct comm_facts *facts, struct call *call)
+{
+    if (has_arrays(given) &&
+        workspace_reserve(&facts->arrays, call_arrays_bytes(facts->size)) != COLL_OK)
+        return raise_error(given->comm, MPI_ERR_NO_MEM);
+    return describe_call(given, facts->rank, facts->size, facts->arrays.data, &facts->user_op,
+                         call);
+}
+
+/* The MPIs copy plain bytes as fast. The report counts it as the first algorithm, shared memory. */
+static int copy_alone(const struct mpi_call *given, struct comm_facts *facts)
+{
+    struct call call;
+    const int result = describe_on(given, facts, &call);
+    if (result != MPI_SUCCESS)
+        return result;
+    if (!(have_layouts(&call.input) || have_layouts(&call.output)) || call.aliased ||
+        block_for(&call, 0).bytes != block_from(&call, 0).bytes ||
+        gpu_may_hold(blocks_first_byte(&call.input)) ||
+        gpu_may_hold(blocks_first_byte(&call.output)))
+        return PASS_THROUGH;
+    call_copy_own_block(&call);
+    observation_note_reason(REASON_NONE);
+    return MPI_SUCCESS;
 }
 
 static int examine_and_run(const struct mpi_call *given, struct comm_facts *facts)
@@ -67,12 +91,8 @@ static int examine_and_run(const struct mpi_call *given, struct comm_facts *fact
                           bytes, reducer, given->root, &status))
         return conclude(facts, given->op, status);
 
-    if (given->receive_varies &&
-        workspace_reserve(&facts->arrays, 4 * (int64_t)sizeof(size_t) * facts->size) != COLL_OK)
-        return raise_error(given->comm, MPI_ERR_NO_MEM);
     struct call call;
-    int result = describe_call(given, facts->rank, facts->size, (size_t *)facts->arrays.data,
-                               &facts->user_op, &call);
+    int result = describe_on(given, facts, &call);
     if (result != MPI_SUCCESS)
         return result;
     if (!facts->comm)
@@ -84,17 +104,18 @@ static int examine_and_run(const struct mpi_call *given, struct comm_facts *fact
 
 /* The size of a call that went to the MPI unexamined comes from its arguments, which its success
  * has shown to be valid. */
-static void end_observation(const struct mpi_call *given, int result)
+void end_observation(const struct mpi_call *given, int result)
 {
     struct observation *observation = observation_stop();
     if (!observation)
         return;
     struct call call;
-    size_t *arrays = NULL;
+    void *arrays = NULL;
     const bool was_valid = result == MPI_SUCCESS && observation->key.reason != REASON_INVALID;
     if (!observation->is_sized && was_valid &&
         describe_passed_call(given, &arrays, &call) == MPI_SUCCESS)
-        observation_set_size(observation, call_total_bytes(&call), call.ranks);
+        observation_set_size(observation, call_total_bytes(&call),
+                             blocks_at_rank(call.op, call.ranks, call.rank == call.root));
     free(arrays);
     observation_record(observation, result == MPI_SUCCESS);
 }
@@ -107,6 +128,8 @@ int intercept_in_full(const struct mpi_call *given, coll_status status)
     if (result == MPI_SUCCESS)
         result =
             status == COLL_OK ? examine_and_run(given, facts) : conclude(facts, given->op, status);
+    if (result == PASS_THROUGH && facts && may_copy_alone(given, facts))
+        result = copy_alone(given, facts);
     if (result == PASS_THROUGH)
         result = may_have_device_memory(given) ? pass_through_host(given) : given->pass(given);
     if (is_observed)

@@ -9,10 +9,13 @@
  * failed. */
 int intercept_in_full(const struct mpi_call *given, coll_status status);
 
-/* Collective. Runs a large broadcast slice by slice if any rank has to pack it, and otherwise
- * whole. */
-coll_status bcast_in_slices(coll_comm *comm, const struct decision *decision,
-                            const struct call *call);
+/* The same for the immediate and persistent forms. */
+int intercept_request(const struct mpi_call *given);
+
+/* describe_call, in the communicator's own room. */
+int describe_on(const struct mpi_call *given, struct comm_facts *facts, struct call *call);
+/* Counts a call that has this result. */
+void end_observation(const struct mpi_call *given, int result);
 
 /* Calls the MPI, which need not know device memory. Each such buffer gets a copy on the host with
  * the same layout, so the MPI and the other ranks see the program's own call. */
@@ -21,6 +24,14 @@ int pass_through_host(const struct mpi_call *given);
 static ALWAYS_INLINE bool may_have_device_memory(const struct mpi_call *given)
 {
     return gpu_may_hold(given->receive.buffer) || gpu_may_hold(given->send.buffer);
+}
+
+/* A single rank needs no set-up to copy its block from one layout to another. */
+static ALWAYS_INLINE bool may_copy_alone(const struct mpi_call *given,
+                                         const struct comm_facts *facts)
+{
+    return facts->reason == REASON_ONE_RANK && has_buffers(given->op) && !reduces(given->op) &&
+           !has_one_buffer(given->op);
 }
 
 enum fast_outcome { FAST_DECLINED, FAST_RAN, FAST_BYPASSED };
@@ -35,9 +46,13 @@ static ALWAYS_INLINE enum fast_outcome intercept_fast(const struct mpi_call *giv
     const struct comm_state *state = comm_state_lookup(given->comm);
     if (!state || state->facts.unverified)
         return FAST_DECLINED;
-    if (state->facts.bypassed)
-        return is_observed || may_have_device_memory(given) ? FAST_DECLINED : FAST_BYPASSED;
     const coll_reducer *reducer = NULL;
+    if (state->facts.bypassed)
+        return is_observed || may_have_device_memory(given) ||
+                       (may_copy_alone(given, &state->facts) &&
+                        !plain_call_bytes(given, 0, 1, &reducer))
+                   ? FAST_DECLINED
+                   : FAST_BYPASSED;
     const int64_t bytes = plain_call_bytes(given, state->facts.rank, state->facts.size, &reducer);
     if (!state->facts.comm ||
         !call_run_fast(state->facts.comm, given->op, input_of(given), (void *)given->receive.buffer,

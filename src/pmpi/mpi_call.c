@@ -4,9 +4,16 @@
 
 #include <stdlib.h>
 
+bool is_tolerated(coll_op op, coll_status status)
+{
+    return status == COLL_ERR_MPI && error_detail() == DETAIL_TOO_SHORT &&
+           (COLL_MPI_IS_OPEN_MPI || !has_one_buffer(op));
+}
+
 int raise_error(MPI_Comm comm, int error)
 {
-    PMPI_Comm_call_errhandler(comm, error);
+    if (comm != MPI_COMM_NULL)
+        PMPI_Comm_call_errhandler(comm, error);
     return error;
 }
 
@@ -33,89 +40,128 @@ static int64_t place_at(const struct mpi_call *given, const struct mpi_side *sid
                            : ((const int *)side->places)[rank];
 }
 
-/* Returns false if a size overflows. */
-static bool measure(const struct mpi_call *given, const struct mpi_side *side,
-                    const struct datatype *type, size_t *arrays, struct blocks *blocks)
-{
-    int64_t total = 0;
-    if (!arrays) {
-        blocks->stride = (int64_t)((uint64_t)side->count * type->extent);
-        return !__builtin_mul_overflow(side->count, type->size, &blocks->each) &&
-               !__builtin_mul_overflow(blocks->each, blocks->count, &total);
-    }
-    size_t *bytes = arrays, *offsets = arrays + blocks->count;
-    blocks->bytes = bytes;
-    blocks->offsets = offsets;
-    for (size_t rank = 0, next = 0; rank < (size_t)blocks->count;
-         next += count_at(given, side, rank++)) {
-        offsets[rank] = (side->places ? (size_t)place_at(given, side, rank) : next) * type->extent;
-        if (__builtin_mul_overflow(count_at(given, side, rank), type->size, &bytes[rank]) ||
-            __builtin_add_overflow(total, bytes[rank], &total))
-            return false;
-    }
-    return true;
-}
-
-/* `arrays` is NULL unless its blocks vary. */
-static int describe_side(const struct mpi_call *given, const struct mpi_side *side, int count,
-                         size_t *arrays, struct blocks *blocks)
+/* One block, or with `adjoins`, one that the next may continue in the same layout. */
+static int describe_block(const struct mpi_call *given, MPI_Datatype handle, int64_t count,
+                          bool adjoins, const struct datatype **type, struct part *part)
 {
     static const struct datatype unread;
+    *type = &unread;
+    if (count < 0 || (count && handle == MPI_DATATYPE_NULL))
+        return PASS_THROUGH;
+    const int error = count ? datatype_find(handle, given->comm, type) : MPI_SUCCESS;
+    if (error != MPI_SUCCESS)
+        return error;
+    *part = count == 1 && !adjoins ? (*type)->single
+                                   : (struct part){(*type)->start, 0, (*type)->layout};
+    return __builtin_mul_overflow(count, (*type)->size, &part->bytes) ? PASS_THROUGH : MPI_SUCCESS;
+}
+
+static bool lies_at_null(const struct mpi_side *side, const struct datatype *type, int64_t bytes)
+{
+    return !side->buffer && bytes && type->true_lower_bound == 0;
+}
+
+static int describe_equal(const struct mpi_call *given, const struct mpi_side *side,
+                          struct blocks *blocks)
+{
+    const struct datatype *type = NULL;
+    struct part part = {0};
+    int64_t total = 0;
+    const int error = describe_block(given, side->type, side->count, false, &type, &part);
+    if (error != MPI_SUCCESS)
+        return error;
+    blocks->base = shifted(side->buffer, part.offset);
+    blocks->layout = part.inner;
+    blocks->each = part.bytes;
+    blocks->stride = (int64_t)((uint64_t)side->count * type->extent);
+    return __builtin_mul_overflow(part.bytes, blocks->count, &total) ||
+                   lies_at_null(side, type, part.bytes)
+               ? PASS_THROUGH
+               : MPI_SUCCESS;
+}
+
+/* A reduction has no places, and its blocks must adjoin unless they have a layout. */
+static int describe_varied(const struct mpi_call *given, const struct mpi_side *side,
+                           struct block_arrays arrays, struct blocks *blocks)
+{
+    const bool is_typed = given->op == COLL_OP_ALLTOALLW;
+    int64_t largest = 0, total = 0;
+    if (!side->counts || (!side->places && !reduces(given->op)) || (is_typed && !side->types))
+        return PASS_THROUGH;
+    for (int rank = 0; rank < blocks->count; rank++)
+        largest = max64(largest, count_at(given, side, rank));
+    const struct datatype *type = NULL;
+    struct part part = {0};
+    int error =
+        describe_block(given, side->type, is_typed ? 0 : largest, reduces(given->op), &type, &part);
+    if (error != MPI_SUCCESS || lies_at_null(side, type, part.bytes))
+        return error == MPI_SUCCESS ? PASS_THROUGH : error;
+    *blocks =
+        (struct blocks){shifted(side->buffer, part.offset), blocks->count, .bytes = arrays.bytes,
+                        .offsets = arrays.offsets, .layout = part.inner};
+    for (size_t rank = 0, next = 0; rank < (size_t)blocks->count; rank++) {
+        const int64_t count = count_at(given, side, rank);
+        const size_t place = side->places ? (size_t)place_at(given, side, rank) : next;
+        if (is_typed && (error = describe_block(given, side->types[rank], count, false, &type,
+                                                &part)) != MPI_SUCCESS)
+            return error;
+        arrays.offsets[rank] = is_typed ? place + part.offset : place * type->extent;
+        if (is_typed && (arrays.layouts[rank] = part.inner))
+            blocks->layouts = arrays.layouts;
+        if (count < 0 || __builtin_mul_overflow(count, type->size, &arrays.bytes[rank]) ||
+            __builtin_add_overflow(total, arrays.bytes[rank], &total) ||
+            (is_typed && place == 0 && lies_at_null(side, type, part.bytes)))
+            return PASS_THROUGH;
+        next += count;
+    }
+    return MPI_SUCCESS;
+}
+
+/* Side 0 is the output. `room` is NULL unless its blocks vary. */
+static int describe_side(const struct mpi_call *given, const struct mpi_side *side, int count,
+                         void *room, int which, struct blocks *blocks)
+{
     *blocks = (struct blocks){.count = count};
     if (count == 0)
         return MPI_SUCCESS;
-    if (is_in_place(side->buffer) ||
-        (arrays && (!side->counts || (!side->places && !reduces(given->op)))))
+    if (is_in_place(side->buffer))
         return PASS_THROUGH;
-    int64_t largest = 0;
-    for (int rank = 0; rank < (arrays ? count : 1); rank++) {
-        if (count_at(given, side, rank) < 0)
-            return PASS_THROUGH;
-        largest = max64(largest, count_at(given, side, rank));
-    }
-    const struct datatype *type = &unread;
-    if (largest && side->type == MPI_DATATYPE_NULL)
-        return PASS_THROUGH;
-    const int error = largest ? datatype_find(side->type, given->comm, &type) : MPI_SUCCESS;
-    if (error != MPI_SUCCESS || !measure(given, side, type, arrays, blocks))
-        return error == MPI_SUCCESS ? PASS_THROUGH : error;
-    /* A reduction's blocks must adjoin unless they have a layout. */
-    const bool is_one_run = largest == 1 && type->is_one_run && !(arrays && reduces(given->op));
-    blocks->base =
-        shifted(side->buffer, type->start + (is_one_run ? layout_first_offset(type->layout) : 0));
-    blocks->layout = is_one_run ? NULL : type->layout;
+    const int error = room
+                          ? describe_varied(given, side, arrays_of_side(room, count, which), blocks)
+                          : describe_equal(given, side, blocks);
     blocks->is_absolute = !side->buffer;
-    return !side->buffer && largest && type->size && type->true_lower_bound == 0 ? PASS_THROUGH
-                                                                                 : MPI_SUCCESS;
+    return error;
 }
 
-static int describe_operands(const struct mpi_call *given, int inputs, int outputs, size_t *arrays,
+static int describe_operands(const struct mpi_call *given, int inputs, int outputs, void *arrays,
                              struct call *call)
 {
     struct mpi_side input = given->receive, output = given->receive;
     input.buffer = input_of(given);
-    const int error =
-        describe_side(given, &input, inputs, given->receive_varies ? arrays : NULL, &call->input);
+    const int error = describe_side(given, &input, inputs, given->receive_varies ? arrays : NULL, 1,
+                                    &call->input);
     if (error != MPI_SUCCESS ||
         (has_root(given->op) && !outputs && is_in_place(given->send.buffer)))
         return error == MPI_SUCCESS ? PASS_THROUGH : error;
     output.count = count_at(given, &input, call->rank);
     output.counts = NULL;
-    return describe_side(given, &output, outputs, NULL, &call->output);
+    return describe_side(given, &output, outputs, NULL, 0, &call->output);
 }
 
-static int describe_sides(const struct mpi_call *given, int inputs, int outputs, size_t *arrays,
+static int describe_sides(const struct mpi_call *given, int inputs, int outputs, void *arrays,
                           struct call *call)
 {
     if (reduces(given->op))
         return describe_operands(given, inputs, outputs, arrays, call);
-    const bool in_place = !has_one_buffer(given->op) && is_in_place(given->send.buffer);
-    int error = describe_side(
-        given, has_one_buffer(given->op) ? &given->receive : &given->send, in_place ? 0 : inputs,
-        given->send_varies ? arrays + 2 * (size_t)call->ranks : NULL, &call->input);
+    const bool scatters = flows_from_root(given->op);
+    const bool in_place =
+        inputs && outputs && is_in_place((scatters ? given->receive : given->send).buffer);
+    int error = describe_side(given, has_one_buffer(given->op) ? &given->receive : &given->send,
+                              in_place && !scatters ? 0 : inputs,
+                              given->send_varies ? arrays : NULL, 1, &call->input);
     if (error == MPI_SUCCESS)
-        error = describe_side(given, &given->receive, outputs,
-                              given->receive_varies ? arrays : NULL, &call->output);
+        error = describe_side(given, &given->receive, in_place && scatters ? 0 : outputs,
+                              given->receive_varies ? arrays : NULL, 0, &call->output);
     if (error == MPI_SUCCESS && in_place)
         call_put_in_place(call);
     return error;
@@ -147,7 +193,7 @@ static int finish_reduction(const struct mpi_call *given, struct user_op *user, 
     return call->reducer ? MPI_SUCCESS : PASS_THROUGH;
 }
 
-int describe_call(const struct mpi_call *given, int rank, int ranks, size_t *arrays,
+int describe_call(const struct mpi_call *given, int rank, int ranks, void *arrays,
                   struct user_op *user, struct call *call)
 {
     const coll_op op = given->op;
@@ -173,13 +219,16 @@ int describe_call(const struct mpi_call *given, int rank, int ranks, size_t *arr
     if (!is_irregular(op))
         call->bytes = given->receive_varies
                           ? ceil_div(blocks_bytes(&call->output, INT64_MAX), ranks)
-                          : (call->input.count ? call->input : call->output).each;
-    call->aliased = is_personal(op) && given->send.buffer == given->receive.buffer &&
-                    (given->send.buffer || given->send.type == given->receive.type);
+                          : (call->input.count && !(is_root && flows_to_root(op)) ? call->input
+                                                                                  : call->output)
+                                .each;
+    call->aliased =
+        is_all_to_all(op) && given->send.buffer == given->receive.buffer &&
+        (given->send.buffer || (!given->send.types && given->send.type == given->receive.type));
     return is_refused_at_once(given, call) ? PASS_THROUGH : MPI_SUCCESS;
 }
 
-int describe_passed_call(const struct mpi_call *given, size_t **arrays, struct call *call)
+int describe_passed_call(const struct mpi_call *given, void **arrays, struct call *call)
 {
     const coll_op op = given->op;
     int is_inter = 0;
@@ -191,15 +240,17 @@ int describe_passed_call(const struct mpi_call *given, size_t **arrays, struct c
     (is_inter ? PMPI_Comm_remote_size : PMPI_Comm_size)(given->comm, &call->ranks);
     if (given->root == MPI_PROC_NULL)
         return MPI_SUCCESS;
-    /* A reduce-scatter's blocks are for the rank's own group, and a reduce's root gives none. */
+    /* A reduce-scatter's blocks are for the rank's own group, and a root has none of its own. */
     if (is_inter && reduces(op))
         PMPI_Comm_size(given->comm, &call->ranks);
-    const bool gives_none = is_inter && reduces(op) && given->root == MPI_ROOT;
     if ((is_inter && is_in_place(given->send.buffer)) ||
-        (given->receive_varies && !(*arrays = malloc(4 * sizeof **arrays * call->ranks))))
+        (has_arrays(given) && !(*arrays = malloc(call_arrays_bytes(call->ranks)))))
         return PASS_THROUGH;
     const bool is_root = given->root == (is_inter ? MPI_ROOT : call->rank);
-    return describe_sides(
-        given, gives_none ? 0 : blocks_on_side(operations[op].input, call->ranks, is_root),
-        blocks_on_side(operations[op].output, call->ranks, is_root), *arrays, call);
+    call->root = is_root ? call->rank : given->root;
+    const int inputs = blocks_on_side(operations[op].input, call->ranks, is_root);
+    const int outputs = blocks_on_side(operations[op].output, call->ranks, is_root);
+    return describe_sides(given, is_inter && !sends_to_others(op, is_root) ? 0 : inputs,
+                          is_inter && !receives_from_others(op, is_root) ? 0 : outputs, *arrays,
+                          call);
 }

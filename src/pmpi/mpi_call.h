@@ -14,19 +14,30 @@ struct mpi_side {
     int64_t count;
     const void *counts, *places; /* ints, or in a large call, MPI_Counts and MPI_Aints */
     MPI_Datatype type;
+    const MPI_Datatype *types; /* by rank, and then the places are in bytes */
 };
+
+enum mpi_form { BLOCKING, IMMEDIATE, PERSISTENT };
 
 /* A collective with one buffer has it as `receive`, and a reduction its one count and type. */
 struct mpi_call {
     coll_op op;
+    enum mpi_form form;
     bool is_large, send_varies, receive_varies;
     struct mpi_side send, receive;
     MPI_Op reduction;
     int root;
     MPI_Comm comm;
+    MPI_Info info;
+    MPI_Request *request;
     /* Calls the MPI with these arguments. */
     int (*pass)(const struct mpi_call *call);
 };
+
+static inline bool has_arrays(const struct mpi_call *given)
+{
+    return given->send_varies || given->receive_varies;
+}
 
 static inline bool is_in_place(const void *buffer)
 {
@@ -69,10 +80,12 @@ static ALWAYS_INLINE int64_t plain_reduction_bytes(const struct mpi_call *given,
 static ALWAYS_INLINE int64_t plain_call_bytes(const struct mpi_call *given, int rank, int ranks,
                                               const coll_reducer **reducer)
 {
-    if (given->receive_varies || given->root < 0 || given->root >= ranks)
+    if (has_arrays(given) || given->root < 0 || given->root >= ranks)
         return 0;
     if (reduces(given->op) || !has_buffers(given->op))
         return reduces(given->op) ? plain_reduction_bytes(given, rank, reducer) : 1;
+    if (family_of(given->op) == COLL_OP_GATHER && rank != given->root)
+        return plain_bytes(flows_to_root(given->op) ? &given->send : &given->receive);
     const int64_t bytes = plain_bytes(&given->receive);
     const bool is_plain =
         has_one_buffer(given->op) ||
@@ -80,15 +93,19 @@ static ALWAYS_INLINE int64_t plain_call_bytes(const struct mpi_call *given, int 
     return is_plain ? bytes : 0;
 }
 
-/* A call that has varied sides needs `arrays`, of four entries for each of its `ranks`. A rank that
+/* A call that has varied sides needs `arrays`, of call_arrays_bytes. A rank that
  * has no blocks on a side looks at neither buffer nor type. */
-int describe_call(const struct mpi_call *given, int rank, int ranks, size_t *arrays,
+int describe_call(const struct mpi_call *given, int rank, int ranks, void *arrays,
                   struct user_op *user, struct call *call);
 
 /* The same on any communicator, as the MPI will read it. The caller frees *arrays. */
-int describe_passed_call(const struct mpi_call *given, size_t **arrays, struct call *call);
+int describe_passed_call(const struct mpi_call *given, void **arrays, struct call *call);
 
-/* Raises an error of coll's on the program's communicator, and returns its MPI code. */
+/* The MPIs let a block be shorter than its room, except in MPICH's broadcast. */
+bool is_tolerated(coll_op op, coll_status status);
+
+/* Raises an error of coll's on the program's communicator, unless that is null, and returns its MPI
+ * code. */
 int raise_error(MPI_Comm comm, int error);
 int raise_status(MPI_Comm comm, coll_status status);
 

@@ -5,17 +5,24 @@
 #include "pmpi/intercept.h"
 #include "pmpi/signatures.h"
 
+#include <pthread.h>
+
 /* A parameter's type, by its kind. */
 #define C_INPUT const void *
 #define C_OUTPUT void *
 #define C_TYPE MPI_Datatype
 #define C_OP MPI_Op
 #define C_RANK int
+#define C_SEND_TYPES const MPI_Datatype *
+#define C_RECEIVE_TYPES const MPI_Datatype *
+#define C_COMM MPI_Comm
+#define C_INFO MPI_Info
+#define C_REQUEST MPI_Request *
 
-#define DECLARE(kind, name, member) C_##kind name,
+#define DECLARE(kind, name, member) , C_##kind name
 #define STORE(kind, name, member) given->member = name;
-#define PASS(kind, name, member) name,
-#define LOAD(kind, name, member) (C_##kind) given->member,
+#define PASS(kind, name, member) , name
+#define LOAD(kind, name, member) , (C_##kind)given->member
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): `side` begins a member designator */
 #define COUNTS_OF(side) offsetof(struct mpi_call, side.counts)
 #define IS_OF(side, kind, name, member) offsetof(struct mpi_call, member) == COUNTS_OF(side) ||
@@ -23,44 +30,53 @@
 #define IN_RECEIVE(...) IS_OF(receive, __VA_ARGS__)
 
 /* The arguments are collected twice, so that on the fast path they stay in registers. */
-#define WRAPPER(NAME, OP, PARAMETERS, LARGE)                                               \
-    static int pass_##NAME(const struct mpi_call *given)                                   \
-    {                                                                                      \
-        return PMPI_##NAME(PARAMETERS(LOAD) given->comm);                                  \
-    }                                                                                      \
-    static ALWAYS_INLINE void collect_##NAME(PARAMETERS(DECLARE) MPI_Comm comm,            \
-                                             struct mpi_call *given)                       \
-    {                                                                                      \
-        given->op = OP;                                                                    \
-        given->is_large = LARGE;                                                           \
-        given->send_varies = PARAMETERS(IN_SEND) false;                                    \
-        given->receive_varies = PARAMETERS(IN_RECEIVE) false;                              \
-        given->send = given->receive = (struct mpi_side){0};                               \
-        given->reduction = MPI_OP_NULL;                                                    \
-        given->root = 0;                                                                   \
-        given->comm = comm;                                                                \
-        given->pass = pass_##NAME;                                                         \
-        PARAMETERS(STORE)                                                                  \
-    }                                                                                      \
-    COLL_API int MPI_##NAME(PARAMETERS(DECLARE) MPI_Comm comm)                             \
-    {                                                                                      \
-        struct mpi_call fast, slow;                                                        \
-        collect_##NAME(PARAMETERS(PASS) comm, &fast);                                      \
-        coll_status status = COLL_OK;                                                      \
-        const enum fast_outcome outcome = intercept_fast(&fast, &status);                  \
-        if (outcome != FAST_DECLINED && status == COLL_OK)                                 \
-            return outcome == FAST_RAN ? MPI_SUCCESS : PMPI_##NAME(PARAMETERS(PASS) comm); \
-        collect_##NAME(PARAMETERS(PASS) comm, &slow);                                      \
-        return intercept_in_full(&slow, status);                                           \
+#define BLOCKING_BODY(NAME, PASSED)                                     \
+    struct mpi_call fast, slow;                                         \
+    collect_##NAME(&fast, PASSED);                                      \
+    coll_status status = COLL_OK;                                       \
+    const enum fast_outcome outcome = intercept_fast(&fast, &status);   \
+    if (outcome != FAST_DECLINED && status == COLL_OK)                  \
+        return outcome == FAST_RAN ? MPI_SUCCESS : PMPI_##NAME(PASSED); \
+    collect_##NAME(&slow, PASSED);                                      \
+    return intercept_in_full(&slow, status);
+
+#define IMMEDIATE_BODY(NAME, PASSED) \
+    struct mpi_call given;           \
+    collect_##NAME(&given, PASSED);  \
+    return intercept_request(&given);
+#define PERSISTENT_BODY IMMEDIATE_BODY
+
+#define WRAPPER(NAME, OP, LIST, FORM, LARGE)                                 \
+    static int pass_##NAME(const struct mpi_call *given)                     \
+    {                                                                        \
+        return PMPI_##NAME(ARGUMENTS(LOAD, LIST, FORM));                     \
+    }                                                                        \
+    static ALWAYS_INLINE void collect_##NAME(struct mpi_call *given,         \
+                                             ARGUMENTS(DECLARE, LIST, FORM)) \
+    {                                                                        \
+        given->op = OP;                                                      \
+        given->form = FORM;                                                  \
+        given->is_large = LARGE;                                             \
+        given->send_varies = LIST(IN_SEND) false;                            \
+        given->receive_varies = LIST(IN_RECEIVE) false;                      \
+        given->send = given->receive = (struct mpi_side){0};                 \
+        given->reduction = MPI_OP_NULL;                                      \
+        given->root = 0;                                                     \
+        given->pass = pass_##NAME;                                           \
+        LIST(STORE) FORM##_TAIL(STORE)                                       \
+    }                                                                        \
+    COLL_API int MPI_##NAME(ARGUMENTS(DECLARE, LIST, FORM))                  \
+    {                                                                        \
+        FORM##_BODY(NAME, ARGUMENTS(PASS, LIST, FORM))                       \
     }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): each MPI has its own */
 #define C_COUNT int
 #define C_COUNTS const int *
 #define C_PLACES const int *
-#define INT_WRAPPER(Name, name, NAME, op, parameters) WRAPPER(Name, op, parameters, false)
+#define INT_WRAPPER(Name, name, NAME, op, list, form) WRAPPER(Name, op, list, form, false)
 COLLECTIVES(INT_WRAPPER)
-WRAPPER(Barrier, COLL_OP_BARRIER, NO_BUFFER, false)
+BARRIERS(INT_WRAPPER)
 
 #if MPI_VERSION >= 4
 #undef C_COUNT
@@ -69,7 +85,7 @@ WRAPPER(Barrier, COLL_OP_BARRIER, NO_BUFFER, false)
 #define C_COUNT MPI_Count
 #define C_COUNTS const MPI_Count *
 #define C_PLACES const MPI_Aint *
-#define LARGE_WRAPPER(Name, name, NAME, op, parameters) WRAPPER(Name##_c, op, parameters, true)
+#define LARGE_WRAPPER(Name, name, NAME, op, list, form) WRAPPER(Name##_c, op, list, form, true)
 COLLECTIVES(LARGE_WRAPPER)
 #endif
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
@@ -125,16 +141,44 @@ COLL_API int MPI_Comm_idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *new
 #endif
 #endif
 
-any_function *coll_pmpi_wrapper(const char *name)
+struct preload_services preload_services;
+
+/* A tool that wraps a wait would hand a request of coll's to the MPI, where it never ends. */
+bool wraps_all_waits(void)
 {
+#define SYMBOLS(Name, name, ...) "MPI_" #Name, "mpi_" #name "_f08_", IF_OPEN_MPI("mpi_" #name "_", )
+    static const char *const symbols[] = {REQUEST_FUNCTIONS(SYMBOLS)};
+    static atomic_int answer; /* plus one */
+    if (!answer) {
+        bool wraps = preload_services.defines != NULL;
+        for (int i = 0; wraps && i < COUNT_OF(symbols); i++)
+            wraps = preload_services.defines(symbols[i]);
+        answer = 1 + wraps;
+    }
+    return answer - 1;
+}
+
+static void keep_services(const struct preload_services *services)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    if (!preload_services.defines)
+        preload_services = *services;
+    pthread_mutex_unlock(&lock);
+}
+
+any_function *coll_pmpi_wrapper(const char *name, const struct preload_services *services)
+{
+    keep_services(services);
 #define ENTRY(Name, ...) {"MPI_" #Name, (any_function *)MPI_##Name},
 #define LARGE_ENTRY(Name, ...) ENTRY(Name##_c, )
     static const struct named_wrapper wrappers[] = {
-        COLLECTIVES(ENTRY) UNBUFFERED_FUNCTIONS(ENTRY) OTHER_FUNCTIONS(ENTRY)
+        COLLECTIVES(ENTRY) BARRIERS(ENTRY) UNBUFFERED_FUNCTIONS(ENTRY) REQUEST_FUNCTIONS(ENTRY)
+            OTHER_FUNCTIONS(ENTRY)
 #if MPI_VERSION >= 4
-            COLLECTIVES(LARGE_ENTRY)
+                COLLECTIVES(LARGE_ENTRY)
 #endif
-                {NULL, NULL}
+                    {NULL, NULL}
     };
     return *name == 'M' ? wrapper_in(wrappers, name) : fortran_wrapper(name);
 }

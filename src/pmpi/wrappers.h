@@ -5,13 +5,24 @@
 
 #include <coll/api.h>
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
 
 typedef void any_function(void);
 
+/* What only the preloaded library can find out. */
+struct preload_services {
+    /* The definition that the program would get without it. */
+    any_function *(*next_definition)(const char *symbol);
+    /* Whether the program gets its definition, and not that of a tool in front of it. */
+    bool (*defines)(const char *symbol);
+};
+
+extern struct preload_services preload_services;
+
 /* The wrapper of a name such as "MPI_Bcast", or "mpi_bcast" for Fortran. NULL if there is none. */
-typedef any_function *wrapper_lookup(const char *name);
+typedef any_function *wrapper_lookup(const char *name, const struct preload_services *services);
 COLL_API wrapper_lookup coll_pmpi_wrapper;
 
 struct named_wrapper {
@@ -27,5 +38,16 @@ static inline any_function *wrapper_in(const struct named_wrapper *table, const 
 }
 
 any_function *fortran_wrapper(const char *name);
+any_function *fortran_request_wrapper(const char *name);
+
+/* mpi_f08 may leave `ierror` out. */
+static inline void give_fortran(int *ierror, int result)
+{
+    if (ierror)
+        *ierror = result;
+}
+
+/* Whether every call that may be given a request of coll's comes to coll. */
+bool wraps_all_waits(void);
 
 #endif

@@ -39,42 +39,48 @@ enum { SOME_ERROR = 1 };
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* All but the last of a function's parameters, for those that signatures.h only counts. */
-#define BEFORE_LAST_OF_1(P)
-#define BEFORE_LAST_OF_3(P) P(, a, ) P(, b, )
-#define BEFORE_LAST_OF_4(P) BEFORE_LAST_OF_3(P) P(, c, )
+/* The parameters of the functions that signatures.h only counts. */
+#define COUNTED_1(P) P(, a, )
+#define COUNTED_2(P) COUNTED_1(P) P(, b, )
+#define COUNTED_3(P) COUNTED_2(P) P(, c, )
+#define COUNTED_4(P) COUNTED_3(P) P(, d, )
+#define COUNTED_5(P) COUNTED_4(P) P(, e, )
+#define NO_TAIL(P)
 
-#define DECLARE(kind, name, member) word name,
-#define PASS(kind, name, member) name,
-#define C_ENTRY(symbol, LIST) ENTRY(symbol, symbol, (LIST(DECLARE) word last), (LIST(PASS) last))
+#define DECLARE(kind, name, member) , word name
+#define PASS(kind, name, member) , name
+#define C_ENTRY(symbol, ...) \
+    ENTRY(symbol, symbol, (ARGUMENTS(DECLARE, __VA_ARGS__)), (ARGUMENTS(PASS, __VA_ARGS__)))
 /* A subroutine's caller ignores the result. */
-#define FORTRAN_ENTRY(symbol, name, LIST) \
-    ENTRY(symbol, mpi_##name, (LIST(DECLARE) word last, word error), (LIST(PASS) last, error))
+#define FORTRAN_ENTRY(symbol, name, ...)                                     \
+    ENTRY(symbol, mpi_##name, (ARGUMENTS(DECLARE, __VA_ARGS__), word error), \
+          (ARGUMENTS(PASS, __VA_ARGS__), error))
 
 /* Compilers differ in how they spell a name. */
-#define F08_ENTRIES(name, NAME, LIST)           \
-    FORTRAN_ENTRY(mpi_##name##_f08, name, LIST) \
-    FORTRAN_ENTRY(mpi_##name##_f08_, name, LIST)
-#define OLDER_ENTRIES(name, NAME, LIST)       \
-    FORTRAN_ENTRY(mpi_##name, name, LIST)     \
-    FORTRAN_ENTRY(mpi_##name##_, name, LIST)  \
-    FORTRAN_ENTRY(mpi_##name##__, name, LIST) \
-    FORTRAN_ENTRY(MPI_##NAME, name, LIST)
+#define F08_ENTRIES(name, NAME, ...)                   \
+    FORTRAN_ENTRY(mpi_##name##_f08, name, __VA_ARGS__) \
+    FORTRAN_ENTRY(mpi_##name##_f08_, name, __VA_ARGS__)
+#define OLDER_ENTRIES(name, NAME, ...)               \
+    FORTRAN_ENTRY(mpi_##name, name, __VA_ARGS__)     \
+    FORTRAN_ENTRY(mpi_##name##_, name, __VA_ARGS__)  \
+    FORTRAN_ENTRY(mpi_##name##__, name, __VA_ARGS__) \
+    FORTRAN_ENTRY(MPI_##NAME, name, __VA_ARGS__)
 #define OPEN_MPI_ENTRIES(...) IF_OPEN_MPI(F08_ENTRIES(__VA_ARGS__) OLDER_ENTRIES(__VA_ARGS__))
 
-#define COLLECTIVE(Name, name, NAME, op, LIST) \
-    C_ENTRY(MPI_##Name, LIST) OPEN_MPI_ENTRIES(name, NAME, LIST)
-#define LARGE_COLLECTIVE(Name, name, NAME, op, LIST) C_ENTRY(MPI_##Name##_c, LIST)
-#define FORTRAN_ONLY(Name, name, NAME, count) OPEN_MPI_ENTRIES(name, NAME, BEFORE_LAST_OF_##count)
-#define OTHER(Name, name, NAME, count) \
-    C_ENTRY(MPI_##Name, BEFORE_LAST_OF_##count) FORTRAN_ONLY(Name, name, NAME, count)
-#define UNBUFFERED(Name, name, NAME, count)         \
-    C_ENTRY(MPI_##Name, BEFORE_LAST_OF_##count)     \
-    F08_ENTRIES(name, NAME, BEFORE_LAST_OF_##count) \
-    IF_OPEN_MPI(OLDER_ENTRIES(name, NAME, BEFORE_LAST_OF_##count))
+#define COLLECTIVE(Name, name, NAME, op, ...) \
+    C_ENTRY(MPI_##Name, __VA_ARGS__) OPEN_MPI_ENTRIES(name, NAME, __VA_ARGS__)
+#define LARGE_COLLECTIVE(Name, name, NAME, op, ...) C_ENTRY(MPI_##Name##_c, __VA_ARGS__)
+#define WITHOUT_BUFFER(Name, name, NAME, op, ...) \
+    C_ENTRY(MPI_##Name, __VA_ARGS__)              \
+    F08_ENTRIES(name, NAME, __VA_ARGS__) IF_OPEN_MPI(OLDER_ENTRIES(name, NAME, __VA_ARGS__))
+#define FORTRAN_ONLY(Name, name, NAME, count) OPEN_MPI_ENTRIES(name, NAME, COUNTED_##count, NO)
+#define OTHER(Name, name, NAME, count) COLLECTIVE(Name, name, NAME, , COUNTED_##count, NO)
+#define UNBUFFERED(Name, name, NAME, count) WITHOUT_BUFFER(Name, name, NAME, , COUNTED_##count, NO)
 
 COLLECTIVES(COLLECTIVE)
+BARRIERS(WITHOUT_BUFFER)
 UNBUFFERED_FUNCTIONS(UNBUFFERED)
+REQUEST_FUNCTIONS(UNBUFFERED)
 OTHER_FUNCTIONS(OTHER)
 FORTRAN_ONLY_FUNCTIONS(FORTRAN_ONLY)
 #if COLL_MPI_HAS_LARGE_COUNTS

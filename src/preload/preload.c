@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <stdio.h>
 
 /* The definition that the program would get without this library. */
@@ -15,6 +16,20 @@ static void *next_definition(const char *symbol)
     void *address = dlsym(RTLD_NEXT, symbol);
     void *scope = address ? NULL : loaded_scope_with(symbol);
     return scope ? dlsym(scope, symbol) : address;
+}
+
+static any_function *next_function(const char *symbol)
+{
+    return __extension__(any_function *) next_definition(symbol);
+}
+
+/* The linker marks where this library's code begins and ends. */
+static bool defines(const char *symbol)
+{
+    extern const char first_byte[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+    extern const char end_of_code[] __asm__("__etext") __attribute__((visibility("hidden")));
+    const uintptr_t found = (uintptr_t)dlsym(RTLD_DEFAULT, symbol);
+    return found >= (uintptr_t)first_byte && found < (uintptr_t)end_of_code;
 }
 
 /* The MPI cannot be asked, since its handles are unknown. */
@@ -69,9 +84,9 @@ static void *open_library(void)
     return dlopen(path, RTLD_NOW);
 }
 
-static any_function *no_wrapper(const char *name)
+static any_function *no_wrapper(const char *name, const struct preload_services *services)
 {
-    (void)name;
+    (void)name, (void)services;
     return NULL;
 }
 
@@ -106,9 +121,10 @@ any_function *preload_destination(const char *symbol, const char *wrapper)
     if (!lookup)
         atomic_compare_exchange_strong(&lookup, &undecided, load_wrappers());
 
-    any_function *destination = atomic_load(&lookup)(wrapper);
+    any_function *destination =
+        atomic_load(&lookup)(wrapper, &(struct preload_services){next_function, defines});
     if (!destination)
-        destination = __extension__(any_function *) next_definition(symbol);
+        destination = next_function(symbol);
     dlerror(); /* the searches that failed are no business of the program's */
     if (!destination)
         warn_once(true, "%s was called, but no MPI that has it is loaded", symbol);

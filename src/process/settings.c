@@ -134,6 +134,7 @@ static void read_local(void)
     if (gpu && gpu_path_parse(gpu, &process_policy.gpu_path) != COLL_OK)
         complain("COLL_GPU", "the model chooses");
     local.forces_algorithm |= process_policy.gpu_path != GPU_AUTO;
+    local.reproducible = process_policy.reproducible;
     local.fingerprint = text_hash(local.fingerprint, gpu_path_name(process_policy.gpu_path));
     const char *profile = variable("COLL_PROFILE"), *torus = variable("COLL_TORUS");
     local.fingerprint = text_hash(local.fingerprint, profile ? profile : "");

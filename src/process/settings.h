@@ -20,6 +20,7 @@ struct complaints {
 struct local_settings {
     struct output_settings outputs;
     struct shm_limits shm;
+    bool reproducible;
     bool forces_algorithm; /* or checks or watches calls: set-up must not be deferred */
     enum disable_setting disable;
     bool serves_alloc_mem;

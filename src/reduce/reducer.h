@@ -30,8 +30,9 @@ enum {
     DEMAND_ORDER = 1, /* operands combine in rank order */
     DEMAND_BRACKETS =
         2, /* and as reducer_fold brackets them; only if results are to be reproduced */
-    DEMAND_MESSAGES = 4,  /* its elements are too large for shared memory */
-    DEMAND_OWN_KERNEL = 8 /* the MPI cannot be told of it */
+    DEMAND_MESSAGES = 4,   /* its elements are too large for shared memory */
+    DEMAND_OWN_KERNEL = 8, /* the MPI cannot be told of it */
+    DEMAND_MEMORY = 16     /* a request's, of any operation: it is to need no messages */
 };
 
 /* A transfer that has only its spare bytes can still pass one such element. */

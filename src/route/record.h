@@ -57,7 +57,8 @@ static inline const void *record_payload(const struct record *record)
 }
 
 /* Writes a record for `count` ranks, or for the `target` in `fields` if that is 0. Returns where
- * the caller is to put those ranks. Padding is cleared, so that no stale memory is sent. */
+ * the caller is to put those ranks, and it may leave the payload to the caller too. Padding is
+ * cleared, so that no stale memory is sent. */
 static inline int32_t *record_write(void *to, struct record fields, int count, const void *payload)
 {
     struct record *record = to;
@@ -67,10 +68,10 @@ static inline int32_t *record_write(void *to, struct record fields, int count, c
         memset(data - 8, 0, 8);
     }
     *record = fields;
-    if (fields.bytes) {
+    if (fields.bytes)
         memset(data + padded(fields.bytes) - 8, 0, 8);
+    if (fields.bytes && payload)
         memcpy(data, payload, fields.bytes);
-    }
     return count > 1 ? (int32_t *)(record + 1) : &record->target;
 }
 

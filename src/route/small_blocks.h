@@ -14,6 +14,6 @@ static inline bool is_routed(const struct routing *routing, int64_t bytes)
 coll_status small_blocks_start(struct router *router, const struct routing *routing,
                                const struct node_map *nodes, const struct call *call);
 /* Once the router is done. Fails if what came is not what was expected. */
-coll_status small_blocks_deliver(struct router *router, const struct blocks *output);
+coll_status small_blocks_deliver(struct router *router, const struct call *call);
 
 #endif

@@ -76,18 +76,23 @@ const struct decision *selector_decide(struct selector *selector, coll_op op, in
 void selector_forget(struct selector *selector);
 
 /* The result lasts until the thread next chooses. It has no algorithm if none meets the demands. */
+static ALWAYS_INLINE const struct decision *
+selector_choose_meeting(struct selector *selector, coll_op op, int64_t bytes, unsigned demands)
+{
+    for (const struct decision *known =
+             atomic_load_explicit(&selector->decided[op][size_class(bytes)], memory_order_acquire);
+         known; known = known->next)
+        if (bytes >= known->bytes.least && bytes <= known->bytes.most && known->demands == demands)
+            return known;
+    return selector_decide(selector, op, bytes, spread_to_all(&selector->shape), demands);
+}
+
 static ALWAYS_INLINE const struct decision *selector_choose_for(struct selector *selector,
                                                                 coll_op op, int64_t bytes,
                                                                 const coll_reducer *reducer)
 {
-    const unsigned demands = reducer ? demands_under(&selector->policy, reducer->demands) : 0;
-    for (const struct decision *known =
-             atomic_load_explicit(&selector->decided[op][size_class(bytes)], memory_order_acquire);
-         known; known = known->next)
-        if (bytes >= known->bytes.least && bytes <= known->bytes.most &&
-            (!reducer || known->demands == demands))
-            return known;
-    return selector_decide(selector, op, bytes, spread_to_all(&selector->shape), demands);
+    return selector_choose_meeting(
+        selector, op, bytes, reducer ? demands_under(&selector->policy, reducer->demands) : 0);
 }
 
 static inline const struct decision *selector_choose(struct selector *selector, coll_op op,

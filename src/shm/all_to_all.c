@@ -1,4 +1,5 @@
-/* Every rank's blocks to all others: one that they all read, or one for each.
+/* Every rank's blocks to all others: one that they all read, or one for each. In a scatter only the
+ * root writes, and in a gather only it reads.
  *
  * In a pass a rank writes a range of each of its blocks, and then reads that range of each of its
  * sources', so the input may be the output. The rank that has read least can always end its pass,
@@ -44,9 +45,7 @@ static bool open_varied(struct shm_transfer *transfer)
 
     const struct node_message *own = &transfer->at.own;
     struct message_entry *directory = (void *)own->data;
-    const void *origin = flags & LENT ? blocks_first_byte(input) : NULL;
-    if (flags & LENT)
-        own->slot->lent = remote_buffer_of(origin);
+    const void *origin = flags & LENT ? message_name_buffer(transfer, input) : NULL;
     for (int i = 0; i < blocks; i++) {
         const struct block block = sent_block(transfer, i);
         const int64_t distance = (int64_t)((uintptr_t)block.data - (uintptr_t)origin);
@@ -65,13 +64,13 @@ bool blocks_open(struct shm_transfer *transfer)
         return open_varied(transfer);
     const struct block first = block_at(input, 0);
     const int blocks = blocks_sent(transfer);
-    if (first.bytes < transfer->lent_from || input->stride != input->each ||
+    if (first.bytes < transfer->lent_from || flows_to_root(transfer->call->op) ||
         !may_lend(transfer, input))
         return message_open(transfer, 0, first.bytes, blocks, 0,
                             blocks * block_room(first.bytes, first.bytes));
     if (!message_open(transfer, LENT | NOWHERE, first.bytes, blocks, 0, 0))
         return false;
-    transfer->at.own.slot->lent = remote_buffer_of(first.data);
+    message_name_buffer(transfer, input);
     transfer->at.written = first.bytes;
     return true;
 }
@@ -84,20 +83,34 @@ void blocks_write_until(struct shm_transfer *transfer, int64_t end)
          message_announce(transfer, bytes))
         for (int i = 0, blocks = blocks_sent(transfer); i < blocks; i++) {
             const struct message_entry entry = message_entry(&at->own, i);
+            const struct block block = sent_block(transfer, i);
             if (entry.bytes > at->written)
-                message_write(transfer, entry.offset, transfer->call->input.layout,
-                              sent_block(transfer, i).data, at->written,
+                message_write(transfer, entry.offset, block.layout, block.data, at->written,
                               min64(bytes, entry.bytes - at->written));
         }
+}
+
+void blocks_write_chunks(struct shm_transfer *transfer, int64_t end, int64_t chunk)
+{
+    struct attempt *at = &transfer->at;
+    for (int64_t before = -1; at->written > before && at->written < end;)
+        blocks_write_until(transfer, min64((before = at->written) + chunk, end));
+}
+
+static void write_until(struct shm_transfer *transfer, int64_t end)
+{
+    if (has_root(transfer->call->op))
+        blocks_write_chunks(transfer, end, STREAMED_CHUNK);
+    else
+        blocks_write_until(transfer, end);
 }
 
 static void borrow(struct shm_transfer *transfer, int source, const struct node_message *from,
                    struct message_entry entry, struct block to)
 {
-    const struct call *call = transfer->call;
-    if (call->output.layout || call->in_place ||
-        !peer_read(transfer->group->members[source].peer, from->slot->lent, entry.offset, to.data,
-                   min64(to.bytes, -entry.bytes)))
+    const struct peer_copy copy = {from->slot->lent, entry.offset, to, 0,
+                                   min64(to.bytes, -entry.bytes)};
+    if (transfer->call->in_place || !peer_read(transfer->group->members[source].peer, copy))
         transfer->ballot.flags |= REFUSED;
 }
 
@@ -108,7 +121,7 @@ static bool read_block(struct shm_transfer *transfer)
     struct attempt *at = &transfer->at;
     const int source = ring_behind(group->rank, at->distance + 1, group->size);
     const int index = is_personal(call->op) ? at->distance : 0;
-    const struct block to = block_at(&call->output, source);
+    const struct block to = block_of_rank(&call->output, source);
     const int64_t room = block_room(to.bytes, to.bytes);
     struct node_message from;
     message_prefetch(transfer, source, index * room, room, blocks_sent(transfer) * room);
@@ -116,11 +129,11 @@ static bool read_block(struct shm_transfer *transfer)
         return false;
     struct message_entry entry = message_entry(&from, index);
     if ((from.flags & WHERE) == NOWHERE)
-        entry =
-            (struct message_entry){-from.bytes, is_personal(call->op) * from.bytes * group->rank};
+        entry = (struct message_entry){
+            -from.bytes, from.flags & LENT ? from.slot->lent.spacing * group->rank : 0};
     mismatch_note(&transfer->mismatch, source, entry.bytes < 0 ? -entry.bytes : entry.bytes,
                   to.bytes);
-    if (entry.bytes < 0 && at->consumed == 0)
+    if (entry.bytes < 0 && from.flags & LENT && at->consumed == 0)
         borrow(transfer, source, &from, entry, to);
     if (entry.bytes > from.slice)
         at->pass_end = min64(at->pass_end, at->consumed + max64(from.slice / 2, LINE_BYTES));
@@ -131,16 +144,18 @@ static bool read_block(struct shm_transfer *transfer)
          at->position += bytes) {
         if (!(bytes = message_ready(transfer, source, &from, at->position, end - at->position)))
             return false;
-        layout_unpack(call->output.layout, to.data, at->position,
+        layout_unpack(to.layout, to.data, at->position,
                       from.data + entry.offset + slice_offset(&from, at->position), bytes);
     }
     return true;
 }
 
-static void begin_pass(struct attempt *at)
+static void begin_pass(struct shm_transfer *transfer)
 {
+    const struct call *call = transfer->call;
+    struct attempt *at = &transfer->at;
     const int64_t half_slice = max64(at->own.slice / 2, LINE_BYTES);
-    at->distance = 0;
+    at->distance = flows_from_root(call->op) ? index_at_source(transfer->group, call->root) : 0;
     at->position = at->consumed;
     at->pass_end = at->consumed + (at->own.bytes > at->own.slice ? min64(half_slice, PASS) : PASS);
 }
@@ -148,7 +163,7 @@ static void begin_pass(struct attempt *at)
 void shm_skip_sending(struct shm_transfer *transfer)
 {
     transfer->at.is_announced = true;
-    begin_pass(&transfer->at);
+    begin_pass(transfer);
     transfer->at.stage = READING;
 }
 
@@ -158,6 +173,8 @@ static bool read_pass(struct shm_transfer *transfer)
     enum { SLOTS_AHEAD = 8 };
     const struct shm_group *group = transfer->group;
     struct attempt *at = &transfer->at;
+    if (flows_from_root(transfer->call->op))
+        return read_block(transfer);
     for (int ahead = at->distance + 1; at->distance < group->size - 1;
          at->distance++, at->position = at->consumed) {
         for (; ahead < min_int(at->distance + SLOTS_AHEAD, group->size - 1); ahead++)
@@ -169,32 +186,40 @@ static bool read_pass(struct shm_transfer *transfer)
     return true;
 }
 
-/* A block that all read is copied last, so as not to read it while they do. */
+/* A block that all read is copied last, so as not to read it while they do. Nor does a scatter's
+ * root keep its readers waiting for that. */
 static bool copies_own_last(const struct shm_transfer *transfer)
 {
-    return (transfer->at.own.flags & LENT) && !is_personal(transfer->call->op);
+    const coll_op op = transfer->call->op;
+    return flows_from_root(op) || ((transfer->at.own.flags & LENT) && !is_personal(op));
 }
 
-/* Returns false if it must wait for a buffer. A rank with no output only sends. */
+static bool receives(const struct call *call)
+{
+    return call->output.count && receives_from_others(call->op, call->rank == call->root);
+}
+
+/* Returns false if it must wait for a buffer. */
 static bool begin(struct shm_transfer *transfer)
 {
     const struct call *call = transfer->call;
     struct attempt *at = &transfer->at;
-    if (!blocks_open(transfer))
-        return false;
-    blocks_write_until(transfer, PASS);
-    if (!at->is_announced)
-        message_announce(transfer, 0);
-    if (!call->output.count) {
+    if (sends_to_others(call->op, call->rank == call->root) && !at->is_announced) {
+        if (!blocks_open(transfer))
+            return false;
+        write_until(transfer, PASS);
+        if (!at->is_announced)
+            message_announce(transfer, 0);
+    }
+    mismatch_note_own(&transfer->mismatch, call);
+    if (!copies_own_last(transfer))
+        call_copy_own_block(call);
+    if (!receives(call)) {
         at->stage = WRITING;
         at->consumed = ALL_CONSUMED;
         return true;
     }
-    if (!copies_own_last(transfer))
-        call_copy_own_block(call);
-    mismatch_note(&transfer->mismatch, call->rank, block_of_rank(&call->input, call->rank).bytes,
-                  block_at(&call->output, call->rank).bytes);
-    begin_pass(at);
+    begin_pass(transfer);
     at->stage = READING;
     return true;
 }
@@ -214,15 +239,15 @@ bool all_to_all(struct shm_transfer *transfer)
         at->consumed = at->stage == READING ? at->pass_end : ALL_CONSUMED;
         if (at->stage == READING) {
             message_tell_consumed(transfer);
-            begin_pass(at);
+            begin_pass(transfer);
         }
     }
-    blocks_write_until(transfer, at->own.bytes);
+    write_until(transfer, at->own.bytes);
     if (at->written < at->own.bytes)
         return false;
     if (copies_own_last(transfer))
         call_copy_own_block(call);
-    if (call->output.count)
+    if (receives(call) && (!flows_from_root(call->op) || call->ranks == 2))
         note_all_present(transfer);
     return true;
 }

@@ -5,6 +5,7 @@
 
 #include "shm/arena.h"
 #include "shm/control.h"
+#include "shm/doorbell.h"
 #include "shm/segment.h"
 
 #include <pthread.h>
@@ -14,6 +15,7 @@ enum { POOL_OFFSET = 4096, POOL_UNIT = 1024, POOL_BYTES = 2 << 20, BLOCK_CLASSES
 struct signature {
     uint64_t identity;
     uint64_t probe; /* what peers write to, in testing the single copy */
+    struct doorbell doorbell;
 };
 
 struct shm_arena {

@@ -78,8 +78,10 @@ struct shm_group {
     struct member {
         struct control *control;
         struct shm_peer *peer;
+        _Atomic uint32_t beats; /* of its doorbell, as last seen */
     } * members;
-    short *sources; /* by root */
+    _Atomic int64_t looked_at; /* those */
+    short *sources;            /* by root */
     unsigned char *pool;
     int64_t longest_buffer;
     bool single_copy, has_used_pool;

@@ -96,7 +96,7 @@ bool shm_group_join(struct shm_group *group, const struct group_member *members,
                                              sizeof(struct control));
         if (!control)
             return shm_fail("it cannot map a peer's segment", 0);
-        group->members[i] = (struct member){control, members[i].peer};
+        group->members[i] = (struct member){control, members[i].peer, 0};
         localities[i] = members[i].locality;
         first_step = place->first_step > first_step ? place->first_step : first_step;
     }

@@ -8,7 +8,7 @@ enum { PATIENT_TRIES = 64, TRIES_PER_HALVING = 4 };
 static bool take_small_buffer(struct shm_transfer *transfer, int64_t whole)
 {
     struct node_message *own = &transfer->at.own;
-    if (whole > SMALL_BUFFER_BYTES || transfer->prefers_pool ||
+    if (whole > SMALL_BUFFER_BYTES || transfer->path != PATH_INLINE ||
         !lap_is_free(transfer, SMALL_BUFFERS))
         return false;
     own->data = transfer->group->own->small[transfer->step % SMALL_BUFFERS];

@@ -36,7 +36,7 @@ static inline bool message_open(struct shm_transfer *transfer, unsigned flags, i
     transfer->at.own =
         (struct node_message){slot, slot->data, longest, block_room(longest, longest), flags};
     return (flags & WHERE) == NOWHERE ||
-           (whole <= SLOT_DATA && !transfer->prefers_pool && !(flags & LENT)) ||
+           (whole <= SLOT_DATA && transfer->path == PATH_INLINE && !(flags & (LENT | OFFERED))) ||
            message_find_buffer(transfer, blocks, directory, whole);
 }
 
@@ -154,9 +154,27 @@ static inline void message_tell_consumed(const struct shm_transfer *transfer)
 /* Whether peers can get at a side's blocks where they lie. */
 static inline bool may_lend(const struct shm_transfer *transfer, const struct blocks *side)
 {
-    return !side->layout && !transfer->call->in_place &&
-           (transfer->group->single_copy ||
-            shared_heap_locate(blocks_first_byte(side)).segment >= 0);
+    if (transfer->call->in_place || have_layouts(side))
+        return !transfer->call->in_place && transfer->group->single_copy && !are_varied(side) &&
+               is_lendable(side->layout);
+    return transfer->group->single_copy || shared_heap_locate(blocks_first_byte(side)).segment >= 0;
+}
+
+/* Names a side's buffer in this rank's open message. Returns where its blocks' offsets count from.
+ */
+static inline const void *message_name_buffer(struct shm_transfer *transfer,
+                                              const struct blocks *side)
+{
+    const void *origin = are_varied(side) ? blocks_first_byte(side) : side->base;
+    transfer->at.own.slot->lent =
+        remote_buffer_of(origin, side->layout, side->count > 1 ? side->stride : 0);
+    return origin;
+}
+
+/* The place of a reader's block among those of a source, which go round the ring. */
+static inline int index_at_source(const struct shm_group *group, int source)
+{
+    return ring_behind(group->rank, source + 1, group->size);
 }
 
 /* Fetching a small buffer's lines beside its slot costs little more than fetching the slot. */

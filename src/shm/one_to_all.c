@@ -2,7 +2,6 @@
  * that the copies in and out overlap. Or else the root lends it. */
 #include "shm/message.h"
 
-enum { CHUNK = 8 * 1024 };
 enum { STREAMING = OPENING + 1, LENDING };
 
 static bool open_stream(struct shm_transfer *transfer, unsigned flags, int64_t bytes)
@@ -11,12 +10,13 @@ static bool open_stream(struct shm_transfer *transfer, unsigned flags, int64_t b
 }
 
 /* `bytes` is 0 for a buffer that the root is not to write to. */
-static bool announce_buffer(struct shm_transfer *transfer, unsigned flags, const void *buffer,
-                            int64_t bytes)
+static bool announce_buffer(struct shm_transfer *transfer, unsigned flags,
+                            const struct blocks *side, int64_t bytes)
 {
     if (!open_stream(transfer, flags | LENT | NOWHERE, bytes))
         return false;
-    transfer->at.own.slot->lent = remote_buffer_of(buffer);
+    if (bytes)
+        message_name_buffer(transfer, side);
     message_announce(transfer, 0);
     transfer->at.stage = LENDING;
     return true;
@@ -32,14 +32,15 @@ static int64_t tail_of(const struct shm_group *group, int64_t bytes)
 static bool write_tails(struct shm_transfer *transfer, struct block data)
 {
     const struct shm_group *group = transfer->group;
-    const int64_t tail = tail_of(group, data.bytes), head = data.bytes - tail;
+    const int64_t head = data.bytes - tail_of(group, data.bytes);
     for (int *i = &transfer->at.distance; *i < group->size - 1; ++*i) {
         const int rank = reader_at(group, true, *i);
         struct node_message theirs;
         if (!message_await(transfer, rank, &theirs))
             return false;
         if (theirs.bytes == data.bytes &&
-            !peer_write(group->members[rank].peer, theirs.slot->lent, head, data.data + head, tail))
+            !peer_write(group->members[rank].peer,
+                        (struct peer_copy){theirs.slot->lent, 0, data, head, data.bytes}))
             transfer->ballot.flags |= REFUSED;
     }
     return true;
@@ -52,7 +53,7 @@ static bool send(struct shm_transfer *transfer)
     struct attempt *at = &transfer->at;
     if (at->stage == OPENING) {
         const bool lends = data.bytes >= transfer->lent_from && may_lend(transfer, input);
-        if (lends ? !announce_buffer(transfer, 0, data.data, data.bytes)
+        if (lends ? !announce_buffer(transfer, 0, input, data.bytes)
                   : !open_stream(transfer, 0, data.bytes))
             return false;
         at->stage = lends ? LENDING : STREAMING;
@@ -60,7 +61,7 @@ static bool send(struct shm_transfer *transfer)
     if (at->stage == LENDING)
         return write_tails(transfer, data);
     while (at->written < data.bytes) {
-        const int64_t bytes = message_room(transfer, CHUNK, false, COLL_NONE);
+        const int64_t bytes = message_room(transfer, STREAMED_CHUNK, false, COLL_NONE);
         if (bytes == 0)
             return false;
         message_write(transfer, 0, input->layout, data.data, at->written, bytes);
@@ -78,13 +79,13 @@ static bool borrow(struct shm_transfer *transfer, unsigned flags)
     if (!message_await(transfer, call->root, &root))
         return false;
     const bool shares = root.bytes == to.bytes && may_lend(transfer, &call->output);
-    if (!announce_buffer(transfer, flags, to.data, shares ? to.bytes : 0))
+    if (!announce_buffer(transfer, flags, &call->output, shares ? to.bytes : 0))
         return false;
     mismatch_note(&transfer->mismatch, call->root, root.bytes, to.bytes);
     const int64_t bytes =
         shares ? to.bytes - tail_of(transfer->group, to.bytes) : min64(to.bytes, root.bytes);
-    if (call->output.layout ||
-        !peer_read(transfer->group->members[call->root].peer, root.slot->lent, 0, to.data, bytes))
+    if (!peer_read(transfer->group->members[call->root].peer,
+                   (struct peer_copy){root.slot->lent, 0, to, 0, bytes}))
         transfer->ballot.flags |= REFUSED;
     return true;
 }
@@ -107,7 +108,8 @@ static bool receive(struct shm_transfer *transfer)
     at->stage = STREAMING;
     mismatch_note(&transfer->mismatch, call->root, from.bytes, to.bytes);
     while (at->consumed < from.bytes) {
-        int64_t bytes = relays ? message_room(transfer, CHUNK, false, source) : 4 * (int64_t)CHUNK;
+        int64_t bytes = relays ? message_room(transfer, STREAMED_CHUNK, false, source)
+                               : 4 * (int64_t)STREAMED_CHUNK;
         if (bytes == 0 ||
             (bytes = message_ready(transfer, source, &from, at->consumed, bytes)) == 0)
             return false;
@@ -128,14 +130,7 @@ static bool receive(struct shm_transfer *transfer)
     return true;
 }
 
-/* Only the root's wish for a vote reaches all ranks, so only it counts. */
 bool one_to_all(struct shm_transfer *transfer)
 {
-    if (transfer->call->root == transfer->group->rank)
-        return send(transfer);
-    struct path_timing *timing = transfer->timing;
-    transfer->timing = NULL;
-    const bool is_over = receive(transfer);
-    transfer->timing = timing;
-    return is_over;
+    return transfer->call->root == transfer->group->rank ? send(transfer) : receive(transfer);
 }

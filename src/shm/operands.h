@@ -36,7 +36,7 @@ static inline void *operand_from(struct shm_transfer *transfer, int source, int6
     const bool is_sliced = from.flags & SLICED,
                has_many = is_sliced || is_personal(transfer->call->op);
     const struct message_entry entry =
-        message_entry(&from, has_many ? ring_behind(group->rank, source + 1, group->size) : 0);
+        message_entry(&from, has_many ? index_at_source(group, source) : 0);
     const int64_t sent = is_sliced == (transfer->phase == reduce_in_slices) ? entry.bytes
                          : is_sliced                                        ? expected + entry.bytes
                                                                             : 0;

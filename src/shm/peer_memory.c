@@ -16,28 +16,63 @@ struct mapping {
 typedef ssize_t process_call(pid_t, const struct iovec *, unsigned long, const struct iovec *,
                              unsigned long, unsigned long);
 
-/* One call moves at most 2 GiB. */
-static bool copy_across(process_call *call, pid_t process, uint64_t address, void *local,
-                        int64_t bytes)
+enum { MOST_RUNS = 64 };
+
+struct run_list {
+    struct iovec runs[MOST_RUNS];
+    int count;
+};
+
+static void list_run(void *context, void *run, int64_t place, int64_t bytes)
 {
-    for (int64_t done = 0, moved = 0; done < bytes; done += moved) {
-        const struct iovec here = {(char *)local + done, bytes - done};
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in another process */
-        const struct iovec there = {(void *)(uintptr_t)(address + done), bytes - done};
-        if ((moved = call(process, &here, 1, &there, 1, 0)) <= 0)
+    struct run_list *list = context;
+    (void)place;
+    if (list->count < MOST_RUNS)
+        list->runs[list->count++] = (struct iovec){run, bytes};
+}
+
+/* One call moves at most 2 GiB, and as far as the shorter list reaches. */
+static bool copy_across(process_call *call, pid_t process, struct peer_copy copy)
+{
+    const struct remote_buffer *theirs = &copy.buffer;
+    const struct layout strided = {theirs->run,
+                                   theirs->stride,
+                                   1,
+                                   theirs->run,
+                                   (int64_t[]){0},
+                                   (int64_t[]){0, theirs->run},
+                                   .mean_run = theirs->run};
+    const struct layout *remote = theirs->run ? &strided : NULL;
+    const int64_t most =
+        MOST_RUNS * min64(min64(mean_run(remote), mean_run(copy.local.layout)), GIB);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in another process */
+    const void *base = (void *)(uintptr_t)(theirs->address + copy.offset);
+    for (int64_t moved = 0; copy.first < copy.end; copy.first += moved) {
+        const int64_t bytes = min64(copy.end - copy.first, most);
+        struct run_list here, there;
+        here.count = there.count = 0;
+        layout_visit(copy.local.layout, copy.local.data, copy.first, bytes, list_run, &here);
+        layout_visit(remote, base, copy.first, bytes, list_run, &there);
+        if ((moved = call(process, here.runs, here.count, there.runs, there.count, 0)) <= 0)
             return false;
     }
     return true;
 }
 
+static struct peer_copy plain_copy(uint64_t address, const void *local, int64_t bytes)
+{
+    return (struct peer_copy){
+        {.address = address}, .local = {(void *)local, bytes, NULL}, .end = bytes};
+}
+
 bool copy_from_process(pid_t process, uint64_t address, void *to, int64_t bytes)
 {
-    return copy_across(process_vm_readv, process, address, to, bytes);
+    return copy_across(process_vm_readv, process, plain_copy(address, to, bytes));
 }
 
 bool copy_to_process(pid_t process, uint64_t address, const void *from, int64_t bytes)
 {
-    return copy_across(process_vm_writev, process, address, (void *)from, bytes);
+    return copy_across(process_vm_writev, process, plain_copy(address, from, bytes));
 }
 
 /* Threads that race may map a segment twice, which does no harm. */
@@ -73,22 +108,30 @@ void peer_free(struct shm_peer *peer)
     free(peer);
 }
 
-bool peer_read(struct shm_peer *peer, struct remote_buffer buffer, int64_t offset, void *to,
-               int64_t bytes)
+static bool copy_with_peer(struct shm_peer *peer, struct peer_copy copy, bool reads)
 {
-    const void *from = peer_map(peer, buffer.place.segment, buffer.place.offset + offset, bytes);
-    if (from && bytes)
-        copy_long(to, from, bytes);
-    return from || bytes == 0 ||
-           (peer->process && copy_from_process(peer->process, buffer.address + offset, to, bytes));
+    const struct heap_place place = copy.buffer.place;
+    const struct block local = copy.local;
+    const int64_t bytes = copy.end - copy.first;
+    void *mapped = peer_map(peer, place.segment, place.offset + copy.offset + copy.first, bytes);
+    if (bytes == 0)
+        return true;
+    if (!mapped)
+        return peer->process && mean_run(local.layout) >= LEAST_BORROWING_RUN &&
+               copy_across(reads ? process_vm_readv : process_vm_writev, peer->process, copy);
+    if (reads)
+        layout_unpack(local.layout, local.data, copy.first, mapped, bytes);
+    else
+        layout_pack(local.layout, local.data, copy.first, mapped, bytes);
+    return true;
 }
 
-bool peer_write(struct shm_peer *peer, struct remote_buffer buffer, int64_t offset,
-                const void *from, int64_t bytes)
+bool peer_read(struct shm_peer *peer, struct peer_copy copy)
 {
-    void *to = peer_map(peer, buffer.place.segment, buffer.place.offset + offset, bytes);
-    if (to && bytes)
-        copy_long(to, from, bytes);
-    return to || bytes == 0 ||
-           (peer->process && copy_to_process(peer->process, buffer.address + offset, from, bytes));
+    return copy_with_peer(peer, copy, true);
+}
+
+bool peer_write(struct shm_peer *peer, struct peer_copy copy)
+{
+    return copy_with_peer(peer, copy, false);
 }

@@ -3,6 +3,7 @@
 #ifndef COLL_SHM_PEER_MEMORY_H
 #define COLL_SHM_PEER_MEMORY_H
 
+#include "op/call.h"
 #include "shm/heap.h"
 
 #include <stdatomic.h>
@@ -27,18 +28,43 @@ void peer_free(struct shm_peer *peer);
 struct remote_buffer {
     uint64_t address;
     struct heap_place place;
+    int64_t run, stride; /* of each block's runs, or 0 if it is one */
+    int64_t spacing;     /* of equal blocks */
 };
 
-static inline struct remote_buffer remote_buffer_of(const void *buffer)
+/* The kernel pins the owner's pages run by run, which takes as long as copying a few of them. */
+enum { LEAST_LENT_RUN = 16 * 1024, LEAST_BORROWING_RUN = 1024 };
+
+static inline bool is_lendable(const struct layout *layout)
 {
-    return (struct remote_buffer){(uintptr_t)buffer, shared_heap_locate(buffer)};
+    return !layout || (layout->parts == 1 && layout->run >= LEAST_LENT_RUN);
 }
 
-/* These return false if the kernel refused. */
-bool peer_read(struct shm_peer *peer, struct remote_buffer buffer, int64_t offset, void *to,
-               int64_t bytes);
-bool peer_write(struct shm_peer *peer, struct remote_buffer buffer, int64_t offset,
-                const void *from, int64_t bytes);
+/* The layout is lendable. */
+static inline struct remote_buffer remote_buffer_of(const void *base, const struct layout *layout,
+                                                    int64_t spacing)
+{
+    if (!layout)
+        return (struct remote_buffer){(uintptr_t)base, shared_heap_locate(base), 0, 0, spacing};
+    return (struct remote_buffer){(uintptr_t)base + layout->offsets[0],
+                                  {.segment = -1},
+                                  layout->run,
+                                  layout->stride,
+                                  spacing};
+}
+
+/* Bytes first..end-1 of a block that lies `offset` into a peer's buffer, and of one of this rank.
+ */
+struct peer_copy {
+    struct remote_buffer buffer;
+    int64_t offset;
+    struct block local;
+    int64_t first, end;
+};
+
+/* These return false if the kernel refused, or would be slow with such short runs. */
+bool peer_read(struct shm_peer *peer, struct peer_copy copy);
+bool peer_write(struct shm_peer *peer, struct peer_copy copy);
 
 bool copy_from_process(pid_t process, uint64_t address, void *to, int64_t bytes);
 bool copy_to_process(pid_t process, uint64_t address, const void *from, int64_t bytes);

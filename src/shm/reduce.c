@@ -26,14 +26,6 @@ static bool add_chunk(struct shm_transfer *transfer, int sources, struct block o
     return true;
 }
 
-/* Chunk by chunk, so that the readers can begin. */
-static void write_chunks(struct shm_transfer *transfer, int64_t end, int64_t chunk)
-{
-    struct attempt *at = &transfer->at;
-    for (int64_t before = -1; at->written > before && at->written < end;)
-        blocks_write_until(transfer, min64((before = at->written) + chunk, end));
-}
-
 static bool reduce_from_all(struct shm_transfer *transfer)
 {
     const struct call *call = transfer->call;
@@ -44,13 +36,14 @@ static bool reduce_from_all(struct shm_transfer *transfer)
     if (at->stage == OPENING) {
         if (!blocks_open(transfer))
             return false;
-        write_chunks(transfer, chunk, chunk);
+        blocks_write_chunks(transfer, chunk, chunk);
         if (!at->is_announced)
             message_announce(transfer, 0);
         at->stage = READING;
     }
     while (at->stage == READING && at->consumed < wanted) {
-        write_chunks(transfer, min64(at->consumed + CHUNKS_AHEAD * chunk, at->own.bytes), chunk);
+        blocks_write_chunks(transfer, min64(at->consumed + CHUNKS_AHEAD * chunk, at->own.bytes),
+                            chunk);
         const int64_t copied = at->written < at->own.bytes ? at->written : wanted;
         const int64_t bytes =
             whole_elements(transfer, min64(min64(copied, wanted) - at->consumed, chunk));
@@ -59,7 +52,7 @@ static bool reduce_from_all(struct shm_transfer *transfer)
     }
     at->stage = WRITING;
     at->consumed = ALL_CONSUMED;
-    write_chunks(transfer, at->own.bytes, chunk);
+    blocks_write_chunks(transfer, at->own.bytes, chunk);
     if (at->written < at->own.bytes)
         return false;
     if (sources == call->ranks && wanted)

@@ -66,7 +66,10 @@ static ALWAYS_INLINE bool small_send(struct shm_group *group, coll_op op,
 static ALWAYS_INLINE int small_sources(coll_op op, int rank, int size, int root)
 {
     const int operands = operands_of_rank(op, rank, size, root);
-    return reduces(op) ? operands - (operands > rank) : has_root(op) ? rank != root : size - 1;
+    return reduces(op)                               ? operands - (operands > rank)
+           : !receives_from_others(op, rank == root) ? 0
+           : flows_from_root(op)                     ? 1
+                                                     : size - 1;
 }
 
 static ALWAYS_INLINE enum small_outcome small_end(struct shm_group *group, bool has_heard_all)
@@ -112,25 +115,28 @@ static ALWAYS_INLINE enum small_outcome shm_run_small(struct shm_group *group, c
     const int64_t room = block_room(bytes, bytes), whole = blocks * room;
     const unsigned where = whole <= SLOT_DATA ? IN_SLOT : IN_CONTROL;
     const uint64_t step = group->next_step, header = (uint64_t)bytes << FLAG_BITS | where;
-    const bool sends = !has_root(op) || (rank == root) == has_one_buffer(op);
+    const bool sends = sends_to_others(op, rank == root);
     if (whole > SMALL_BUFFER_BYTES || size > TEAM_SIZE ||
         (sends && !small_send(group, op, input, bytes, blocks, header)))
         return SMALL_UNBEGUN;
 
     const void *places[TEAM_SIZE];
-    places[rank] = input + (int64_t)is_personal(op) * rank * bytes;
-    if (!has_root(op) && !reduces(op) && output + rank * bytes != input)
-        copy_any(output + rank * bytes, places[rank], bytes);
+    places[rank] = shifted(input, (int64_t)is_personal(op) * rank * bytes);
+    const int64_t spacing = flows_from_root(op) ? 0 : bytes;
+    if (!reduces(op) && !has_one_buffer(op) && (!has_root(op) || rank == root) &&
+        output + rank * spacing != places[rank])
+        copy_any(output + rank * spacing, places[rank], bytes);
     const int operands = reduces(op) ? operands_of_rank(op, rank, size, root) : 0;
     const int sources = small_sources(op, rank, size, root);
     for (int i = 0; i < sources; i++) {
-        const int source = has_one_buffer(op) ? root : ring_behind(rank, i + 1, size);
+        const int source = flows_from_root(op) ? root : ring_behind(rank, i + 1, size);
         struct control *theirs = group->members[source].control;
-        places[source] = small_data(theirs, step, where) + (int64_t)is_personal(op) * i * room;
+        places[source] = small_data(theirs, step, where) +
+                         (is_personal(op) ? index_at_source(group, source) * room : 0);
         if (!small_await(theirs, step, header, &spins))
             return sends ? SMALL_SENT : SMALL_UNBEGUN;
         if (!reduces(op))
-            copy_any(output + (int64_t)!has_root(op) * source * bytes, places[source], bytes);
+            copy_any(output + source * spacing, places[source], bytes);
     }
     if (operands && reducer)
         reducer_fold(reducer, output, places, operands, bytes);

@@ -19,11 +19,12 @@ enum {
     REFUSED = 1 << 6,  /* a single copy failed */
     SLICED = 1 << 7,   /* its readers write their sums back to it */
     IN_SPARE = 1 << 8, /* of the control block, so not where small.h would look */
-    FLAG_BITS = 9
+    OFFERED = 1 << 9,  /* it names a buffer that its readers may write their blocks to */
+    FLAG_BITS = 10
 };
 
 /* The first phase of each kind. */
-shm_phase one_to_all, all_to_all, node_reduce, reduce_in_slices;
+shm_phase one_to_all, all_to_one, all_to_all, node_reduce, reduce_in_slices;
 /* Combines all ranks' ballots over the tree, and so is a barrier. */
 shm_phase node_vote;
 
@@ -41,6 +42,11 @@ static inline void note_open(const struct shm_transfer *transfer)
  * buffer. The second writes each block as far as `end`, or as the readers allow. */
 bool blocks_open(struct shm_transfer *transfer);
 void blocks_write_until(struct shm_transfer *transfer, int64_t end);
+/* The same chunk by chunk, so that the readers can begin. */
+void blocks_write_chunks(struct shm_transfer *transfer, int64_t end, int64_t chunk);
+
+/* For a writer whose readers have nothing to do until its first bytes come. */
+enum { STREAMED_CHUNK = 8 * 1024 };
 
 /* Whether the transfer is to lend its blocks. May ask for it to be timed. */
 bool timing_choose(struct shm_transfer *transfer);
@@ -77,9 +83,12 @@ static inline bool lap_is_free(struct shm_transfer *transfer, int lap)
     return group_has_released(transfer->group, transfer->step + 1 - lap, &transfer->awaited);
 }
 
+/* Where there is a root, only its wish for a vote reaches all ranks, so only it counts. */
 static inline unsigned own_flags(const struct shm_transfer *transfer)
 {
-    return (transfer->timing ? TIMED : 0) | (transfer->group->passed < transfer->step ? BEHIND : 0);
+    const struct call *call = transfer->call;
+    return (transfer->timing && (!has_root(call->op) || call->rank == call->root) ? TIMED : 0) |
+           (transfer->group->passed < transfer->step ? BEHIND : 0);
 }
 
 /* For a rank that has heard from all others. That saves it polling them for room. */

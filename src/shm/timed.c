@@ -58,7 +58,7 @@ bool timing_choose(struct shm_transfer *transfer)
 void timing_record(struct shm_transfer *transfer)
 {
     const struct node_ballot *all = &transfer->ballot;
-    int64_t *best = &transfer->timing->best[(all->flags & LENT) != 0];
+    int64_t *best = &transfer->timing->best[(all->flags & (LENT | OFFERED)) != 0];
     if (!(all->flags & REFUSED))
         *best = min64(*best, all->end - all->start);
 }

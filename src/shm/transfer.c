@@ -6,10 +6,11 @@
 
 static shm_phase *first_phase(coll_op op)
 {
-    return !has_buffers(op) ? node_vote
-           : reduces(op)    ? node_reduce
-           : has_root(op)   ? one_to_all
-                            : all_to_all;
+    return !has_buffers(op)     ? node_vote
+           : reduces(op)        ? node_reduce
+           : has_one_buffer(op) ? one_to_all
+           : flows_to_root(op)  ? all_to_one
+                                : all_to_all;
 }
 
 /* Member by member, as a compiler clears a struct of this size with a slow instruction. */
@@ -30,7 +31,7 @@ void shm_start(struct shm_transfer *transfer, struct shm_group *group, const str
     transfer->step = group->next_step++;
     transfer->attempt = 0;
     transfer->awaited = group->rank;
-    transfer->prefers_pool = path != PATH_INLINE;
+    transfer->path = path;
     transfer->timing = NULL;
     transfer->mismatch = (struct mismatch){0};
     transfer->ballot = (struct node_ballot){0};

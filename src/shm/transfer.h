@@ -29,7 +29,7 @@ struct shm_transfer {
     int attempt;       /* 1 once a single copy has been refused */
     int spins;         /* that it may still spend on waiting */
     int awaited;       /* the rank that the latest fruitless poll was for */
-    bool prefers_pool;
+    enum node_path path;
     struct path_timing *timing; /* if this rank wants the transfer timed */
     struct mismatch mismatch;
     struct node_ballot ballot;
@@ -54,5 +54,12 @@ void shm_skip_sending(struct shm_transfer *transfer);
 /* Does what can be done without waiting, or with `spins` polls that find nothing. Returns true once
  * this rank's part is over. */
 bool shm_advance(struct shm_transfer *transfer, int spins);
+
+/* It changes whenever the transfer gets on. */
+static inline int64_t shm_progress(const struct shm_transfer *transfer)
+{
+    return transfer->at.written + transfer->at.consumed + transfer->at.position +
+           transfer->at.distance;
+}
 
 #endif

@@ -42,8 +42,10 @@ class Draw(ProgramTest):
                         for source, _, target in column:
                             heard[int(target)] |= before[int(source)]
                     for rank, sources in enumerate(heard):
-                        needed = {"bcast": [ROOT], "multicast": [ROOT],
-                                  "reduce": range(RANKS if rank == ROOT else 0),
+                        at_root = range(RANKS if rank == ROOT else 0)
+                        needed = {"bcast": [ROOT], "multicast": [ROOT], "scatter": [ROOT],
+                                  "scatterv": [ROOT], "reduce": at_root, "gather": at_root,
+                                  "gatherv": at_root,
                                   "scan": range(rank), "exscan": range(rank)}
                         self.assertLessEqual(set(needed.get(operation, range(RANKS))), sources)
 

@@ -1,4 +1,4 @@
-"""Reductions through mpi4py, with its own operations and with one written in Python."""
+"""Reductions through mpi4py, with its own operations and with one written in Python, and requests."""
 from array import array
 
 from mpi4py import MPI
@@ -27,7 +27,12 @@ def main():
     assert rank == 0 or own[0] == rank - 1
     operation.Free()
     comm.Barrier()
-    for name in ("allreduce", "reduce", "reduce_scatter", "scan", "exscan", "barrier"):
+    requests = [comm.Igather(own, result, root=1), comm.Ibcast(values, root=0)]
+    MPI.Request.Waitall(requests)
+    assert list(values) == list(range(size))
+    assert rank != 1 or list(result[1:]) == list(range(size - 1))
+    for name in ("allreduce", "reduce", "reduce_scatter", "scan", "exscan", "barrier",
+                 "gather", "bcast"):
         print(f"test: calls {rank} {name} coll == 1\n", end="")
     print(f"test: finished {rank}\n", end="")
 

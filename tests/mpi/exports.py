@@ -7,7 +7,12 @@ import sys
 WRAPPER_LOOKUP = {"coll_pmpi_wrapper"}
 INTERCEPTED = {"MPI_Bcast", "MPI_Alltoall", "MPI_Alltoallv", "MPI_Allgather", "MPI_Allgatherv",
                "MPI_Allreduce", "MPI_Reduce", "MPI_Reduce_scatter", "MPI_Reduce_scatter_block",
-               "MPI_Scan", "MPI_Exscan"}
+               "MPI_Scan", "MPI_Exscan", "MPI_Gather", "MPI_Gatherv", "MPI_Scatter",
+               "MPI_Scatterv", "MPI_Alltoallw"}
+REQUESTS = {"MPI_Start", "MPI_Startall", "MPI_Request_free", "MPI_Request_get_status",
+            *(f"MPI_{verb}{which}" for verb in ("Wait", "Test")
+              for which in ("", "all", "any", "some"))}
+STATUS_ARRAYS = {f"MPI_Request_get_status_{which}" for which in ("all", "any", "some")}
 FREEING = {"MPI_Comm_free", "MPI_Comm_disconnect"}
 SESSIONS = {"MPI_Session_init", "MPI_Session_finalize"}
 
@@ -17,9 +22,17 @@ def declared(headers):
     return set(re.findall(r"^COLL_API[^;(]*\b(coll_\w+)\(", text, re.MULTILINE))
 
 
+def forms(names, has_persistent):
+    immediate = {"MPI_I" + name[len("MPI_"):].lower() for name in names}
+    return names | immediate | {name + "_init" for name in names if has_persistent}
+
+
 def wrappers(mpi_version, is_open_mpi, has_sessions):
-    unbuffered = FREEING | {"MPI_Barrier"} | (SESSIONS if has_sessions == "1" else set())
-    names = INTERCEPTED | unbuffered | {"MPI_Alloc_mem", "MPI_Free_mem"}
+    collectives = forms(INTERCEPTED, has_sessions == "1")
+    unbuffered = FREEING | REQUESTS | forms({"MPI_Barrier"}, has_sessions == "1")
+    unbuffered |= SESSIONS if has_sessions == "1" else set()
+    unbuffered |= STATUS_ARRAYS if float(mpi_version) >= 4.1 else set()
+    names = collectives | unbuffered | {"MPI_Alloc_mem", "MPI_Free_mem"}
     if is_open_mpi == "0":
         names |= {n.lower() + end for n in unbuffered for end in ("_f08", "_f08_")}
     else:
@@ -28,7 +41,7 @@ def wrappers(mpi_version, is_open_mpi, has_sessions):
         stems = names | {"MPI_Alloc_mem_cptr"}
         names |= {n.upper() for n in stems} | {n.lower() + end for n in stems for end in endings}
     if float(mpi_version) >= 4:
-        names |= {name + "_c" for name in INTERCEPTED}
+        names |= {name + "_c" for name in collectives}
     return names
 
 

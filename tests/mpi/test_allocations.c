@@ -130,7 +130,7 @@ static void test_restarted_requests(enum kind kind)
             allocations = 0;
             api_start(&call);
             api_finish(&call);
-            CHECK((allocations > 0) == (run == 0), "%d allocations in run %d", allocations, run);
+            CHECK(allocations == 0 || run == 0, "%d allocations in run %d", allocations, run);
         }
         watching = false;
         api_free(&call);

@@ -5,7 +5,8 @@ coll_mpi_program(observe.plain plain preload)
 coll_mpi_program(observe.api api api)
 coll_mpi_program(observe.clocked clocked embedded)
 target_link_options(observe.clocked PRIVATE
-  LINKER:--wrap=clock_gettime,--wrap=endpoint_probe_on_schedule,--wrap=PMPI_Bcast,--wrap=PMPI_Alltoallv)
+  LINKER:--wrap=clock_gettime,--wrap=endpoint_probe_on_schedule
+  LINKER:--wrap=doorbell_ring_stalled,--wrap=PMPI_Bcast,--wrap=PMPI_Alltoallv)
 add_custom_target(observe_tests)
 add_dependencies(observe_tests observe.plain observe.api observe.clocked)
 

@@ -31,7 +31,13 @@ int __wrap_clock_gettime(clockid_t clock, struct timespec *time)
     return result;
 }
 
-/* Its readings would move the clock now and then. */
+/* The readings of these two would move the clock now and then. */
+void __wrap_doorbell_ring_stalled(void *group);
+void __wrap_doorbell_ring_stalled(void *group)
+{
+    (void)group;
+}
+
 void __wrap_endpoint_probe_on_schedule(void *endpoint);
 void __wrap_endpoint_probe_on_schedule(void *endpoint)
 {

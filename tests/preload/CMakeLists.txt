@@ -80,6 +80,11 @@ foreach(binding mpif_h mpi mpi_f08)
   coll_preload_test(preload.fortran.${binding}.sums ../mpi/support/launch.py --ranks 3 ${with_coll}
     ${ignore_leaks} ${CMAKE_CURRENT_BINARY_DIR}/sums_${binding})
 
+  coll_fortran_program(requests_${binding} requests ${binding} -ffree-line-length-none
+    -DHAS_PERSISTENT=$<BOOL:${COLL_MPI_HAS_SESSIONS}>)
+  coll_preload_test(preload.fortran.${binding}.requests ../mpi/support/launch.py --ranks 3
+    ${with_coll} ${ignore_leaks} ${CMAKE_CURRENT_BINARY_DIR}/requests_${binding})
+
   coll_fortran_program(alloc_mem_${binding} alloc_mem ${binding})
   set(served 1)
   if(binding STREQUAL mpi_f08 AND NOT COLL_MPI_IS_OPEN_MPI)

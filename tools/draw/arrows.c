@@ -43,7 +43,9 @@ static void add_step(struct arrows *arrows, const struct problem *problem, int r
                                    step->from.bytes, 0});
     else if (step->lanes)
         add_reads(arrows, problem, round, step);
-    else if (step->kind == STEP_NODE_BCAST)
+    else if (step->kind == STEP_NODE_ROOTED && flows_to_root(step->op))
+        add(arrows, (struct arrow){rank, step->peer, round, BY_MEMORY, 0, step->from.bytes, 0});
+    else if (step->kind == STEP_NODE_BCAST || step->kind == STEP_NODE_ROOTED)
         add(arrows,
             (struct arrow){step->peer, rank, round, BY_MEMORY, step->to.offset, step->to.bytes, 0});
     else if (step->kind == STEP_NODE_ALLTOALL || step->kind == STEP_NODE_ALLGATHER)
@@ -72,8 +74,10 @@ static coll_status add_rounds(struct arrows *arrows, const struct choice *choice
     return failed ? OUT_OF_MEMORY("a plan") : COLL_OK;
 }
 
-static void add_route(struct arrows *arrows, struct routing routing, const struct node_map *nodes)
+/* An envelope goes to every neighbour, but a block only where the operation has one. */
+static void add_route(struct arrows *arrows, struct routing routing, const struct problem *problem)
 {
+    const struct node_map *nodes = problem->nodes;
     const bool is_staged = routing.carrier == CARRIER_STAGES;
     const enum medium medium = is_staged                        ? BY_MESSAGE
                                : routing.carrier == CARRIER_SHM ? BY_MEMORY
@@ -83,7 +87,9 @@ static void add_route(struct arrows *arrows, struct routing routing, const struc
         for (int rank = 0; rank < nodes->ranks; rank++)
             for (int link = 0; link < route_link_count(&route, stage, rank); link++) {
                 const int to = route_neighbour(&route, stage, rank, link);
-                if (to != COLL_NONE)
+                if (to != COLL_NONE &&
+                    (is_staged || (sends_to_others(problem->op, rank == problem->root) &&
+                                   receives_from_others(problem->op, to == problem->root))))
                     add(arrows, (struct arrow){rank, to, stage, medium, 0, 0, 0});
             }
 }
@@ -110,7 +116,7 @@ coll_status collect_arrows(const struct choice *choice, const struct cost_input 
     if (!arrows->at)
         return OUT_OF_MEMORY("a drawing");
     if (choice->algorithm->routing)
-        add_route(arrows, choice->algorithm->routing(call, &choice->params), problem->nodes);
+        add_route(arrows, choice->algorithm->routing(call, &choice->params), problem);
     else if (add_rounds(arrows, choice, *problem) != COLL_OK)
         return COLL_ERR_MEMORY;
     if (arrows->count > MOST_ARROWS)

@@ -144,20 +144,21 @@ static bool got_blocks(struct router *router, const struct scripted_blocks *all,
         if (to.bytes && (from == rank || !is_routed(&router->routing, to.bytes)))
             memcpy(to.data, block_at(&all[from].call.input, rank).data, to.bytes);
     }
-    return succeeded(verdict, small_blocks_deliver(router, mine)) &&
+    return succeeded(verdict, small_blocks_deliver(router, &all[rank].call)) &&
            (scripted_blocks_arrived(&all[rank]) ||
             BROKEN(verdict, VIOLATION_WRONG_DATA, "rank %d ends with wrong blocks", rank));
 }
 
-static struct verdict check_alltoallv(struct router *routers, const struct routing *routing,
-                                      const struct node_map *nodes, const struct script *script)
+static struct verdict check_blocks(coll_op op, struct router *routers,
+                                   const struct routing *routing, const struct node_map *nodes,
+                                   const struct script *script)
 {
     struct verdict verdict = {0};
     struct scripted_blocks *all = calloc(nodes->ranks, sizeof *all);
     if (!all)
         return (struct verdict){CHECK_TOO_LARGE, "out of memory", 0};
     for (int rank = 0; !verdict.violation && rank < nodes->ranks; rank++)
-        if (has_memory(&verdict, scripted_blocks_create(&all[rank], *script, rank, false)))
+        if (has_memory(&verdict, scripted_blocks_create(&all[rank], *script, op, rank, false)))
             succeeded(&verdict,
                       small_blocks_start(&routers[rank], routing, nodes, &all[rank].call));
     if (!verdict.violation)
@@ -178,7 +179,7 @@ struct verdict check_routed(coll_op op, const struct routing *routing, const str
         return (struct verdict){CHECK_TOO_LARGE, "out of memory", 0};
     const struct verdict verdict = op == COLL_OP_EXCHANGE
                                        ? check_exchange(routers, routing, nodes, script)
-                                       : check_alltoallv(routers, routing, nodes, script);
+                                       : check_blocks(op, routers, routing, nodes, script);
     for (int rank = 0; rank < nodes->ranks; rank++)
         router_destroy(&routers[rank]);
     free(routers);

@@ -14,7 +14,7 @@ typedef void envelope_watcher(void *context, int from, const struct envelope *en
 struct verdict routers_run(struct router *routers, int ranks, envelope_watcher *watcher,
                            void *context);
 
-/* Routes the script's exchange or alltoallv, and checks what every rank ends up with. */
+/* Routes the script's messages or blocks, and checks what every rank ends up with. */
 struct verdict check_routed(coll_op op, const struct routing *routing, const struct node_map *nodes,
                             const struct script *script);
 

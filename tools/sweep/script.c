@@ -137,6 +137,10 @@ bool script_expects(struct script_reader *reader, int source, const void *data, 
 static size_t block_size(const struct scripted_blocks *scripted, int from, int to)
 {
     const struct script *script = &scripted->script;
+    const struct call *call = &scripted->call;
+    if ((flows_to_root(call->op) && to != call->root) ||
+        (flows_from_root(call->op) && from != call->root))
+        return 0;
     if (scripted->in_place && to == hot_rank(script) && from != to)
         return block_size(scripted, to, from);
     if (scripted->in_place && from > to && from != hot_rank(script))
@@ -155,7 +159,7 @@ static size_t lay_out(const struct scripted_blocks *scripted, bool sending, size
                       size_t *offsets)
 {
     const struct script *script = &scripted->script;
-    const int rank = scripted->rank;
+    const int rank = scripted->call.rank;
     const int first = (int)(draw(script, DRAW_PLACE, rank, -1 - sending) % script->ranks);
     size_t extent = 0;
     for (int i = 0; i < script->ranks; i++) {
@@ -168,20 +172,23 @@ static size_t lay_out(const struct scripted_blocks *scripted, bool sending, size
     return extent + LONGEST_GAP;
 }
 
-bool scripted_blocks_create(struct scripted_blocks *made, struct script script, int rank,
-                            bool in_place)
+bool scripted_blocks_create(struct scripted_blocks *made, struct script script, coll_op op,
+                            int rank, bool in_place)
 {
     const size_t ranks = script.ranks;
     size_t *arrays = calloc(4 * ranks, sizeof *arrays);
-    *made = (struct scripted_blocks){script, rank, in_place, .arrays = arrays};
+    *made = (struct scripted_blocks){
+        script,
+        in_place,
+        {op, rank, script.ranks, .root = has_root(op) ? hot_rank(&script) : 0},
+        .arrays = arrays};
     if (!arrays)
         return false;
     made->receive_extent = lay_out(made, false, arrays, arrays + ranks);
     unsigned char *receive = malloc(made->receive_extent);
     struct call *call = &made->call;
-    *call = (struct call){
-        COLL_OP_ALLTOALLV, rank, script.ranks,
-        .output = {receive, script.ranks, .bytes = arrays, .offsets = arrays + ranks}};
+    call->output =
+        (struct blocks){receive, script.ranks, .bytes = arrays, .offsets = arrays + ranks};
     if (in_place) {
         call->in_place = true;
         call->input = call->output;
@@ -203,7 +210,7 @@ void scripted_blocks_fill(const struct scripted_blocks *scripted)
     for (int to = 0; to < scripted->script.ranks; to++)
         if (input->bytes[to])
             fill(block_at(input, to).data, input->bytes[to],
-                 draw(&scripted->script, DRAW_CONTENT, scripted->rank, to));
+                 draw(&scripted->script, DRAW_CONTENT, scripted->call.rank, to));
 }
 
 /* Wipes each block once it is checked, so that only gap bytes should be left. */
@@ -213,7 +220,7 @@ bool scripted_blocks_arrived(const struct scripted_blocks *scripted)
     for (int from = 0; from < scripted->script.ranks; from++) {
         const size_t bytes = blocks->bytes[from];
         unsigned char *data = blocks->base + (bytes ? blocks->offsets[from] : 0);
-        if (!holds(data, bytes, draw(&scripted->script, DRAW_CONTENT, from, scripted->rank)))
+        if (!holds(data, bytes, draw(&scripted->script, DRAW_CONTENT, from, scripted->call.rank)))
             return false;
         memset(data, GAP_BYTE, bytes);
     }

@@ -45,7 +45,6 @@ bool script_is_over(struct script_reader *reader);
 /* One rank's blocks, which lie out of order and with gaps. */
 struct scripted_blocks {
     struct script script;
-    int rank;
     bool in_place;
     struct call call;
     size_t *arrays, receive_extent;
@@ -53,8 +52,8 @@ struct scripted_blocks {
 };
 
 /* Returns false if memory ran out. Destroy it either way. */
-bool scripted_blocks_create(struct scripted_blocks *made, struct script script, int rank,
-                            bool in_place);
+bool scripted_blocks_create(struct scripted_blocks *made, struct script script, coll_op op,
+                            int rank, bool in_place);
 /* Puts the buffers back as they were before the call. */
 void scripted_blocks_fill(const struct scripted_blocks *scripted);
 /* Whether every block has arrived, and no gap was touched. */

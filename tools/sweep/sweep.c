@@ -5,7 +5,7 @@ enum { MANY_RANKS = 2000 };
 /* A rank of an all-to-all has steps for every other, so fewer of them are sampled. */
 enum { BCAST_SAMPLES = 24, ALLTOALL_SAMPLES = 2 };
 
-static struct sweep sweep_of_sums(coll_op op, struct preference preference, bool deep)
+static struct sweep sweep_with_roots(coll_op op, struct preference preference, bool deep)
 {
     return (struct sweep){.op = op,
                           .preference = preference,
@@ -18,19 +18,21 @@ static struct sweep sweep_of_sums(coll_op op, struct preference preference, bool
 
 struct sweep sweep_of_depth(coll_op op, struct preference preference, bool deep)
 {
-    if (is_irregular(op))
+    if (is_irregular(op) && (family_of(op) == op || deep))
         return (struct sweep){.op = op,
                               .preference = preference,
                               .all_counts_to = deep ? 300 : 130,
                               .whole_to = deep ? MOST_ROUTED_RANKS : 260,
                               .repeats = deep ? 8 : 1};
-    /* A check without a root takes memory for every pair of ranks. A multicast or a barrier has
-     * the plans of its family, so it gets a short sweep. */
+    if (family_of(op) == COLL_OP_GATHER)
+        return sweep_with_roots(op, preference, deep);
+    /* A check without a root takes memory for every pair of ranks. An operation that has the plans
+     * of another gets a short sweep. */
     if (family_of(op) != op && !deep)
         return (struct sweep){
             .op = op, .preference = preference, .all_counts_to = 40, .whole_to = 40, .repeats = 1};
     if (reduces(op))
-        return sweep_of_sums(op, preference, deep);
+        return sweep_with_roots(op, preference, deep);
     const bool rooted = has_root(op);
     return (struct sweep){.op = op,
                           .preference = preference,

@@ -53,6 +53,7 @@ const struct algorithm alltoall_direct = {
     .name = "direct",
     .summary = "every block straight to its owner, a bounded window of peers at once",
     .params = {[PARAM_WINDOW] = {1, MAX_PEER_WINDOW}},
+    .is_direct = true,
     .estimate = estimate,
     .prepare = prepare,
     .emit = emit,

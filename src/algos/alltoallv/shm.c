@@ -1,11 +1,12 @@
 /* Alltoallv within a node: each block takes the path through shared memory that suits its size.
- * Cost: that of an all-to-all on the same path, and a cache line for each empty block. */
+ * Cost: that of equal blocks on the same path, and a cache line for each empty block. */
 #include "algos/refusals.h"
 #include "algos/table.h"
 
 static struct cost on_path(const struct algorithm *path, struct cost_input call, int64_t bytes)
 {
     const struct params none = {0};
+    call.op = has_root(call.op) ? COLL_OP_GATHER : COLL_OP_ALLTOALL;
     call.bytes = bytes;
     return path->estimate(&call, &none).cost;
 }
@@ -13,8 +14,8 @@ static struct cost on_path(const struct algorithm *path, struct cost_input call,
 static int64_t least_single_copy(const struct cost_input *call)
 {
     for (int64_t bytes = KIB; call->shape.single_copy && bytes <= GIB; bytes *= 2)
-        if (cost_total(on_path(&alltoall_shm_single_copy, *call, bytes)) <
-            cost_total(on_path(&alltoall_shm_pipeline, *call, bytes)))
+        if (cost_total(on_path(&blocks_shm_single_copy, *call, bytes)) <
+            cost_total(on_path(&blocks_shm_pipeline, *call, bytes)))
             return bytes;
     return INT64_MAX;
 }
@@ -29,13 +30,13 @@ static struct estimate estimate(const struct cost_input *call, const struct para
 {
     (void)params;
     const struct algorithm *path =
-        call->bytes < least_single_copy(call) ? &alltoall_shm_pipeline : &alltoall_shm_single_copy;
-    const struct cost lines = on_path(&alltoall_shm_inline, *call, call->bytes);
+        call->bytes < least_single_copy(call) ? &blocks_shm_pipeline : &blocks_shm_single_copy;
+    const struct cost lines = on_path(&blocks_shm_inline, *call, call->bytes);
     const struct cost other = on_path(path, *call, call->bytes);
     const struct cost dense = cost_total(lines) < cost_total(other) ? lines : other;
     const int others = max_int(1, call->shape.ranks - 1), peers = call->spread.peers;
     return (struct estimate){.cost = cost_sum(cost_scaled(dense, peers, others),
-                                              cost_scaled(on_path(&alltoall_shm_inline, *call, 0),
+                                              cost_scaled(on_path(&blocks_shm_inline, *call, 0),
                                                           others - peers, others))};
 }
 

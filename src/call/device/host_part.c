@@ -5,7 +5,8 @@ static coll_status start(struct device_job *job, const struct decision *decision
                          const struct call *call)
 {
     coll_status status =
-        execution_prepare(job->host, job->comm, decision, call, job->tag, job->blocking);
+        execution_prepare(job->host, (struct call_setting){job->comm, job->tag, job->blocking},
+                          decision, call, WHOLE_CALL);
     if (status == COLL_OK)
         status = execution_begin(job->host);
     job->moving = status == COLL_OK;

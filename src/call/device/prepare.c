@@ -14,10 +14,10 @@ coll_status job_open(coll_request *request, int tag)
     job->comm = request->comm;
     job->blocking = request->blocking;
     job->tag = tag;
-    job->host = &request->host;
+    job->host = &request->host.execution;
     job->moving = false;
     job->call = &job->packing.call;
-    return packing_open(&job->packing, &request->call, NEEDS_RUNS);
+    return packing_open(&job->packing, &request->call, NEEDS_RUNS, WHOLE_CALL);
 }
 
 /* Only the caller's thread may use a selector, so every decision that the job may need is made now.
@@ -61,7 +61,7 @@ coll_status device_prepare(coll_request *request, const struct decision *decisio
         return COLL_OK;
     blocks_locate(&call->input);
     blocks_locate(&call->output);
-    if (call->reducer) /* which is packed to the host, and added there */
+    if (!operations[call->op].on_gpus)
         return COLL_OK;
     const int64_t bytes = are_varied(&call->output)
                               ? blocks_bytes(&call->output, INT64_MAX)

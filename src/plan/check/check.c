@@ -126,6 +126,14 @@ static bool deliver_in_node(struct trace *trace, const struct meeting *steps, in
             steps[trace->problem->nodes->slot_of[target->step.peer] * each].event;
         return image_move(trace, root, root->step.from, target, target->step.to);
     }
+    if (target->step.kind == STEP_NODE_ROOTED && flows_from_root(target->step.op)) {
+        const struct event *root =
+            steps[trace->problem->nodes->slot_of[target->step.peer] * each].event;
+        const struct region to = target->step.to, from = root->step.from;
+        return image_move(trace, root,
+                          (struct region){from.buffer, from.offset + slot * to.bytes, to.bytes},
+                          target, to);
+    }
     for (int other = 0; other < size && target->step.to.bytes; other++) {
         const struct event *source = steps[other * each].event;
         struct region from = source->step.from, to = target->step.to;
@@ -158,7 +166,9 @@ static bool reduce_in_node(struct trace *trace, const struct meeting *steps, int
 /* The size that all of a node's ranks must agree on. */
 static int64_t common_bytes(const struct step *step)
 {
-    return (step->kind == STEP_NODE_REDUCE   ? step->from
+    return (step->kind == STEP_NODE_REDUCE ||
+                    (step->kind == STEP_NODE_ROOTED && flows_to_root(step->op))
+                ? step->from
             : step->kind == STEP_NODE_GATHER ? step->with
                                              : step->to)
         .bytes;

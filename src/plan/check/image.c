@@ -168,7 +168,8 @@ bool image_verify(struct trace *trace)
         const struct cell *cells = whole_buffer(trace, rank, BUFFER_OUTPUT, &count);
         for (int i = 0; i < count; i++) {
             const int block = i / trace->cut_count, part = i % trace->cut_count;
-            if (cells[i].origin_rank != 1 + (has_root(problem->op) ? problem->root : block) ||
+            if (cells[i].origin_rank !=
+                    1 + (flows_from_root(problem->op) ? problem->root : block) ||
                 cells[i].origin_cell !=
                     (is_personal(problem->op) ? rank * trace->cut_count : 0) + part)
                 return violate(

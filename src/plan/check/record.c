@@ -58,9 +58,16 @@ static bool check_step(struct trace *trace, const struct event *event)
     const bool is_message = step->kind == STEP_SEND || step->kind == STEP_RECEIVE;
     const bool exists = step->peer >= 0 && step->peer < trace->problem->ranks;
     if (is_message ? !exists || step->peer == event->rank
-                   : (step->kind == STEP_NODE_BCAST || step->kind == STEP_NODE_ALLGATHER) &&
+                   : (step->kind == STEP_NODE_BCAST || step->kind == STEP_NODE_ALLGATHER ||
+                      step->kind == STEP_NODE_ROOTED) &&
                          (!exists || node_of[step->peer] != node_of[event->rank]))
         return violate(trace, event, VIOLATION_PEER, "%d cannot be its peer", step->peer);
+    if (step->kind == STEP_NODE_ROOTED && step->peer == event->rank &&
+        max64(step->from.bytes, step->to.bytes) !=
+            min64(step->from.bytes, step->to.bytes) *
+                node_size(trace->problem->nodes, node_of[event->rank]))
+        return violate(trace, event, VIOLATION_BOUNDS,
+                       "the root lacks a block for each rank of its node");
     const bool is_relay = step->kind == STEP_NODE_BCAST && step->peer == event->rank;
     if (step->kind == STEP_COMBINE &&
         (step->from.bytes != step->to.bytes || step->with.bytes != step->to.bytes))
@@ -87,17 +94,16 @@ static bool append(struct trace *trace, const struct event *event)
 bool trace_record_rank(struct trace *trace, const struct plan *plan, struct round *round)
 {
     const struct problem *problem = &plan->problem;
-    const coll_op op = family_of(problem->op);
+    const struct operation *shapes =
+        &operations[has_buffers(problem->op) ? problem->op : COLL_OP_ALLGATHER];
+    const bool is_root = problem->rank == problem->root, is_one = has_one_buffer(problem->op);
     int64_t *bytes = &trace->buffer_bytes[(int64_t)problem->rank * BUFFER_COUNT];
-    bytes[BUFFER_OUTPUT] = problem->bytes * blocks_in_call(op, problem->ranks);
     bytes[BUFFER_INPUT] =
-        problem->bytes * blocks_on_side(operations[op].input, problem->ranks, false);
-    if (reduces(op))
-        bytes[BUFFER_OUTPUT] =
-            is_in_place_on(trace, problem->rank)
-                ? bytes[BUFFER_INPUT]
-                : problem->bytes * blocks_on_side(operations[problem->op].output, 1,
-                                                  problem->rank == problem->root);
+        is_one ? 0 : problem->bytes * blocks_on_side(shapes->input, problem->ranks, is_root);
+    bytes[BUFFER_OUTPUT] =
+        is_in_place_on(trace, problem->rank)
+            ? bytes[BUFFER_INPUT]
+            : problem->bytes * blocks_on_side(shapes->output, problem->ranks, is_root && !is_one);
     bytes[BUFFER_SCRATCH] = plan->scratch_bytes;
 
     struct event event = {.rank = problem->rank, .round = plan->first_round};

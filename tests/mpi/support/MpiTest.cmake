@@ -25,7 +25,7 @@ add_library(coll_mpi_support STATIC
   support/api_calls.c support/expect.c support/mpi_calls.c support/pattern.c support/test.c)
 target_sources(coll_mpi_support PRIVATE
   support/api_workload.c support/board.c support/mpi_workload.c support/random_type.c
-  support/typed_call.c support/usage.c support/workload.c)
+  support/any_call.c support/typed_call.c support/usage.c support/workload.c)
 target_include_directories(coll_mpi_support
   PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(coll_mpi_support PUBLIC Threads::Threads PRIVATE coll_mpi)

@@ -47,7 +47,8 @@ void checked_exchange(coll_exchange *exchange, struct script script)
 struct scripted_blocks blocks_of(struct script script, bool in_place)
 {
     struct scripted_blocks scripted;
-    CHECK(scripted_blocks_create(&scripted, script, world_rank, in_place), "out of memory");
+    CHECK(scripted_blocks_create(&scripted, script, COLL_OP_ALLTOALLV, world_rank, in_place),
+          "out of memory");
     return scripted;
 }
 

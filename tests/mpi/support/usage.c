@@ -35,6 +35,26 @@ static FILE *open_to_read(const char *path)
     return file;
 }
 
+long long usage_peak(void)
+{
+    char line[256];
+    long long kibibytes = 0;
+    FILE *status = fopen("/proc/self/status", "r");
+    CHECK(status, "cannot read the process's status");
+    while (fgets(line, sizeof line, status))
+        if (strncmp(line, "VmHWM:", strlen("VmHWM:")) == 0)
+            kibibytes = strtoll(line + strlen("VmHWM:"), NULL, 10);
+    fclose(status);
+    return 1024 * kibibytes;
+}
+
+long long usage_reset_peak(void)
+{
+    FILE *control = fopen("/proc/self/clear_refs", "w");
+    CHECK(control && fputs("5", control) >= 0 && fclose(control) == 0, "cannot reset the peak");
+    return usage_peak();
+}
+
 struct usage usage_now(void)
 {
     const struct mallinfo2 heap = mallinfo2();

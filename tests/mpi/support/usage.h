@@ -13,6 +13,10 @@ struct usage usage_now(void);
 /* Fails if any has grown since `before`: memory and mappings beyond a slack, the rest at all. */
 void check_no_growth(struct usage before, long long slack_bytes, int slack_mappings);
 
+/* The most bytes that have been resident since the reset, which returns how many are. */
+long long usage_reset_peak(void);
+long long usage_peak(void);
+
 int count_entries(const char *directory);
 
 #endif

@@ -1,0 +1,114 @@
+#include "pmpi/completion.h"
+
+#include <stdlib.h>
+
+static MPI_Request handle_at(struct request_array array, int index)
+{
+#ifndef MPI_ABI_VERSION
+    if (array.is_fortran)
+        return PMPI_Request_f2c(((const MPI_Fint *)array.handles)[index]);
+#endif
+    return ((const MPI_Request *)array.handles)[index];
+}
+
+static void set_handle(struct request_array array, int index, MPI_Request handle)
+{
+#ifndef MPI_ABI_VERSION
+    if (array.is_fortran) {
+        ((MPI_Fint *)array.handles)[index] = PMPI_Request_c2f(handle);
+        return;
+    }
+#endif
+    ((MPI_Request *)array.handles)[index] = handle;
+}
+
+static struct held_request *held_at(struct request_array array, int index)
+{
+    return array.handles ? held_request_of(handle_at(array, index)) : NULL;
+}
+
+bool completion_open(struct completion *completion, struct request_array array)
+{
+    int count = 0;
+    for (int i = 0; i < array.count; i++)
+        count += held_at(array, i) != NULL;
+    if (count == 0)
+        return false;
+    *completion = (struct completion){array, .own = completion->few};
+    if (count > COUNT_OF(completion->few) &&
+        !(completion->own = malloc(count * sizeof *completion->own)))
+        completion->is_out_of_memory = true;
+    for (int i = 0; completion->own && i < array.count; i++) {
+        struct held_request *held = held_at(array, i);
+        if (held)
+            completion->own[completion->count++] = (struct own_request){held, i};
+        if (held && !held->is_active)
+            set_handle(array, i, MPI_REQUEST_NULL);
+    }
+    return true;
+}
+
+/* One poll advances all of the process's requests. */
+bool completion_poll(struct completion *completion)
+{
+    bool has_polled = false;
+    for (struct own_request *own = completion->own + completion->settled;
+         own < completion->own + completion->count; own++) {
+        struct held_request *held = own->held;
+        if (held->is_active && (has_polled ? held->request->task.pending : held_poll(held))) {
+            has_polled = true;
+            continue;
+        }
+        if (held->is_active)
+            set_handle(completion->array, own->index, held_stand_in(held));
+        const struct own_request settled = *own;
+        *own = completion->own[completion->settled];
+        completion->own[completion->settled++] = settled;
+    }
+    return completion->settled < completion->count;
+}
+
+int completion_close(struct completion *completion, int result)
+{
+    for (const struct own_request *own = completion->own; own < completion->own + completion->count;
+         own++) {
+        struct held_request *held = own->held;
+        MPI_Request handle = held->handle;
+        if (held->is_active && handle_at(completion->array, own->index) == MPI_REQUEST_NULL) {
+            held->stand_in = MPI_REQUEST_NULL;
+            const int error = held_retire(held, &handle);
+            result = result == MPI_SUCCESS ? error : result;
+        }
+        set_handle(completion->array, own->index, handle);
+    }
+    if (completion->own != completion->few)
+        free(completion->own);
+    return result;
+}
+
+int start_requests(struct request_array array)
+{
+    int error = MPI_SUCCESS;
+    for (int i = 0; i < array.count && error == MPI_SUCCESS; i++) {
+        MPI_Request handle = handle_at(array, i);
+        struct held_request *held = held_request_of(handle);
+        error = held ? held_start(held) : PMPI_Start(&handle);
+        set_handle(array, i, handle);
+    }
+    return error;
+}
+
+bool holds_any(struct request_array array)
+{
+    for (int i = 0; may_hold_requests() && i < array.count; i++)
+        if (held_at(array, i))
+            return true;
+    return false;
+}
+
+int free_request(struct request_array array)
+{
+    held_free(held_at(array, 0));
+    set_handle(array, 0, MPI_REQUEST_NULL);
+    return MPI_SUCCESS;
+}

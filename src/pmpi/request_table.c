@@ -1,0 +1,167 @@
+#include "pmpi/request_table.h"
+
+#include "pmpi/comm_state.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+struct held_request *_Atomic request_buckets[1 << REQUEST_BUCKET_BITS];
+atomic_bool has_held_requests;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct held_request *free_entries;
+
+static int give_empty_status(void *unused, MPI_Status *status)
+{
+    (void)unused;
+    status->MPI_SOURCE = MPI_ANY_SOURCE;
+    status->MPI_TAG = MPI_ANY_TAG;
+    PMPI_Status_set_cancelled(status, 0);
+    return PMPI_Status_set_elements(status, MPI_BYTE, 0);
+}
+
+static int free_nothing(void *unused)
+{
+    (void)unused;
+    return MPI_SUCCESS;
+}
+
+static int cancel_nothing(void *unused, int is_complete)
+{
+    (void)is_complete;
+    return free_nothing(unused);
+}
+
+static MPI_Request new_handle(void)
+{
+    MPI_Request handle = MPI_REQUEST_NULL;
+    const int error =
+        PMPI_Grequest_start(give_empty_status, free_nothing, cancel_nothing, NULL, &handle);
+    return error == MPI_SUCCESS ? handle : MPI_REQUEST_NULL;
+}
+
+static struct held_request *take_entry(void)
+{
+    pthread_mutex_lock(&lock);
+    struct held_request *held = free_entries;
+    free_entries = held ? held->next_free : NULL;
+    pthread_mutex_unlock(&lock);
+    if (held || !(held = calloc(1, sizeof *held)))
+        return held;
+    held->stand_in = MPI_REQUEST_NULL;
+    if ((held->handle = new_handle()) == MPI_REQUEST_NULL) {
+        free(held);
+        return NULL;
+    }
+    struct held_request *_Atomic *bucket =
+        &request_buckets[hash_handle((uintptr_t)held->handle, REQUEST_BUCKET_BITS)];
+    while (!atomic_compare_exchange_weak(bucket, &held->next_in_bucket, held))
+        continue;
+    has_held_requests = true;
+    return held;
+}
+
+static void give_back(struct held_request *held)
+{
+    pthread_mutex_lock(&lock);
+    held->next_free = free_entries;
+    free_entries = held;
+    pthread_mutex_unlock(&lock);
+}
+
+struct held_request *held_create(coll_comm *owner, coll_comm *comm, const struct call *call,
+                                 bool is_persistent)
+{
+    struct held_request *held = take_entry();
+    if (!held)
+        return NULL;
+    if (request_create(comm, call, NULL, &held->request) != COLL_OK) {
+        give_back(held);
+        return NULL;
+    }
+    comm_state_hold(held->owner = owner);
+    held->is_persistent = is_persistent;
+    held->is_active = false;
+    return held;
+}
+
+static int raise_on_owner(const struct held_request *held, coll_status status)
+{
+    return is_tolerated(held->request->call.op, status)
+               ? MPI_SUCCESS
+               : raise_status(held->owner->endpoint.mpi, status);
+}
+
+int held_begin(struct held_request *held)
+{
+    const coll_status status = coll_start(held->request);
+    held->is_active = status == COLL_OK;
+    held->polls = 0;
+    return raise_on_owner(held, status);
+}
+
+int held_start(struct held_request *held)
+{
+    return held->is_persistent && !held->is_active
+               ? held_begin(held)
+               : raise_error(held->owner->endpoint.mpi, MPI_ERR_REQUEST);
+}
+
+void held_free(struct held_request *held)
+{
+    coll_comm *comm = held->request->comm, *owner = held->owner;
+    held_wait(held);
+    coll_request_free(held->request);
+    give_back(held);
+    if (comm != owner)
+        coll_comm_free(comm);
+    comm_state_release(owner);
+}
+
+int held_retire(struct held_request *held, MPI_Request *handle)
+{
+    const int error = raise_on_owner(held, task_outcome(&held->request->task));
+    held->is_active = false;
+    *handle = held->is_persistent ? held->handle : MPI_REQUEST_NULL;
+    if (!held->is_persistent)
+        held_free(held);
+    return error;
+}
+
+/* A test of the handle drives the program's own messages, even if its communicator is gone. */
+static void pause_for(struct held_request *held)
+{
+    MPI_Request handle = held->handle;
+    if (endpoint_pause(&held->request->comm->endpoint, held->polls++))
+        PMPI_Test(&handle, &(int){0}, MPI_STATUS_IGNORE);
+}
+
+bool held_poll(struct held_request *held)
+{
+    const struct task *task = &held->request->task;
+    if (task->pending)
+        pause_for(held);
+    return task->pending;
+}
+
+void held_wait(struct held_request *held)
+{
+    while (held_poll(held))
+        continue;
+}
+
+MPI_Request held_stand_in(struct held_request *held)
+{
+    if (held->stand_in == MPI_REQUEST_NULL && (held->stand_in = new_handle()) != MPI_REQUEST_NULL)
+        PMPI_Grequest_complete(held->stand_in);
+    return held->stand_in;
+}
+
+/* The new MPI may give out the old handles. */
+void request_table_forget(void)
+{
+    for (int i = 0; i < COUNT_OF(request_buckets); i++)
+        for (struct held_request *first; (first = request_buckets[i]); free(first))
+            request_buckets[i] = first->next_in_bucket;
+    free_entries = NULL;
+}
