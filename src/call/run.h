@@ -33,35 +33,55 @@ coll_status call_finish_in_node(coll_comm *comm, coll_op op, const void *input, 
                                 int64_t bytes, const coll_reducer *reducer, int root,
                                 enum node_path path, bool is_sent);
 
-/* The fast path, for a call of equal, plain blocks that is a single transfer through shared memory:
- * that takes less time than describing it would. Returns false, having done nothing, for any other.
- * The arguments are valid, and an all-to-all's buffers differ. */
+/* The decision for a call of equal, plain blocks that is a single transfer through shared memory,
+ * which is then recorded. NULL for any other. */
+static ALWAYS_INLINE const struct decision *call_decide_fast(coll_comm *comm, coll_op op,
+                                                             const void *input, const void *output,
+                                                             int64_t bytes,
+                                                             const coll_reducer *reducer, int root)
+{
+    if (bytes <= 0 || (reduces(op) && (!reducer || is_long_call(op, comm->size, bytes))) ||
+        comm->checks_calls || comm->comparison.seed || tasks_are_pending() || !comm->endpoint.shm ||
+        (comm->gpu &&
+         (may_vote_on_gpus(comm, op, bytes) || gpu_may_hold(input) || gpu_may_hold(output))))
+        return NULL;
+    if (has_buffers(op) && sends_to_others(op, root == comm->rank))
+        shm_prefetch_slot(comm->endpoint.shm);
+    const struct decision *decision =
+        selector_choose_for(comm->selector, op, bytes, reduces(op) ? reducer : NULL);
+    if ((reduces(op) && !decision->choice.algorithm) || !decision->choice.algorithm->path)
+        return NULL;
+    call_record(comm, op,
+                has_buffers(op) ? bytes * blocks_at_rank(op, comm->size, root == comm->rank) : 0,
+                root, decision);
+    return decision;
+}
+
+static ALWAYS_INLINE enum small_outcome call_try_small(coll_comm *comm, coll_op op,
+                                                       const void *input, void *output,
+                                                       int64_t bytes, const coll_reducer *reducer,
+                                                       int root, enum node_path path, int spins)
+{
+    return !has_buffers(op) ? shm_run_small_barrier(comm->endpoint.shm, spins)
+           : path == PATH_INLINE
+               ? shm_run_small(comm->endpoint.shm, op, input, output, bytes, reducer, root, spins)
+               : SMALL_UNBEGUN;
+}
+
+/* The fast path, for such a call: that takes less time than describing it would. Returns false,
+ * having done nothing, for any other. The arguments are valid, and an all-to-all's buffers differ.
+ */
 static ALWAYS_INLINE bool call_run_fast(coll_comm *comm, coll_op op, const void *input,
                                         void *output, int64_t bytes, const coll_reducer *reducer,
                                         int root, coll_status *status)
 {
-    if (bytes <= 0 || (reduces(op) && (!reducer || is_long_call(op, comm->size, bytes))) ||
-        comm->checks_calls || comm->comparison.seed || tasks_are_pending() ||
-        (comm->gpu &&
-         (may_vote_on_gpus(comm, op, bytes) || gpu_may_hold(input) || gpu_may_hold(output))))
-        return false;
-    if (comm->endpoint.shm && has_buffers(op) && sends_to_others(op, root == comm->rank))
-        shm_prefetch_slot(comm->endpoint.shm);
     const struct decision *decision =
-        selector_choose_for(comm->selector, op, bytes, reduces(op) ? reducer : NULL);
-    const enum node_path path =
-        reduces(op) && !decision->choice.algorithm ? PATH_NONE : decision->choice.algorithm->path;
-    if (!path || !comm->endpoint.shm)
+        call_decide_fast(comm, op, input, output, bytes, reducer, root);
+    if (!decision)
         return false;
-    call_record(comm, op,
-                has_buffers(op) ? bytes * blocks_at_rank(op, comm->size, root == comm->rank) : 0,
-                root, decision);
-    const enum small_outcome outcome =
-        !has_buffers(op)
-            ? shm_run_small_barrier(comm->endpoint.shm, endpoint_spins(&comm->endpoint))
-        : path == PATH_INLINE ? shm_run_small(comm->endpoint.shm, op, input, output, bytes, reducer,
-                                              root, endpoint_spins(&comm->endpoint))
-                              : SMALL_UNBEGUN;
+    const enum node_path path = decision->choice.algorithm->path;
+    const enum small_outcome outcome = call_try_small(comm, op, input, output, bytes, reducer, root,
+                                                      path, endpoint_spins(&comm->endpoint));
     *status = outcome == SMALL_OVER ? COLL_OK
                                     : call_finish_in_node(comm, op, input, output, bytes, reducer,
                                                           root, path, outcome == SMALL_SENT);

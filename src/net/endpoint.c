@@ -73,8 +73,6 @@ bool endpoint_pause(const struct endpoint *endpoint, unsigned polls)
         trace_idle();
     if (watchdog_is_on())
         watchdog_poll(polls, endpoint->rank, coll_op_name(endpoint->latest_op));
-    if (tasks_are_pending())
-        progress_poll();
     if (COLL_SIMULATED)
         return false;
     const bool yielding = endpoint->oversubscribed || polls >= POLLS_BEFORE_YIELD;
@@ -90,6 +88,8 @@ bool endpoint_pause(const struct endpoint *endpoint, unsigned polls)
 
 coll_status endpoint_idle(const struct endpoint *endpoint, unsigned polls)
 {
+    if (tasks_are_pending())
+        progress_poll();
     return endpoint_pause(endpoint, polls) ? endpoint_drive_mpi(endpoint) : COLL_OK;
 }
 

@@ -50,7 +50,7 @@ coll_status endpoint_receive(const struct endpoint *endpoint, void *data, int by
  * call. It drives pending nonblocking calls too, so none of those may call it. It fails if MPI has
  * given the communicator up. */
 coll_status endpoint_idle(const struct endpoint *endpoint, unsigned polls);
-/* The same for a caller that drives MPI itself. Returns whether it is time to. */
+/* The same for a caller that drives those calls and MPI itself. Returns whether MPI is due. */
 bool endpoint_pause(const struct endpoint *endpoint, unsigned polls);
 coll_status endpoint_drive_mpi(const struct endpoint *endpoint);
 /* Has the helper threads of the node's ranks run what those leave undone. A pause does this too. */

@@ -105,7 +105,8 @@ static bool advance_from(struct task **link, enum driver driver)
         }
         has_got_on = true;
         helped_tasks -= task->bell != NULL;
-        leave_queue(&task->tag_turn);
+        if (task->claim.tag != NO_TAG)
+            leave_queue(&task->tag_turn);
         if (task->claim.shm == SHM_MANY_STEPS)
             leave_queue(&task->shm_turn);
         if (!(*link = task->next))
@@ -146,14 +147,15 @@ bool progress_help(void)
 
 void task_start(struct task *task)
 {
-    task->begun = false;
+    task->begun = task->claim.tag == NO_TAG;
     task->status = COLL_OK;
     task->predecessors = 0;
     atomic_store_explicit(&task->pending, true, memory_order_relaxed);
     lock_tasks();
     struct task **end = end_of_tasks;
-    join_queue(task, &task->tag_turn, task->claim.tag);
-    if (task->claim.shm != SHM_UNUSED)
+    if (!task->begun)
+        join_queue(task, &task->tag_turn, task->claim.tag);
+    if (!task->begun && task->claim.shm != SHM_UNUSED)
         join_queue(task, &task->shm_turn, SHM_KEY);
     if (task->predecessors == 0)
         make_ready(task);

@@ -17,6 +17,9 @@
 /* A single step is taken when the task begins, and the next task may then begin too. */
 enum shm_use { SHM_UNUSED, SHM_ONE_STEP, SHM_MANY_STEPS };
 
+/* For a task that has taken its step already, and so waits for no other. */
+enum { NO_TAG = -2 };
+
 /* What a transfer needs to have to itself. */
 struct claim {
     struct endpoint *endpoint;

@@ -38,21 +38,21 @@ static void *run_helper(void *bell)
     return NULL;
 }
 
-coll_status helper_start(struct doorbell *bell)
+struct doorbell *_Atomic helpers_bell;
+
+coll_status helper_create(struct doorbell *bell)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static struct doorbell *_Atomic served; /* a child of fork() has another */
-    if (served == bell)
-        return COLL_OK;
     pthread_t thread;
     pthread_mutex_lock(&lock);
-    if (served != bell && spawn(&thread, run_helper, bell)) {
+    if (helpers_bell != bell && spawn(&thread, run_helper, bell)) {
         pthread_detach(thread);
-        served = bell;
+        helpers_bell = bell;
     }
     pthread_mutex_unlock(&lock);
-    return served == bell ? COLL_OK
-                          : FAIL(COLL_ERR_MEMORY, "the system cannot start the helper thread");
+    return helpers_bell == bell
+               ? COLL_OK
+               : FAIL(COLL_ERR_MEMORY, "the system cannot start the helper thread");
 }
 
 static struct {

@@ -55,7 +55,7 @@ bool completion_poll(struct completion *completion)
     for (struct own_request *own = completion->own + completion->settled;
          own < completion->own + completion->count; own++) {
         struct held_request *held = own->held;
-        if (held->is_active && (has_polled ? held->request->task.pending : held_poll(held))) {
+        if (held->is_active && (has_polled ? held->task->pending : held_poll(held))) {
             has_polled = true;
             continue;
         }

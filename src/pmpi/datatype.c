@@ -7,27 +7,15 @@
 #include <stdlib.h>
 
 struct predefined_type predefined_types[PREDEFINED_SLOTS];
+struct derived_type derived_types[1 << DERIVED_BITS];
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int key = MPI_KEYVAL_INVALID;
 
-/* Asking MPI for the attribute takes longer than a small call. An entry goes only with its type,
- * before MPI can reuse the handle, and so cannot change under a call that uses it. */
-enum { DERIVED_BITS = 10 };
-static struct derived_type {
-    _Atomic uintptr_t handle;
-    const struct datatype *type;
-} derived_types[1 << DERIVED_BITS];
-
-static struct derived_type *entry_of(MPI_Datatype handle)
-{
-    return &derived_types[hash_handle((uintptr_t)handle, DERIVED_BITS)];
-}
-
 /* Under the lock. */
 static void note_derived(MPI_Datatype handle, const struct datatype *type)
 {
-    struct derived_type *entry = entry_of(handle);
+    struct derived_type *entry = derived_entry(handle);
     if (!entry->handle) {
         entry->type = type;
         entry->handle = (uintptr_t)handle;
@@ -37,7 +25,8 @@ static void note_derived(MPI_Datatype handle, const struct datatype *type)
 static int destroy(MPI_Datatype handle, int its_key, void *attribute, void *unused)
 {
     (void)its_key, (void)unused;
-    atomic_compare_exchange_strong(&entry_of(handle)->handle, &(uintptr_t){(uintptr_t)handle}, 0);
+    atomic_compare_exchange_strong(&derived_entry(handle)->handle, &(uintptr_t){(uintptr_t)handle},
+                                   0);
     layout_store_release(((struct datatype *)attribute)->store);
     free(attribute);
     return MPI_SUCCESS;
@@ -111,12 +100,8 @@ static int compile_and_keep(MPI_Datatype handle, const struct datatype **type)
 
 int datatype_find(MPI_Datatype handle, MPI_Comm comm, const struct datatype **type)
 {
-    if ((*type = datatype_if_predefined(handle)))
+    if ((*type = datatype_if_known(handle)))
         return MPI_SUCCESS;
-    if (handle && entry_of(handle)->handle == (uintptr_t)handle) {
-        *type = entry_of(handle)->type;
-        return MPI_SUCCESS;
-    }
     int error = check_type(handle, comm);
     if (error != MPI_SUCCESS || (*type = find_attached(handle)))
         return error;

@@ -40,6 +40,19 @@ static inline unsigned hash_handle(uintptr_t handle, int bits)
     return (unsigned)(handle * golden_ratio >> (64 - bits));
 }
 
+/* Asking MPI for the attribute takes longer than a small call. An entry goes only with its type,
+ * before MPI can reuse the handle, and so cannot change under a call that uses it. */
+enum { DERIVED_BITS = 10 };
+extern struct derived_type {
+    _Atomic uintptr_t handle;
+    const struct datatype *type;
+} derived_types[1 << DERIVED_BITS] __attribute__((visibility("hidden")));
+
+static inline struct derived_type *derived_entry(MPI_Datatype handle)
+{
+    return &derived_types[hash_handle((uintptr_t)handle, DERIVED_BITS)];
+}
+
 /* NULL unless it is a predefined type that has been found before. */
 static inline const struct datatype *datatype_if_predefined(MPI_Datatype handle)
 {
@@ -50,6 +63,14 @@ static inline const struct datatype *datatype_if_predefined(MPI_Datatype handle)
         if (owner == 0 || owner == (uintptr_t)handle)
             return owner ? &predefined_types[i].type : NULL;
     }
+}
+
+/* The same for any type, of which a few may be missed. */
+static inline const struct datatype *datatype_if_known(MPI_Datatype handle)
+{
+    const struct datatype *type = datatype_if_predefined(handle);
+    const struct derived_type *entry = derived_entry(handle);
+    return type || !handle || entry->handle != (uintptr_t)handle ? type : entry->type;
 }
 
 #endif

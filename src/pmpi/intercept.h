@@ -4,6 +4,7 @@
 
 #include "call/run.h"
 #include "pmpi/comm_state.h"
+#include "pmpi/request_table.h"
 
 /* Returns the call's result. `status` is that of the fast path, if that has run the call and
  * failed. */
@@ -61,6 +62,31 @@ static ALWAYS_INLINE enum fast_outcome intercept_fast(const struct mpi_call *giv
     if (is_observed && *status == COLL_OK)
         observation_end(COLL_OK);
     return FAST_RAN;
+}
+
+/* Starts an immediate call of plain blocks. Returns false if it needs more thought. */
+
+static ALWAYS_INLINE bool intercept_fast_request(const struct mpi_call *given)
+{
+    const struct comm_state *state = comm_state_lookup(given->comm);
+    const struct comm_facts *facts = state ? &state->facts : NULL;
+    if (!facts || !facts->comm || facts->unverified || facts->bypassed ||
+        facts->has_foreign_waits || facts->has_left_early_sum || !given->request || is_observing())
+        return false;
+    const coll_reducer *reducer = NULL;
+    const int64_t bytes = plain_call_bytes(given, facts->rank, facts->size, &reducer);
+    struct held_request *held = bytes ? held_take() : NULL;
+    if (!held)
+        return false;
+    if (!fast_request_start(&held->fast, facts->comm, given->op, input_of(given),
+                            (void *)given->receive.buffer, bytes, reducer, given->root)) {
+        held_give_back(held);
+        return false;
+    }
+    held_open_fast(held, facts->comm, given->op);
+    *given->request = held->handle;
+    endpoint_end_call(&facts->comm->endpoint);
+    return true;
 }
 
 #endif

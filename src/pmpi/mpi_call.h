@@ -44,14 +44,16 @@ static inline bool is_in_place(const void *buffer)
     return buffer == MPI_IN_PLACE; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* The bytes of one block, or 0 unless it is a run of a predefined type that has been seen before.
+/* The bytes of one block, or 0 unless it is a run of a type that has been seen before.
  */
 static ALWAYS_INLINE int64_t plain_bytes(const struct mpi_side *side)
 {
     if (side->count <= 0 || side->count > INT32_MAX || !side->buffer || is_in_place(side->buffer))
         return 0;
-    const struct datatype *type = datatype_if_predefined(side->type);
-    return type && !type->layout ? side->count * type->size : 0;
+    const struct datatype *type = datatype_if_known(side->type);
+    return type && !type->layout && !type->start && type->size <= INT16_MAX
+               ? side->count * type->size
+               : 0;
 }
 
 static ALWAYS_INLINE const void *input_of(const struct mpi_call *given)

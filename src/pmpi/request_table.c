@@ -9,7 +9,7 @@ struct held_request *_Atomic request_buckets[1 << REQUEST_BUCKET_BITS];
 atomic_bool has_held_requests;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct held_request *free_entries;
+static struct held_request *free_entries, *_Atomic latest_free; /* which needs no lock */
 
 static int give_empty_status(void *unused, MPI_Status *status)
 {
@@ -40,10 +40,13 @@ static MPI_Request new_handle(void)
     return error == MPI_SUCCESS ? handle : MPI_REQUEST_NULL;
 }
 
-static struct held_request *take_entry(void)
+struct held_request *held_take(void)
 {
+    struct held_request *held = atomic_exchange(&latest_free, NULL);
+    if (held)
+        return held;
     pthread_mutex_lock(&lock);
-    struct held_request *held = free_entries;
+    held = free_entries;
     free_entries = held ? held->next_free : NULL;
     pthread_mutex_unlock(&lock);
     if (held || !(held = calloc(1, sizeof *held)))
@@ -61,33 +64,51 @@ static struct held_request *take_entry(void)
     return held;
 }
 
-static void give_back(struct held_request *held)
+void held_give_back(struct held_request *held)
 {
+    if (!(held = atomic_exchange(&latest_free, held)))
+        return;
     pthread_mutex_lock(&lock);
     held->next_free = free_entries;
     free_entries = held;
     pthread_mutex_unlock(&lock);
 }
 
+static void open_entry(struct held_request *held, coll_comm *owner, coll_comm *comm, coll_op op,
+                       bool is_persistent)
+{
+    held->task = held->request ? &held->request->task : &held->fast.task;
+    held->op = op;
+    held->comm = comm;
+    comm_state_hold(held->owner = owner);
+    held->is_persistent = is_persistent;
+    held->is_active = !held->request;
+    held->polls = 0;
+}
+
+void held_open_fast(struct held_request *held, coll_comm *comm, coll_op op)
+{
+    held->request = NULL;
+    open_entry(held, comm, comm, op, false);
+}
+
 struct held_request *held_create(coll_comm *owner, coll_comm *comm, const struct call *call,
                                  bool is_persistent)
 {
-    struct held_request *held = take_entry();
+    struct held_request *held = held_take();
     if (!held)
         return NULL;
     if (request_create(comm, call, NULL, &held->request) != COLL_OK) {
-        give_back(held);
+        held_give_back(held);
         return NULL;
     }
-    comm_state_hold(held->owner = owner);
-    held->is_persistent = is_persistent;
-    held->is_active = false;
+    open_entry(held, owner, comm, call->op, is_persistent);
     return held;
 }
 
 static int raise_on_owner(const struct held_request *held, coll_status status)
 {
-    return is_tolerated(held->request->call.op, status)
+    return status == COLL_OK || is_tolerated(held->op, status)
                ? MPI_SUCCESS
                : raise_status(held->owner->endpoint.mpi, status);
 }
@@ -109,10 +130,10 @@ int held_start(struct held_request *held)
 
 void held_free(struct held_request *held)
 {
-    coll_comm *comm = held->request->comm, *owner = held->owner;
+    coll_comm *comm = held->comm, *owner = held->owner;
     held_wait(held);
     coll_request_free(held->request);
-    give_back(held);
+    held_give_back(held);
     if (comm != owner)
         coll_comm_free(comm);
     comm_state_release(owner);
@@ -120,7 +141,7 @@ void held_free(struct held_request *held)
 
 int held_retire(struct held_request *held, MPI_Request *handle)
 {
-    const int error = raise_on_owner(held, task_outcome(&held->request->task));
+    const int error = raise_on_owner(held, task_outcome(held->task));
     held->is_active = false;
     *handle = held->is_persistent ? held->handle : MPI_REQUEST_NULL;
     if (!held->is_persistent)
@@ -129,19 +150,16 @@ int held_retire(struct held_request *held, MPI_Request *handle)
 }
 
 /* A test of the handle drives the program's own messages, even if its communicator is gone. */
-static void pause_for(struct held_request *held)
-{
-    MPI_Request handle = held->handle;
-    if (endpoint_pause(&held->request->comm->endpoint, held->polls++))
-        PMPI_Test(&handle, &(int){0}, MPI_STATUS_IGNORE);
-}
-
 bool held_poll(struct held_request *held)
 {
-    const struct task *task = &held->request->task;
-    if (task->pending)
-        pause_for(held);
-    return task->pending;
+    MPI_Request handle = held->handle;
+    if (held->task->pending)
+        progress_poll();
+    if (!held->task->pending)
+        return false;
+    if (endpoint_pause(&held->comm->endpoint, held->polls++))
+        PMPI_Test(&handle, &(int){0}, MPI_STATUS_IGNORE);
+    return true;
 }
 
 void held_wait(struct held_request *held)
@@ -163,5 +181,5 @@ void request_table_forget(void)
     for (int i = 0; i < COUNT_OF(request_buckets); i++)
         for (struct held_request *first; (first = request_buckets[i]); free(first))
             request_buckets[i] = first->next_in_bucket;
-    free_entries = NULL;
+    latest_free = free_entries = NULL;
 }

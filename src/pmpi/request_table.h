@@ -3,17 +3,22 @@
 #ifndef COLL_PMPI_REQUEST_TABLE_H
 #define COLL_PMPI_REQUEST_TABLE_H
 
+#include "call/fast_request.h"
 #include "call/request.h"
 #include "pmpi/mpi_call.h"
 
 struct held_request {
     MPI_Request handle;
-    MPI_Request stand_in; /* one that is complete, for the MPI to report in its place; or null */
-    coll_request *request;
+    MPI_Request stand_in;  /* one that is complete, for the MPI to report in its place; or null */
+    coll_request *request; /* NULL on the fast path */
+    struct task *task;
+    coll_op op;
+    coll_comm *comm;
     coll_comm *owner; /* the program's communicator, which may be freed first */
     bool is_persistent, is_active;
     unsigned polls;
     struct held_request *next_in_bucket, *next_free;
+    struct fast_request fast;
 };
 
 /* An entry never leaves its bucket, so threads search without a lock. */
@@ -37,6 +42,12 @@ static inline struct held_request *held_request_of(MPI_Request handle)
         held = held->next_in_bucket;
     return held;
 }
+
+/* An entry that the caller is to open or give back. NULL if memory ran out. */
+struct held_request *held_take(void);
+void held_give_back(struct held_request *held);
+/* For one whose `fast` has been started. */
+void held_open_fast(struct held_request *held, coll_comm *comm, coll_op op);
 
 /* Makes a request on `comm`, which is `owner`, or else a communicator that goes with the request.
  * NULL if memory ran out. */

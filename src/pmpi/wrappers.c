@@ -40,11 +40,18 @@
     collect_##NAME(&slow, PASSED);                                      \
     return intercept_in_full(&slow, status);
 
-#define IMMEDIATE_BODY(NAME, PASSED) \
-    struct mpi_call given;           \
-    collect_##NAME(&given, PASSED);  \
+#define IMMEDIATE_BODY(NAME, ...)       \
+    struct mpi_call fast, slow;         \
+    collect_##NAME(&fast, __VA_ARGS__); \
+    if (intercept_fast_request(&fast))  \
+        return MPI_SUCCESS;             \
+    collect_##NAME(&slow, __VA_ARGS__); \
+    return intercept_request(&slow);
+
+#define PERSISTENT_BODY(NAME, PASSED) \
+    struct mpi_call given;            \
+    collect_##NAME(&given, PASSED);   \
     return intercept_request(&given);
-#define PERSISTENT_BODY IMMEDIATE_BODY
 
 #define WRAPPER(NAME, OP, LIST, FORM, LARGE)                                 \
     static int pass_##NAME(const struct mpi_call *given)                     \

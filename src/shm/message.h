@@ -133,10 +133,10 @@ static inline void message_write(struct shm_transfer *transfer, int64_t offset,
 {
     const struct node_message *own = &transfer->at.own;
     unsigned char *to = own->data + offset + slice_offset(own, transfer->at.written);
-    if (layout || (own->flags & WHERE) != IN_POOL)
+    if ((own->flags & WHERE) != IN_POOL)
         layout_pack(layout, from, first, to, bytes);
     else
-        ring_writer_copy(&transfer->group->writer, to, (const char *)from + first, bytes);
+        ring_writer_copy(&transfer->group->writer, to, (struct source){layout, from, first}, bytes);
 }
 
 /* Tells the writers that at.consumed bytes of their blocks may be overwritten. */

@@ -15,7 +15,6 @@ static void stream(char *to, const char *from, int64_t bytes)
         for (int i = 0; i < LINE; i += sizeof(__m128i))
             _mm_stream_si128((void *)(to + i), _mm_loadu_si128((const void *)(from + i)));
     memcpy(to, from, bytes);
-    _mm_sfence();
 }
 
 enum { WRITES_PER_TRIAL = 64, MOST_CONFIDENCE = 2 };
@@ -25,12 +24,22 @@ static int range_of(int64_t bytes)
     return min_int(bit_length(bytes / LEAST_STREAMED_BYTES), STREAMED_SIZE_RANGES) - 1;
 }
 
-static void copy(bool streamed, void *to, const void *from, int64_t bytes)
+/* Only whole lines go round the cache well, so a layout is packed in the first cache before. */
+static void copy(bool streamed, char *to, struct source from, int64_t bytes)
 {
-    if (streamed)
-        stream(to, from, bytes);
-    else
-        copy_long(to, from, bytes);
+    char piece[2048];
+    if (!streamed) {
+        layout_pack(from.layout, from.base, from.first, to, bytes);
+        return;
+    }
+    if (!from.layout)
+        stream(to, (const char *)from.base + from.first, bytes);
+    for (int64_t done = 0, now = 0; from.layout && (now = min64(bytes - done, sizeof piece));
+         done += now) {
+        layout_gather(from.layout, from.base, from.first + done, piece, now);
+        stream(to + done, piece, now);
+    }
+    _mm_sfence();
 }
 
 static int64_t nanoseconds_once_drained(void)
@@ -39,17 +48,17 @@ static int64_t nanoseconds_once_drained(void)
     return clock_now();
 }
 
-static int64_t time_copy(bool streamed, void *to, const void *from, int64_t bytes)
+static int64_t time_copy(bool streamed, void *to, struct source from, int64_t bytes)
 {
     const int64_t start = nanoseconds_once_drained();
     copy(streamed, to, from, bytes);
     return (nanoseconds_once_drained() - start) * 1000 / bytes;
 }
 
-void ring_writer_copy(struct ring_writer *writer, void *to, const void *from, int64_t bytes)
+void ring_writer_copy(struct ring_writer *writer, void *to, struct source from, int64_t bytes)
 {
     if (bytes < LEAST_STREAMED_BYTES || (uintptr_t)to % sizeof(__m128i)) {
-        copy_any(to, from, bytes);
+        copy(false, to, from, bytes);
         return;
     }
     struct write_trial *trial = &writer->trials[range_of(bytes)];
@@ -68,10 +77,10 @@ void ring_writer_copy(struct ring_writer *writer, void *to, const void *from, in
 
 #else
 
-void ring_writer_copy(struct ring_writer *writer, void *to, const void *from, int64_t bytes)
+void ring_writer_copy(struct ring_writer *writer, void *to, struct source from, int64_t bytes)
 {
     (void)writer;
-    copy_long(to, from, bytes);
+    layout_pack(from.layout, from.base, from.first, to, bytes);
 }
 
 #endif

@@ -6,7 +6,7 @@
 #ifndef COLL_SHM_RING_WRITER_H
 #define COLL_SHM_RING_WRITER_H
 
-#include <stdint.h>
+#include "datatype/layout.h"
 
 /* Going around the cache has a fixed cost, so each range of sizes has its own verdict. */
 enum { LEAST_STREAMED_BYTES = 2048, STREAMED_SIZE_RANGES = 3 };
@@ -20,7 +20,14 @@ struct ring_writer {
     } trials[STREAMED_SIZE_RANGES];
 };
 
+/* The bytes at `base` from `first` on. */
+struct source {
+    const struct layout *layout;
+    const void *base;
+    int64_t first;
+};
+
 /* A release store that follows is ordered after the copy. */
-void ring_writer_copy(struct ring_writer *writer, void *to, const void *from, int64_t bytes);
+void ring_writer_copy(struct ring_writer *writer, void *to, struct source from, int64_t bytes);
 
 #endif
