@@ -3,6 +3,8 @@
 set(base ${PROJECT_SOURCE_DIR}/src/base)
 add_library(coll_bench_objects OBJECT
   coll-bench/allgather.c
+  coll-bench/alltoallw.c
+  coll-bench/gather.c
   coll-bench/alltoall.c
   coll-bench/alltoallv.c
   coll-bench/bare.c

@@ -2,35 +2,10 @@
 #include "blocks.h"
 #include "operations.h"
 #include "plain_nccl.h"
-#include "random.h"
-
-#include <stdio.h>
-#include <stdlib.h>
 
 static bool is_skewed(const struct workload *work)
 {
     return work->shape.size_skew > 0;
-}
-
-static void open_state(struct workload *work)
-{
-    struct blocks *blocks = work->state = allocate_zeroed(1, sizeof *blocks);
-    *blocks = blocks_create(work->ranks);
-    struct random random = random_stream(work->shape.seed, 0);
-    for (int rank = 0; rank < work->ranks; rank++)
-        blocks->factors[rank] = draw_size_factor(&random, work->shape.size_skew);
-}
-
-static void close_state(struct workload *work)
-{
-    blocks_destroy(work->state);
-    free(work->state);
-}
-
-static void print_shape(const struct workload *work)
-{
-    if (is_skewed(work))
-        printf("# Skew of the sizes: %g, seed: %d\n", work->shape.size_skew, (int)work->shape.seed);
 }
 
 static struct footprint footprint(const struct workload *work, int64_t bytes)
@@ -41,11 +16,6 @@ static struct footprint footprint(const struct workload *work, int64_t bytes)
                                   work->shape.in_place ? 0 : block_size(blocks, work->rank, bytes),
                               .receive = total,
                               .largest_mpi_count = is_skewed(work) ? total : 0};
-}
-
-static void lay_out(const struct workload *work)
-{
-    blocks_lay_out(work->state, (int64_t)work->bytes);
 }
 
 static unsigned char *own_block(const struct workload *work)
@@ -124,8 +94,8 @@ const struct operation allgather_operation = {
     .mpi_calls = mpi_calls,
     .start_nccl = start_nccl,
     .result_is_right = result_is_right,
-    .open = open_state,
-    .close = close_state,
-    .print_shape = print_shape,
-    .lay_out = lay_out,
+    .open = rank_blocks_open,
+    .close = rank_blocks_close,
+    .print_shape = rank_blocks_print,
+    .lay_out = rank_blocks_lay_out,
 };

@@ -1,6 +1,9 @@
 #include "blocks.h"
 
+#include "random.h"
+
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 struct blocks blocks_create(int ranks)
@@ -53,4 +56,30 @@ void blocks_lay_out(struct blocks *blocks, int64_t bytes)
         blocks->displacements[rank] = (int)offset;
         offset += blocks->bytes[rank];
     }
+}
+
+void rank_blocks_open(struct workload *work)
+{
+    struct blocks *blocks = work->state = allocate_zeroed(1, sizeof *blocks);
+    *blocks = blocks_create(work->ranks);
+    struct random random = random_stream(work->shape.seed, 0);
+    for (int rank = 0; rank < work->ranks; rank++)
+        blocks->factors[rank] = draw_size_factor(&random, work->shape.size_skew);
+}
+
+void rank_blocks_close(struct workload *work)
+{
+    blocks_destroy(work->state);
+    free(work->state);
+}
+
+void rank_blocks_print(const struct workload *work)
+{
+    if (work->shape.size_skew > 0)
+        printf("# Skew of the sizes: %g, seed: %d\n", work->shape.size_skew, (int)work->shape.seed);
+}
+
+void rank_blocks_lay_out(const struct workload *work)
+{
+    blocks_lay_out(work->state, (int64_t)work->bytes);
 }

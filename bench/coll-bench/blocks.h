@@ -25,4 +25,10 @@ double block_size(const struct blocks *blocks, int rank, int64_t bytes);
 double blocks_total(const struct blocks *blocks, int64_t bytes);
 void blocks_lay_out(struct blocks *blocks, int64_t bytes);
 
+/* An operation's functions, if its state is a block for each rank, of a size that all know. */
+void rank_blocks_open(struct workload *work);
+void rank_blocks_close(struct workload *work);
+void rank_blocks_print(const struct workload *work);
+void rank_blocks_lay_out(const struct workload *work);
+
 #endif

@@ -101,7 +101,7 @@ struct workload on_spare_buffers(const struct workload *work)
 
 static bool has_one_buffer(const struct operation *operation)
 {
-    return operation->has_root && !operation->element;
+    return operation->op == COLL_OP_BCAST || operation->op == COLL_OP_MULTICAST;
 }
 static void copy_input(const struct operation *operation, const struct workload *to,
                        const struct workload *from)

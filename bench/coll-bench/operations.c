@@ -10,7 +10,9 @@ static const struct operation *const operations[] = {
     &allreduce_operation,      &reduce_operation,
     &reduce_scatter_operation, &reduce_scatter_block_operation,
     &scan_operation,           &exscan_operation,
-    &barrier_operation,
+    &barrier_operation,        &gather_operation,
+    &gatherv_operation,        &scatter_operation,
+    &scatterv_operation,       &alltoallw_operation,
 };
 
 const struct operation *operation_at(int index)

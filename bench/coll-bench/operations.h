@@ -54,7 +54,8 @@ struct operation {
 extern const struct operation bcast_operation, alltoall_operation, alltoallv_operation,
     allgather_operation, multicast_operation, exchange_operation, allreduce_operation,
     reduce_operation, reduce_scatter_operation, reduce_scatter_block_operation, scan_operation,
-    exscan_operation, barrier_operation;
+    exscan_operation, barrier_operation, gather_operation, gatherv_operation, scatter_operation,
+    scatterv_operation, alltoallw_operation;
 
 /* NULL past the last. */
 const struct operation *operation_at(int index);

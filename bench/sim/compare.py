@@ -26,7 +26,8 @@ USUAL_JOBS = ("fat:61@5", "fat:101@70", "fat:128", "smp:61@5", "smp:96/8@50", "s
 USUAL_CELLS = ("bcast/16", "bcast/600", "bcast/4000", "bcast/20000", "bcast/100000",
                "bcast/500000", "bcast/3000000", "alltoall/4", "alltoall/40", "alltoall/200",
                "alltoall/1000", "allreduce/16", "allreduce/2000", "allreduce/40000",
-               "allreduce/500000")
+               "allreduce/500000", "gather/8", "gather/1000", "gather/30000", "scatter/8",
+               "scatter/1000", "scatter/30000")
 SELECTORS = ("mpich", "ompi", "mvapich2", "impi")
 SMPI_ALGORITHMS = {
     "bcast": ("binomial_tree", "flattree", "scatter_rdb_allgather", "scatter_LR_allgather",

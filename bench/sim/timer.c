@@ -1,4 +1,5 @@
-/* Times single broadcasts and all-to-alls in a simulation, and checks their data.
+/* Times single broadcasts, all-to-alls, allreduces, gathers and scatters in a simulation, and
+ * checks their data.
  *
  * usage: coll-sim-timer ROOT OPERATION/BYTES/WHO ...
  * WHO is mpi, auto, an algorithm as in COLL_BCAST, or each (every algorithm that the model puts
@@ -29,6 +30,17 @@ static unsigned char byte_of(size_t source, size_t target, size_t index)
     return (unsigned char)(((source * 8191 + target) * 131071 + index) * 0x9e3779b1U >> 19);
 }
 
+static int call_rooted(const struct cell *cell, bool native, unsigned char *input,
+                       unsigned char *output)
+{
+    const bool gathers = cell->op == COLL_OP_GATHER;
+    const int count = (int)cell->bytes;
+    return native ? (gathers ? MPI_Gather : MPI_Scatter)(input, count, MPI_BYTE, output, count,
+                                                         MPI_BYTE, cell->root, MPI_COMM_WORLD)
+                  : (int)(gathers ? coll_gather : coll_scatter)(input, output, cell->bytes,
+                                                                cell->root, cell->comm);
+}
+
 static void call(const struct cell *cell, bool native, unsigned char *input, unsigned char *output)
 {
     const int count = (int)cell->bytes;
@@ -37,6 +49,8 @@ static void call(const struct cell *cell, bool native, unsigned char *input, uns
         error = native ? MPI_Allreduce(input, output, count, MPI_UINT8_T, MPI_SUM, MPI_COMM_WORLD)
                        : (int)coll_allreduce(input, output, cell->bytes,
                                              coll_reducer_of(COLL_SUM, COLL_UINT8), cell->comm);
+    else if (cell->op == COLL_OP_GATHER || cell->op == COLL_OP_SCATTER)
+        error = call_rooted(cell, native, input, output);
     else if (native && cell->op == COLL_OP_BCAST)
         error = MPI_Bcast(output, count, MPI_BYTE, cell->root, MPI_COMM_WORLD);
     else if (native)
@@ -53,21 +67,33 @@ static unsigned char result_of(const struct cell *cell, size_t index)
     if (cell->op == COLL_OP_ALLREDUCE)
         return (unsigned char)(byte_of(0, 0, index) * cell->ranks +
                                cell->ranks * (cell->ranks - 1) / 2);
-    return cell->op == COLL_OP_BCAST
-               ? byte_of(cell->root, 0, index)
-               : byte_of(index / cell->bytes, cell->rank, index % cell->bytes);
+    const bool is_from_root = cell->op == COLL_OP_BCAST || cell->op == COLL_OP_SCATTER;
+    const bool is_personal = cell->op == COLL_OP_ALLTOALL || cell->op == COLL_OP_SCATTER;
+    return byte_of(is_from_root ? (size_t)cell->root : index / cell->bytes,
+                   is_personal ? cell->rank : 0, index % cell->bytes);
+}
+
+/* Of the output, or else of the input. */
+static size_t blocks_of(const struct cell *cell, bool is_output)
+{
+    if (cell->op == (is_output ? COLL_OP_GATHER : COLL_OP_SCATTER))
+        return cell->rank == cell->root ? cell->ranks : 0;
+    return cell->op == COLL_OP_ALLTOALL ? cell->ranks : 1;
 }
 
 static double time_once(const struct cell *cell, bool native)
 {
     const bool is_bcast = cell->op == COLL_OP_BCAST;
     const size_t rank = cell->rank, ranks = cell->ranks;
-    const size_t bytes = cell->bytes, total = cell->op == COLL_OP_ALLTOALL ? bytes * ranks : bytes;
-    const bool checked = total * ranks <= MAX_CHECKED_BYTES;
-    unsigned char *memory = checked ? calloc(2, total + 1) : SMPI_SHARED_MALLOC(2 * total);
+    const size_t bytes = cell->bytes, given = bytes * blocks_of(cell, false),
+                 taken = bytes * blocks_of(cell, true);
+    const bool checked =
+        bytes * ranks * (cell->op == COLL_OP_ALLTOALL ? ranks : 1) <= MAX_CHECKED_BYTES;
+    unsigned char *memory =
+        checked ? calloc(1, given + taken + 1) : SMPI_SHARED_MALLOC(given + taken);
     require(memory, "memory for the buffers");
-    unsigned char *output = memory, *input = is_bcast ? memory : memory + total;
-    for (size_t i = 0; checked && i < total && (!is_bcast || (int)rank == cell->root); i++)
+    unsigned char *output = memory, *input = is_bcast ? memory : memory + taken;
+    for (size_t i = 0; checked && i < given && (!is_bcast || (int)rank == cell->root); i++)
         input[i] = cell->op == COLL_OP_ALLREDUCE ? (unsigned char)(byte_of(0, 0, i) + rank)
                                                  : byte_of(rank, i / bytes, i % bytes);
 
@@ -75,7 +101,7 @@ static double time_once(const struct cell *cell, bool native)
     call(cell, native, input, output);
     const double microseconds = clock_stop_microseconds();
 
-    for (size_t i = 0; checked && i < total; i++)
+    for (size_t i = 0; checked && i < taken; i++)
         require(output[i] == result_of(cell, i), "every byte arrives");
     if (checked)
         free(memory);
@@ -92,6 +118,8 @@ static void measure_mpi(const struct cell *cell)
         MPI_Bcast(&warm_up, 1, MPI_CHAR, 0, MPI_COMM_WORLD);
     if (cell->op == COLL_OP_ALLREDUCE)
         MPI_Allreduce(&(char){0}, &warm_up, 1, MPI_UINT8_T, MPI_SUM, MPI_COMM_WORLD);
+    if (cell->op == COLL_OP_GATHER || cell->op == COLL_OP_SCATTER)
+        time_once(&(struct cell){NULL, cell->op, 1, cell->rank, cell->ranks, cell->root}, true);
     const double microseconds = time_once(cell, true);
     if (cell->rank == 0)
         printf("cell\t%s\t%zu\tmpi\tmpi\t%.2f\t0\n", coll_op_name(cell->op), cell->bytes,
@@ -139,6 +167,8 @@ int main(int argc, char **argv)
         require(who, "a cell is OPERATION/BYTES/WHO");
         cell.op = strncmp(argv[a], "bcast/", 6) == 0        ? COLL_OP_BCAST
                   : strncmp(argv[a], "allreduce/", 10) == 0 ? COLL_OP_ALLREDUCE
+                  : strncmp(argv[a], "gather/", 7) == 0     ? COLL_OP_GATHER
+                  : strncmp(argv[a], "scatter/", 8) == 0    ? COLL_OP_SCATTER
                                                             : COLL_OP_ALLTOALL;
         cell.bytes = strtoull(who + 1, &who, 10);
         require(cell.bytes > 0 && *who++ == '/', "a cell is OPERATION/BYTES/WHO");

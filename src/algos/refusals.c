@@ -22,6 +22,12 @@ const char *needs_two_levels(const struct cost_input *call)
     return call->shape.per_node == 1 ? "each node has one rank" : NULL;
 }
 
+const char *needs_consecutive_nodes(const struct cost_input *call)
+{
+    const char *reason = needs_two_levels(call);
+    return reason || call->shape.blocked ? reason : "a node's ranks are not consecutive";
+}
+
 const char *needs_torus(const struct cost_input *call)
 {
     if (call->machine->torus.dimensions == 0)

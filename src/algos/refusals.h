@@ -6,6 +6,7 @@
 
 const char *needs_shared_memory(const struct cost_input *call);
 const char *needs_single_copy(const struct cost_input *call);
+const char *needs_consecutive_nodes(const struct cost_input *call);
 const char *needs_torus(const struct cost_input *call);
 const char *needs_two_levels(const struct cost_input *call);
 

@@ -86,6 +86,14 @@ static inline int ring_behind(int position, int distance, int size)
     return position >= distance ? position - distance : position + (size - distance);
 }
 
+/* The output function of Vigna's SplitMix64. */
+static inline uint64_t mix_bits(uint64_t bits)
+{
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
+    return bits ^ bits >> 31;
+}
+
 /* Where part `index` begins when `total` is cut into `parts` that differ by at most one. */
 static inline int64_t part_start(int64_t total, int64_t parts, int64_t index)
 {

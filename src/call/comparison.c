@@ -8,19 +8,12 @@
 /* The call failed on some rank. */
 #define UNTIMED INT64_MAX
 
-/* The output function of Vigna's SplitMix64. */
-static uint64_t mix(uint64_t bits)
-{
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
-    return bits ^ bits >> 31;
-}
-
 static enum contender toss(struct comparison *comparison)
 {
     const uint64_t golden_ratio = 0x9e3779b97f4a7c15U;
-    return mix(mix(comparison->seed) + ++comparison->tosses * golden_ratio) >> 63 ? SIDE_MPI
-                                                                                  : SIDE_COLL;
+    return mix_bits(mix_bits(comparison->seed) + ++comparison->tosses * golden_ratio) >> 63
+               ? SIDE_MPI
+               : SIDE_COLL;
 }
 
 /* All ranks must answer alike. The MPI's allgatherv counts in ints. A call that it runs in any case

@@ -101,8 +101,9 @@ static coll_status examine(const struct call *call, struct blocks *side, int64_t
 /* The root of a scatter in place must not write its own block, even with what that holds. */
 static bool keeps_own_block(const struct call *call)
 {
+    const struct block own = block_for(call, call->rank);
     return flows_from_root(call->op) && call->input.count && call->output.count &&
-           block_for(call, call->rank).data == call->output.base;
+           own.data == call->output.base && own.layout == call->output.layout;
 }
 
 static coll_status open_output(struct packing *packing, enum packing_need need)

@@ -18,6 +18,8 @@ static coll_status prepare(coll_request *request, const struct decision *decisio
     status = host_job_prepare(&request->host, (struct call_setting){comm, tag, request->blocking},
                               decision, &request->call);
     request->task.claim.shm = request->host.shm;
+    if (decision && is_native(decision))
+        request->task.claim.tag = NO_TAG;
     return status;
 }
 

@@ -310,6 +310,18 @@ coll_status comm_create_private(MPI_Comm mpi, coll_comm **made)
     return create(mpi, true, made);
 }
 
+coll_status comm_take_private(coll_comm *comm)
+{
+    MPI_Comm private = MPI_COMM_NULL;
+    const coll_status status =
+        bootstrap_share_failure(&comm->ranks, create_private_comm(comm->endpoint.mpi, &private));
+    if ((comm->owns_mpi = status == COLL_OK))
+        comm->endpoint.mpi = private;
+    else
+        free_private_comm(&private);
+    return status;
+}
+
 /* After a failure it tries again ever more rarely. */
 bool comm_connect(coll_comm *comm)
 {

@@ -34,6 +34,9 @@ void comm_finish(coll_comm *comm, int64_t start);
 coll_status comm_create_on(MPI_Comm mpi, coll_comm **made);
 coll_status comm_create_private(MPI_Comm mpi, coll_comm **made);
 
+/* Collective. Gives one of the first kind a private MPI communicator for the MPI's collectives. */
+coll_status comm_take_private(coll_comm *comm);
+
 /* Collective, for a communicator that is not connected. Returns whether it has messages now. */
 bool comm_connect(coll_comm *comm);
 

@@ -17,7 +17,8 @@
 /* A single step is taken when the task begins, and the next task may then begin too. */
 enum shm_use { SHM_UNUSED, SHM_ONE_STEP, SHM_MANY_STEPS };
 
-/* For a task that has taken its step already, and so waits for no other. */
+/* For a task that is under way already, in the MPI or with its step taken, and so has no turn to
+ * wait for. */
 enum { NO_TAG = -2 };
 
 /* What a transfer needs to have to itself. */

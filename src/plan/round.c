@@ -47,7 +47,9 @@ void round_copy(struct round *round, struct region from, struct region to)
 {
     struct step *last = round->count ? &round->steps[round->count - 1] : NULL;
     if (last && last->kind == STEP_COPY && last->repeats == 1 && continues(last->from, from) &&
-        continues(last->to, to))
+        continues(last->to, to) &&
+        (from.buffer != to.buffer ||
+         llabs(from.offset - to.offset) >= last->from.bytes + from.bytes))
         last->to.bytes = last->from.bytes += from.bytes;
     else
         round_copy_strided(round, from, 0, to, 0, 1);

@@ -56,6 +56,9 @@ bool completion_poll(struct completion *completion)
          own < completion->own + completion->count; own++) {
         struct held_request *held = own->held;
         if (held->is_active && (has_polled ? held->task->pending : held_poll(held))) {
+            /* Each may be the one that is to end first, and wait for other peers. */
+            if (has_polled && ++held->polls % 16 == 0)
+                endpoint_wake_peers(&held->comm->endpoint);
             has_polled = true;
             continue;
         }

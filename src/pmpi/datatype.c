@@ -1,8 +1,6 @@
 /* A derived type's layout hangs on it as an attribute, and so goes when it does. */
 #include "pmpi/datatype.h"
 
-#include "pmpi/mpi_op.h"
-
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -69,7 +67,6 @@ static const struct datatype *keep_predefined(MPI_Datatype handle, struct dataty
     unsigned i = hash_handle((uintptr_t)handle, PREDEFINED_BITS);
     while (predefined_types[i].handle)
         i = (i + 1) % PREDEFINED_SLOTS;
-    find_reducers(handle, made);
     predefined_types[i].type = *made;
     predefined_types[i].handle = (uintptr_t)handle;
     free(made);

@@ -2,6 +2,7 @@
 #include "pmpi/datatype.h"
 
 #include "base/arith.h"
+#include "pmpi/mpi_op.h"
 
 #include <stdlib.h>
 
@@ -203,6 +204,16 @@ static int compile(struct layout_store *store, MPI_Datatype handle, struct eleme
     return error;
 }
 
+/* The named type whose arithmetic a type has. A parameterised real of 16 bytes may be of two kinds.
+ */
+static MPI_Datatype named_like(MPI_Datatype handle, int combiner, int64_t size)
+{
+    return combiner == MPI_COMBINER_F90_INTEGER                 ? MPI_INTEGER
+           : combiner == MPI_COMBINER_F90_REAL && size <= 8     ? MPI_REAL
+           : combiner == MPI_COMBINER_F90_COMPLEX && size <= 16 ? MPI_COMPLEX
+                                                                : handle;
+}
+
 int datatype_compile(MPI_Datatype handle, struct datatype *type, bool *is_predefined)
 {
     MPI_Count size = 0, start = 0, span = 0;
@@ -223,6 +234,8 @@ int datatype_compile(MPI_Datatype handle, struct datatype *type, bool *is_predef
                               many.inner,
                               repeat_element(type->store, element.layout, 1, element.extent),
                               .store = type->store};
+    if (element.is_basic)
+        find_reducers(named_like(handle, envelope.combiner, size), type);
     if (error != MPI_SUCCESS || type->store->out_of_memory)
         return error != MPI_SUCCESS ? error : MPI_ERR_NO_MEM;
     return many.bytes == 2 * size ? MPI_SUCCESS : MPI_ERR_TYPE;

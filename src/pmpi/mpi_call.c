@@ -174,7 +174,7 @@ static bool is_refused_at_once(const struct mpi_call *given, const struct call *
 #ifdef OPEN_MPI
     return given->op == COLL_OP_ALLTOALL && call->input.each != call->output.each;
 #else
-    return given->op == COLL_OP_ALLTOALL && call->aliased &&
+    return given->op == COLL_OP_ALLTOALL && call->aliased && call->bytes > 0 &&
            given->send.type == given->receive.type && given->send.count == given->receive.count;
 #endif
 }

@@ -86,14 +86,24 @@ static int hand_out(const struct mpi_call *given, coll_comm *owner, coll_comm *c
 static int make_persistent(const struct mpi_call *given, const struct comm_facts *facts,
                            const struct call *call)
 {
-    const bool reproduces = must_reproduce(facts->comm, call);
     coll_comm *comm = NULL;
-    const coll_status status =
-        (reproduces ? comm_create_private : comm_create_on)(given->comm, &comm);
+    coll_status status = comm_create_on(given->comm, &comm);
+    const bool gathers = status == COLL_OK && must_reproduce(comm, call) &&
+                         needs_mpi(call_choose(comm, call, false));
+    if (gathers && !context_may_create(&comm->ranks)) {
+        coll_comm_free(comm);
+        warn_once(facts->rank == 0, "COLL_REPRODUCIBLE: a persistent sum that is made beside a "
+                                    "pending MPI_Comm_idup has the MPI's bits");
+        return leave(REASON_SET_UP_FAILED);
+    }
+    if (gathers)
+        status = comm_take_private(comm);
+    if (status != COLL_OK)
+        coll_comm_free(comm);
     if (status != COLL_OK)
         return raise_status(given->comm, status);
     const enum reason reason = reason_to_leave(facts, comm, call, PERSISTENT);
-    if (!reproduces)
+    if (!gathers)
         comm->endpoint.mpi = MPI_COMM_NULL;
     const int result = reason ? leave(reason) : hand_out(given, facts->comm, comm, call);
     if (result != MPI_SUCCESS)

@@ -108,6 +108,19 @@ static int count_contexts(void)
     return found ? min_int(*largest_tag / CONTEXT_TAGS, MOST_CONTEXTS) : 1;
 }
 
+static bool is_safe_to_create(void)
+{
+    pthread_mutex_lock(&lock);
+    const bool is_safe = !may_have_idup();
+    pthread_mutex_unlock(&lock);
+    return is_safe;
+}
+
+bool context_may_create(const struct bootstrap *ranks)
+{
+    return bootstrap_all_agree(ranks, is_safe_to_create());
+}
+
 struct context context_create(const struct bootstrap *ranks, MPI_Comm mpi)
 {
     struct private_comm *made = malloc(sizeof *made);
@@ -115,9 +128,8 @@ struct context context_create(const struct bootstrap *ranks, MPI_Comm mpi)
                                   .rank = ranks->rank,
                                   .size = ranks->size,
                                   .contexts = count_contexts()};
-    pthread_mutex_lock(&lock);
-    const bool may_try = made && !may_have_idup() && getrandom(&fields.id, sizeof fields.id, 0) > 0;
-    pthread_mutex_unlock(&lock);
+    const bool may_try =
+        made && is_safe_to_create() && getrandom(&fields.id, sizeof fields.id, 0) > 0;
     if (!bootstrap_all_agree(ranks, may_try) || !made ||
         !bootstrap_all_agree(ranks, create_private_comm(mpi, &fields.mpi) == COLL_OK) ||
         ranks->broadcast(ranks->context, &fields.id, sizeof fields.id) != COLL_OK) {

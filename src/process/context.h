@@ -17,6 +17,8 @@ struct context {
 
 /* One of the largest private communicator so far, or none. */
 struct context context_take(void);
+/* Collective. Whether it is safe to make a communicator now. */
+bool context_may_create(const struct bootstrap *ranks);
 /* Collective. The first context of a new private communicator of `mpi`'s ranks, or none on all. */
 struct context context_create(const struct bootstrap *ranks, MPI_Comm mpi);
 void context_release(struct context *context);

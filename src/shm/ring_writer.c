@@ -67,7 +67,8 @@ void ring_writer_copy(struct ring_writer *writer, void *to, struct source from, 
         trial->cached_cost = time_copy(false, to, from, bytes);
     } else if (turn == 1) {
         const int64_t cost = time_copy(true, to, from, bytes);
-        const bool won = cost < trial->cached_cost;
+        /* Its readers then fetch from memory, so it must win by enough to pay for that too. */
+        const bool won = 3 * cost < 2 * trial->cached_cost;
         trial->confidence = won ? min_int(trial->confidence + 1, MOST_CONFIDENCE)
                                 : max_int(trial->confidence - 1, 1 - MOST_CONFIDENCE);
     } else {

@@ -202,7 +202,8 @@ class Validation(BenchTest):
                           "alltoall --alloc", "bcast --alloc", "allgather -l --alloc",
                           "alltoall -l", "alltoallv -l --size-skew 3", "allgather -l",
                           "allgather -l --size-skew 3", "exchange --touch",
-                          "multicast --touch --arrival-skew 5us"):
+                          "multicast --touch --arrival-skew 5us", "gather", "scatter",
+                          "gatherv --size-skew 3", "scatterv --size-skew 3", "alltoallw"):
             with self.subTest(arguments):
                 run = self.succeed(f"{arguments} -c --compare -m 1:100k --factor 300 -i 3 -x 0",
                                    ranks=3)

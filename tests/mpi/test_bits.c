@@ -45,20 +45,46 @@ struct result {
     int operands, first, count;
 };
 
-static struct result call(enum operation operation, int count, int rank, int size, MPI_Comm comm)
-{
-    const int share = (count + size - 1) / size;
-    if (operation == ALLREDUCE)
-        MPI_Allreduce(input, output, count, MPI_DOUBLE, MPI_SUM, comm);
-    if (operation == REDUCE)
-        MPI_Reduce(input, output, count, MPI_DOUBLE, MPI_SUM, size / 2, comm);
-    if (operation == REDUCE_SCATTER) {
-        MPI_Reduce_scatter_block(input, output, share, MPI_DOUBLE, MPI_SUM, comm);
-        return (struct result){size, rank * share, share};
+enum form { BLOCKING, IMMEDIATE, PERSISTENT };
+
+#ifdef MPI_SESSION_NULL
+#define INIT(Name, name, ...) \
+    (MPI_##Name##_init(__VA_ARGS__, MPI_INFO_NULL, request), MPI_Start(request))
+#else
+#define INIT(Name, name, ...) MPI_I##name(__VA_ARGS__, request)
+#endif
+#define DEFINE_START(Name, name, ...)                                                            \
+    static int start_##name(enum form form, int count, MPI_Comm comm, MPI_Request *request)      \
+    {                                                                                            \
+        if (form == BLOCKING)                                                                    \
+            return MPI_##Name(input, output, count, MPI_DOUBLE, MPI_SUM, __VA_ARGS__);           \
+        if (form == IMMEDIATE)                                                                   \
+            return MPI_I##name(input, output, count, MPI_DOUBLE, MPI_SUM, __VA_ARGS__, request); \
+        return INIT(Name, name, input, output, count, MPI_DOUBLE, MPI_SUM, __VA_ARGS__);         \
     }
-    if (operation >= SCAN)
-        (operation == SCAN ? MPI_Scan : MPI_Exscan)(input, output, count, MPI_DOUBLE, MPI_SUM,
-                                                    comm);
+
+static int root;
+DEFINE_START(Allreduce, allreduce, comm)
+DEFINE_START(Reduce, reduce, root, comm)
+DEFINE_START(Reduce_scatter_block, reduce_scatter_block, comm)
+DEFINE_START(Scan, scan, comm)
+DEFINE_START(Exscan, exscan, comm)
+
+static struct result call(enum operation operation, enum form form, int count, int rank, int size,
+                          MPI_Comm comm)
+{
+    static __typeof__(start_scan) *const starts[OPERATIONS] = {
+        start_allreduce, start_reduce, start_reduce_scatter_block, start_scan, start_exscan};
+    const int share = (count + size - 1) / size;
+    MPI_Request request = MPI_REQUEST_NULL;
+    root = size / 2;
+    memset(output, 0, count * sizeof *output);
+    starts[operation](form, operation == REDUCE_SCATTER ? share : count, comm, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE); /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker) */
+    if (request != MPI_REQUEST_NULL)
+        MPI_Request_free(&request);
+    if (operation == REDUCE_SCATTER)
+        return (struct result){size, rank * share, share};
     const int operands = operation >= SCAN                            ? rank + (operation == SCAN)
                          : operation == ALLREDUCE || rank == size / 2 ? size
                                                                       : 0;
@@ -84,7 +110,8 @@ static void check_values(struct result result)
     }
 }
 
-/* The first call is the communicator's first. Ranks arrive in another order each time. */
+/* The first call is the communicator's first. Ranks arrive in another order each time. In the
+ * reproducible mode each has another form. */
 static uint64_t repeat(enum operation operation, int count, MPI_Comm ranks)
 {
     MPI_Comm comm = MPI_COMM_NULL;
@@ -97,7 +124,8 @@ static uint64_t repeat(enum operation operation, int count, MPI_Comm ranks)
     for (int i = 0; i < CALLS; i++) {
         if (rank == (i * 5 + count) % size)
             nanosleep(&(struct timespec){0, 100000}, NULL);
-        result = call(operation, count, rank, size, comm);
+        result = call(operation, is_reproducible && size % 4 == 1 ? i : BLOCKING, count, rank, size,
+                      comm);
         /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): the bits are the point */
         CHECK(i == 0 || memcmp(earlier, output, result.count * sizeof *output) == 0,
               "call %d differs", i);
@@ -120,12 +148,12 @@ static void test_beside_idup(void)
     MPI_Comm_dup(MPI_COMM_WORLD, &comm);
     MPI_Comm_idup(MPI_COMM_WORLD, &copy, &request);
     for (enum operation operation = EXSCAN; operation != ALLREDUCE; operation--)
-        check_values(call(operation, LONGEST, world_rank, world_size, comm));
-    check_values(call(ALLREDUCE, 100, world_rank, world_size, comm));
+        check_values(call(operation, BLOCKING, LONGEST, world_rank, world_size, comm));
+    check_values(call(ALLREDUCE, BLOCKING, 100, world_rank, world_size, comm));
     const uint64_t hash = hash_of(100);
     MPI_Wait(&request, MPI_STATUS_IGNORE); /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker) */
     for (int i = 0; i < 20; i++) {
-        call(ALLREDUCE, 100, world_rank, world_size, comm);
+        call(ALLREDUCE, BLOCKING, 100, world_rank, world_size, comm);
         CHECK(hash_of(100) == hash, "call %d after the idup differs", i);
     }
     MPI_Comm_free(&copy);

@@ -106,6 +106,38 @@ static void run_through_api(enum blocker blocker)
     expect_calls("allreduce", BY_COLL, 1);
 }
 
+/* Rank 0 waits for either of two requests, and only that on the second communicator can end. */
+static void wait_for_either(void)
+{
+    MPI_Comm pairs[2];
+    MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+    for (int i = 0; i < 2; i++) {
+        MPI_Comm_split(MPI_COMM_WORLD, world_rank == 0 || world_rank == i + 1, 0, &pairs[i]);
+        MPI_Allreduce(MPI_IN_PLACE, &(int){0}, 1, MPI_INT, MPI_SUM, pairs[i]);
+    }
+    static char data[1 << 21];
+    int index = -1;
+    if (world_rank == 2)
+        MPI_Ibcast(data, sizeof data, MPI_BYTE, 1, pairs[1], &requests[1]);
+    PMPI_Barrier(other);
+    if (world_rank == 0) {
+        MPI_Ibarrier(pairs[0], &requests[0]);
+        MPI_Ibcast(data, sizeof data, MPI_BYTE, 1, pairs[1], &requests[1]);
+        MPI_Waitany(2, requests, &index, MPI_STATUS_IGNORE);
+        CHECK_EQUAL(index, 1);
+    }
+    PMPI_Barrier(other);
+    if (world_rank == 1)
+        MPI_Ibarrier(pairs[0], &requests[0]);
+    for (int i = 0; i < 2; i++) {
+        MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+        MPI_Comm_free(&pairs[i]);
+    }
+    expect_calls("allreduce", BY_COLL, 2);
+    expect_calls("barrier", BY_COLL, world_rank < 2);
+    expect_calls("bcast", BY_COLL, world_rank % 2 == 0);
+}
+
 int main(void)
 {
     test_begin(test_case_is("threaded") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
@@ -121,6 +153,8 @@ int main(void)
         if (test_node_count() == 1)
             run_through_api(blocker);
     }
+    if (world_size == 4 && test_node_count() == 1)
+        wait_for_either();
     MPI_Win_free(&window);
     MPI_Comm_free(&other);
     return test_end();

@@ -11,9 +11,10 @@ program sums
 #endif
 #ifdef BINDING_mpi_f08
     type(MPI_Op) :: op
+    type(MPI_Datatype) :: parameterised
     procedure(MPI_User_function) :: append_digit
 #else
-    integer :: op
+    integer :: op, parameterised
     external append_digit
 #endif
     integer :: status, rank, n, i, total, word, pair(2), digits(2)
@@ -35,6 +36,9 @@ program sums
     call check('integer8', long == total * 2_8**40)
     call MPI_Allreduce(real(rank), single, 1, MPI_REAL, MPI_MAX, MPI_COMM_WORLD, status)
     call check('real', single == n - 1)
+    call MPI_Type_create_f90_real(6, 30, parameterised, status)
+    call MPI_Allreduce(real(rank), single, 1, parameterised, MPI_SUM, MPI_COMM_WORLD, status)
+    call check('f90_real', single == total)
     quad = 1 + 2.0_16**(-100)
     call MPI_Allreduce(MPI_IN_PLACE, quad, 1, MPI_REAL16, MPI_SUM, MPI_COMM_WORLD, status)
     call check('real16', quad == n + n * 2.0_16**(-100))
@@ -65,7 +69,7 @@ program sums
     call check('barrier', .true.)
 
     call MPI_Finalize(status)
-    print '(a, i0, a)', 'test: calls ', rank, ' allreduce coll == 6', 'test: calls ', rank, ' reduce coll == 1', &
+    print '(a, i0, a)', 'test: calls ', rank, ' allreduce coll == 7', 'test: calls ', rank, ' reduce coll == 1', &
         'test: calls ', rank, ' reduce_scatter coll == 2', 'test: calls ', rank, ' scan coll == 1', &
         'test: calls ', rank, ' exscan coll == 1'
     print '(a, i0, a)', 'test: calls ', rank, ' barrier coll == 1'

@@ -8,10 +8,7 @@ const char *const placement_names[PLACEMENT_COUNT] = {"blocks", "cyclic", "ragge
 
 int64_t random_below(uint64_t *state, int64_t limit)
 {
-    uint64_t z = *state += 0x9e3779b97f4a7c15U;
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9U;
-    z = (z ^ z >> 27) * 0x94d049bb133111ebU;
-    return (int64_t)((z ^ z >> 31) % (uint64_t)limit);
+    return (int64_t)(mix_bits(*state += 0x9e3779b97f4a7c15U) % (uint64_t)limit);
 }
 
 coll_status place_ranks(const struct check_case *test, struct node_map *map)

@@ -3,6 +3,7 @@
 #include "tune/tune.h"
 
 #include <coll/collectives.h>
+#include <coll/gather.h>
 #include <coll/reductions.h>
 
 /* A rival must be this many percent faster, twice, to earn a rule. */
@@ -32,6 +33,8 @@ static double chain(void *context, int64_t bytes, int repeats)
             coll_bcast(buffers[0], bytes, root, comm);
         else if (trial->op == COLL_OP_ALLTOALL)
             coll_alltoall(from, to, bytes, comm);
+        else if (family_of(trial->op) == COLL_OP_GATHER)
+            (trial->op == COLL_OP_GATHER ? coll_gather : coll_scatter)(from, to, bytes, root, comm);
         else if (trial->op == COLL_OP_REDUCE)
             coll_reduce(from, to, count, sum, root, comm);
         else
@@ -135,7 +138,7 @@ void find_exceptions(struct tuner *tuner)
 
     const int64_t ranks = tuner->comm->size;
     for (coll_op op = 0; coll_op_name(op); op++) {
-        if (op > COLL_OP_ALLTOALL && !reduces(op))
+        if (op > COLL_OP_ALLTOALL && !reduces(op) && family_of(op) != COLL_OP_GATHER)
             continue;
         const int64_t blocks = blocks_in_call(op, (int)ranks);
         const int64_t largest = min64(LARGEST_SIZE, LARGEST_TRAFFIC / blocks / ranks);

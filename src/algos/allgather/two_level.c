@@ -10,12 +10,6 @@
 /* For a broadcast of messages: a flat k-ary tree, or the postal tree of a node's short flights. */
 static const struct params tree_params = {.value = {[PARAM_RADIX] = 256, [PARAM_HOP] = 5}};
 
-static const char *refusal(const struct cost_input *call)
-{
-    const char *reason = needs_two_levels(call);
-    return reason || call->shape.blocked ? reason : "a node's ranks are not consecutive";
-}
-
 static struct estimate estimate(const struct cost_input *call, const struct params *params)
 {
     const struct algorithm *within = algorithm_in_param(params, PARAM_WITHIN);
@@ -88,7 +82,7 @@ const struct algorithm allgather_two_level = {
     .name = "two-level",
     .summary = "within each node, between the nodes' leaders, and then a broadcast within each",
     .params = {[PARAM_WITHIN] = {1, INT32_MAX}, [PARAM_RADIX] = {2, 64}},
-    .refusal = refusal,
+    .refusal = needs_consecutive_nodes,
     .estimate = estimate,
     .prepare = prepare,
     .emit = emit,

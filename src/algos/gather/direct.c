@@ -6,8 +6,8 @@ static struct estimate estimate(const struct cost_input *call, const struct para
 {
     (void)params;
     const int ranks = call->shape.ranks;
-    return (struct estimate){.cost =
-                                 gather_tree_cost(call, ranks, 1, call->bytes, max_int(ranks, 2))};
+    return (struct estimate){.cost = gather_tree_cost(call, ranks, call->shape.per_node,
+                                                      call->bytes, max_int(ranks, 2))};
 }
 
 static void prepare(struct plan *plan)

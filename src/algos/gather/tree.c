@@ -154,12 +154,25 @@ void gather_tree_emit(const struct plan *plan, int index, struct round *round)
 {
     const struct tree_state *tree = tree_of(plan);
     const int stage = scatters(plan) ? plan->end_round - 1 - index : index;
-    if (stage == 0)
-        collect_in_party(plan, round);
-    else if (stage <= tree->levels && leader_of(plan, tree->own) == plan->problem.rank)
+    if (stage > 0 && stage <= tree->levels && leader_of(plan, tree->own) == plan->problem.rank)
         join_runs(plan, stage - 1, round);
-    else if (plan->problem.rank == plan->problem.root && plan->scratch_bytes)
+    /* Nothing waits for the root's own party, so that is done while the longest messages travel. */
+    if (stage == (tree->own == tree->root ? tree->levels : 0))
+        collect_in_party(plan, round);
+    if (stage > tree->levels && plan->problem.rank == plan->problem.root && plan->scratch_bytes)
         sort_by_rank(plan, round);
+}
+
+/* On a torus, the more they are, the more evenly they take both ways round the first ring. There
+ * each handshake holds up the others. */
+static struct message message_of_many(const struct cost_input *call, int64_t bytes, int count)
+{
+    struct traffic traffic = traffic_sparse(call);
+    traffic.load = traffic.load / 2 + traffic.load / 2 / (int)max64(1, bit_length(count) - 1);
+    struct message message = message_cost(call, link_of(call), bytes, traffic);
+    if (on_torus(call) && !message.eager)
+        message.port.bandwidth += scaled_time(call->machine->torus_hop, traffic.hops, 100);
+    return message;
 }
 
 /* A level's last run may be short, so its runs count by their average. */
@@ -170,13 +183,18 @@ struct cost gather_tree_cost(const struct cost_input *call, int parties, int nea
     for (int64_t span = 1; span < parties; span *= radix) {
         const int64_t joined = min64(span * radix, parties);
         const int children = (int)ceil_div(joined, span) - 1;
-        struct cost_input level = *call;
-        level.shape.nodes = joined <= near ? 1 : call->shape.nodes;
-        const struct message message = message_cost(
-            &level, link_of(&level), saturating_product(each, joined - span) / children,
-            traffic_sparse(&level));
-        cost = cost_sum(cost, cost_fan_out(&level, message, children,
-                                           (int)min64(ceil_div(near, joined), parties / joined)));
+        const int local = (int)max64(0, min64(near, joined) / span - 1);
+        const int64_t bytes = saturating_product(each, joined - span) / children;
+        const int busy = (int)min64(ceil_div(near, joined), parties / joined);
+        const struct message within =
+            message_cost(call, &call->machine->node, bytes, traffic_over(1));
+        const struct message beyond = message_of_many(call, bytes, children - local);
+        /* The two kinds share the rank's time, but no link. */
+        const struct cost remote = cost_sum(cost_fan_out(call, beyond, children - local, busy),
+                                            cost_times(within.end, local));
+        struct cost_input node = *call;
+        node.shape.nodes = 1;
+        cost = cost_sum(cost, cost_max(cost_fan_out(&node, within, local, busy), remote));
     }
     return cost;
 }

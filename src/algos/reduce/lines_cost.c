@@ -74,8 +74,10 @@ struct estimate lines_estimate(const struct cost_input *call, const struct param
     struct cost_input slice = *call;
     slice.bytes = ceil_div(call->bytes, slices);
     const int pairs = lines_pairs(call->op, call->shape.ranks, params);
+    const bool pairs_are_near = call->shape.regular && call->shape.per_node % 2 == 0;
+    const struct link *link = pairs_are_near ? &call->machine->node : link_of(call);
     const struct cost hop =
-        cost_fan_out(call, message_cost(call, link_of(call), slice.bytes, traffic_over(1)), 1, 1);
+        cost_fan_out(call, message_cost(call, link, slice.bytes, traffic_over(1)), 1, 1);
     const struct cost pairing = cost_sum(cost_times(hop, 2), cost_combine(call, slice.bytes));
     /* Members then no longer lie as their ranks do. */
     slice.shape.ranks -= pairs;

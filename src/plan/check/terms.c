@@ -7,16 +7,9 @@
 
 #include <inttypes.h>
 
-static uint64_t mix(uint64_t bits)
-{
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
-    return bits ^ bits >> 31;
-}
-
 struct terms terms_of_rank(int rank)
 {
-    const uint64_t hash = mix((uint64_t)rank + 1);
+    const uint64_t hash = mix_bits((uint64_t)rank + 1);
     return (struct terms){rank, 1, true, hash, hash};
 }
 
@@ -25,7 +18,7 @@ static struct terms sum_of(struct terms left, struct terms right)
     return (struct terms){left.first, left.count + right.count,
                           left.in_order && right.in_order && left.first + left.count == right.first,
                           left.operands + right.operands,
-                          mix(3 * left.brackets + mix(right.brackets))};
+                          mix_bits(3 * left.brackets + mix_bits(right.brackets))};
 }
 
 static struct terms fold_of_ranks(int first, int count)
