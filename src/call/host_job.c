@@ -14,11 +14,9 @@ static void plan_slices(struct host_job *job)
     const struct call *call = job->call;
     const int64_t element = call->reducer ? call->reducer->size : 1;
     int blocks = 0;
-    job->longest_block = call->bytes;
-    for (int i = 0; i < call->input.count; i++) {
+    for (int i = 0; i < call->input.count; i++)
         blocks += block_bytes(&call->input, i) > 0;
-        job->longest_block = max64(job->longest_block, block_bytes(&call->input, i));
-    }
+    job->longest_block = max64(call->bytes, longest_block(&call->input));
     job->range = (struct slice_range){0, max64(1, slice_bytes(job) / max_int(blocks, 1) / element) *
                                              element};
     const struct decision *sliced =

@@ -128,10 +128,8 @@ coll_status operands_start_gather(const struct call *call, MPI_Comm comm, struct
 {
     const bool receives = !has_root(call->op) || call->rank == call->root;
     const int64_t bytes = round_up(receives ? call->ranks * own_bytes(call) : 0, sizeof(int));
-    int64_t longest = 0;
-    for (int i = 0; is_personal(call->op) && i < call->ranks; i++)
-        longest = max64(longest, block_bytes(&call->input, i) / call->reducer->size);
-    if (longest > INT_MAX / call->ranks)
+    if (is_personal(call->op) &&
+        longest_block(&call->input) / call->reducer->size > INT_MAX / call->ranks)
         return FAIL(COLL_ERR_UNSUPPORTED,
                     "a reproducible nonblocking reduce-scatter takes fewer than 2^31 elements");
     const coll_status status =

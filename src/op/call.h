@@ -112,6 +112,14 @@ static inline int64_t blocks_bytes(const struct blocks *side, int64_t most)
     return are_varied(side) ? sum : side->count * min64(side->each, most);
 }
 
+static inline int64_t longest_block(const struct blocks *side)
+{
+    int64_t longest = 0;
+    for (int i = 0; i < side->count; i++)
+        longest = max64(longest, block_bytes(side, i));
+    return longest;
+}
+
 static inline struct blocks equal_blocks(const void *base, int count, int64_t each)
 {
     return (struct blocks){(unsigned char *)base, count, .each = each, .stride = each};

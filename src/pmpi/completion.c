@@ -2,15 +2,6 @@
 
 #include <stdlib.h>
 
-static MPI_Request handle_at(struct request_array array, int index)
-{
-#ifndef MPI_ABI_VERSION
-    if (array.is_fortran)
-        return PMPI_Request_f2c(((const MPI_Fint *)array.handles)[index]);
-#endif
-    return ((const MPI_Request *)array.handles)[index];
-}
-
 static void set_handle(struct request_array array, int index, MPI_Request handle)
 {
 #ifndef MPI_ABI_VERSION
@@ -22,23 +13,16 @@ static void set_handle(struct request_array array, int index, MPI_Request handle
     ((MPI_Request *)array.handles)[index] = handle;
 }
 
-static struct held_request *held_at(struct request_array array, int index)
-{
-    return array.handles ? held_request_of(handle_at(array, index)) : NULL;
-}
-
 bool completion_open(struct completion *completion, struct request_array array)
 {
     int count = 0;
     for (int i = 0; i < array.count; i++)
         count += held_at(array, i) != NULL;
-    if (count == 0)
-        return false;
     *completion = (struct completion){array, .own = completion->few};
     if (count > COUNT_OF(completion->few) &&
         !(completion->own = malloc(count * sizeof *completion->own)))
-        completion->is_out_of_memory = true;
-    for (int i = 0; completion->own && i < array.count; i++) {
+        return false;
+    for (int i = 0; i < array.count; i++) {
         struct held_request *held = held_at(array, i);
         if (held)
             completion->own[completion->count++] = (struct own_request){held, i};
@@ -99,14 +83,6 @@ int start_requests(struct request_array array)
         set_handle(array, i, handle);
     }
     return error;
-}
-
-bool holds_any(struct request_array array)
-{
-    for (int i = 0; may_hold_requests() && i < array.count; i++)
-        if (held_at(array, i))
-            return true;
-    return false;
 }
 
 int free_request(struct request_array array)

@@ -60,14 +60,15 @@ int describe_on(const struct mpi_call *given, struct comm_facts *facts, struct c
                          call);
 }
 
-/* The MPIs copy plain bytes as fast. The report counts it as the first algorithm, shared memory. */
+/* The MPIs copy a plain call's bytes as fast. The report counts it as the first algorithm, shared
+ * memory. */
 static int copy_alone(const struct mpi_call *given, struct comm_facts *facts)
 {
     struct call call;
     const int result = describe_on(given, facts, &call);
     if (result != MPI_SUCCESS)
         return result;
-    if (!(have_layouts(&call.input) || have_layouts(&call.output)) || call.aliased ||
+    if (plain_call_bytes(given, 0, 1, &call.reducer) || call_is_empty(&call) || call.aliased ||
         block_for(&call, 0).bytes != block_from(&call, 0).bytes ||
         gpu_may_hold(blocks_first_byte(&call.input)) ||
         gpu_may_hold(blocks_first_byte(&call.output)))

@@ -78,10 +78,10 @@ static void *open_library(void)
 {
     char path[PATH_MAX];
     if (is_loaded(COLL_LIBRARY_SONAME) || !find_own_file(path))
-        return dlopen(COLL_LIBRARY_SONAME, RTLD_NOW);
+        return dlopen(COLL_LIBRARY_SONAME, RTLD_LAZY);
     strrchr(path, '/')[1] = '\0';
     text_append(path, sizeof path, "%s", COLL_LIBRARY_SONAME);
-    return dlopen(path, RTLD_NOW);
+    return dlopen(path, RTLD_LAZY);
 }
 
 static any_function *no_wrapper(const char *name, const struct preload_services *services)

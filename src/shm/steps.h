@@ -49,7 +49,7 @@ void blocks_write_chunks(struct shm_transfer *transfer, int64_t end, int64_t chu
 enum { STREAMED_CHUNK = 8 * 1024 };
 
 /* Whether the transfer is to lend its blocks. May ask for it to be timed. */
-bool timing_choose(struct shm_transfer *transfer);
+bool timing_choose(struct shm_transfer *transfer, int64_t bytes);
 void timing_record(struct shm_transfer *transfer);
 void timings_free(struct shm_group *group);
 

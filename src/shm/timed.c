@@ -21,9 +21,10 @@ struct path_timing {
     struct path_timing *next;
 };
 
-static struct path_timing *timing_of(struct shm_group *group, const struct call *call)
+static struct path_timing *timing_of(struct shm_group *group, const struct call *call,
+                                     int64_t bytes)
 {
-    const int range = bit_length(call->bytes);
+    const int range = bit_length(bytes);
     struct path_timing *timing = group->timings;
     while (timing && (timing->op != call->op || timing->range != range))
         timing = timing->next;
@@ -34,9 +35,9 @@ static struct path_timing *timing_of(struct shm_group *group, const struct call 
     return timing;
 }
 
-bool timing_choose(struct shm_transfer *transfer)
+bool timing_choose(struct shm_transfer *transfer, int64_t bytes)
 {
-    struct path_timing *timing = timing_of(transfer->group, transfer->call);
+    struct path_timing *timing = timing_of(transfer->group, transfer->call, bytes);
     if (!timing)
         return false;
     const int call = timing->calls++;

@@ -36,8 +36,15 @@ void shm_start(struct shm_transfer *transfer, struct shm_group *group, const str
     transfer->mismatch = (struct mismatch){0};
     transfer->ballot = (struct node_ballot){0};
     begin_attempt(&transfer->at);
-    const bool lends = path == PATH_SINGLE_COPY || (path == PATH_TIMED && timing_choose(transfer));
+    const bool lends =
+        path == PATH_SINGLE_COPY || (path == PATH_TIMED && timing_choose(transfer, call->bytes));
     transfer->lent_from = lends ? 1 : lent_from;
+    /* Blocks of uneven sizes are timed by the longest, where all ranks hear of the wish for a vote.
+     */
+    const int64_t longest =
+        lent_from < INT64_MAX && is_personal(call->op) ? longest_block(&call->input) : 0;
+    if (longest >= lent_from && !timing_choose(transfer, longest))
+        transfer->lent_from = INT64_MAX;
 }
 
 static void pass_step(struct shm_group *group, uint64_t step)

@@ -44,8 +44,8 @@ struct shm_transfer {
     } at;
 };
 
-/* The call must last until the transfer is over. Blocks of `lent_from` bytes and more take a single
- * copy on any path. A single copy that some rank cannot make falls back to the pipeline. */
+/* The call must last until the transfer is over. Blocks of `lent_from` bytes and more may take a
+ * single copy on any path. A single copy that some rank cannot make falls back to the pipeline. */
 void shm_start(struct shm_transfer *transfer, struct shm_group *group, const struct call *call,
                enum node_path path, int64_t lent_from);
 /* For a transfer that has just been started, whose message and own block shm_run_small has seen to.
