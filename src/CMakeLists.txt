@@ -26,8 +26,6 @@ coll_layer(coll_runtime net process comm call call/device api)
 target_link_libraries(coll_runtime PUBLIC coll_mpi)
 coll_layer(coll_intercept pmpi)
 target_link_libraries(coll_intercept PUBLIC coll_mpi ${CMAKE_DL_LIBS})
-# A program calls few of the MPI's functions that these name, and finding each takes microseconds.
-set_source_files_properties(pmpi/wrappers.c PROPERTIES COMPILE_OPTIONS -fplt)
 target_compile_definitions(coll_intercept PRIVATE
   COLL_MPI_IS_OPEN_MPI=$<BOOL:${COLL_MPI_IS_OPEN_MPI}>
   COLL_MPI_HAS_SESSIONS=$<BOOL:${COLL_MPI_HAS_SESSIONS}>

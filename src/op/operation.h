@@ -12,10 +12,11 @@ enum side_shape { NO_BLOCK, ONE_AT_ROOT, ONE_OFF_ROOT, ONE_BLOCK, BLOCK_PER_RANK
 /* Whose inputs a rank's output combines. */
 enum summands { NO_SUMS, OF_ALL, OF_LOWER_AND_OWN, OF_LOWER };
 
+/* It holds no pointers, which the loader would have to set in each file's copy of the table. */
 struct operation {
-    const char *name;
-    const char *variable; /* that forces its algorithm */
-    coll_op family;       /* whose algorithms it runs */
+    char name[16];
+    char variable[24]; /* that forces its algorithm */
+    coll_op family;    /* whose algorithms it runs */
     enum side_shape input, output;
     enum summands sums;
     bool irregular;  /* only the two ends know a block's size */

@@ -31,7 +31,7 @@ static ALWAYS_INLINE struct held_request *held_at(struct request_array array, in
 /* This is all that a call for the MPI's requests alone pays. */
 static ALWAYS_INLINE bool holds_any(struct request_array array)
 {
-    for (int i = may_hold_requests() && array.handles ? array.count : 0; i > 0; i--)
+    for (int i = array.handles ? array.count : 0; i > 0; i--)
         if (held_at(array, i - 1))
             return true;
     return false;

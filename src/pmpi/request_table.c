@@ -1,12 +1,12 @@
 #include "pmpi/request_table.h"
 
 #include "pmpi/comm_state.h"
+#include "pmpi/wrappers.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
 struct held_request *_Atomic request_buckets[1 << REQUEST_BUCKET_BITS];
-atomic_bool has_held_requests;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct held_request *free_entries, *_Atomic latest_free; /* which needs no lock */
@@ -60,7 +60,7 @@ struct held_request *held_take(void)
         &request_buckets[hash_handle((uintptr_t)held->handle, REQUEST_BUCKET_BITS)];
     while (!atomic_compare_exchange_weak(bucket, &held->next_in_bucket, held))
         continue;
-    has_held_requests = true;
+    *preload_services.wraps_waits = true;
     return held;
 }
 

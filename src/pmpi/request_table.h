@@ -25,12 +25,6 @@ struct held_request {
 enum { REQUEST_BUCKET_BITS = 12 };
 extern struct held_request *_Atomic request_buckets[1 << REQUEST_BUCKET_BITS]
     __attribute__((visibility("hidden")));
-extern atomic_bool has_held_requests __attribute__((visibility("hidden")));
-
-static inline bool may_hold_requests(void)
-{
-    return atomic_load_explicit(&has_held_requests, memory_order_relaxed);
-}
 
 /* NULL if the handle is the MPI's. */
 static inline struct held_request *held_request_of(MPI_Request handle)

@@ -9,9 +9,8 @@ static struct request_array in_c(const MPI_Request *handles, int count)
 /* The commonest case needs no stand-in. */
 static struct held_request *lone_request(const MPI_Request *request, const MPI_Status *status)
 {
-    struct held_request *held = may_hold_requests() && request && status == MPI_STATUS_IGNORE
-                                    ? held_request_of(*request)
-                                    : NULL;
+    struct held_request *held =
+        request && status == MPI_STATUS_IGNORE ? held_request_of(*request) : NULL;
     return held && held->is_active ? held : NULL;
 }
 

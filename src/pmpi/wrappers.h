@@ -5,18 +5,21 @@
 
 #include <coll/api.h>
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
 
 typedef void any_function(void);
 
-/* What only the preloaded library can find out. */
+/* What only the preloaded library can do. */
 struct preload_services {
     /* The definition that the program would get without it. */
     any_function *(*next_definition)(const char *symbol);
     /* Whether the program gets its definition, and not that of a tool in front of it. */
     bool (*defines)(const char *symbol);
+    /* Until this is set, the functions on requests go straight to the MPI. */
+    atomic_bool *wraps_waits;
 };
 
 extern struct preload_services preload_services;

@@ -17,24 +17,28 @@ _Static_assert(sizeof(word) >= sizeof(int64_t), "an MPI_Count must fit in a word
 enum { SOME_ERROR = 1 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists, in their own parentheses */
-#define ENTRY(symbol, wrapper, parameters, arguments)                                          \
-    typedef int type_of_##symbol parameters;                                                   \
-    static type_of_##symbol first_call_of_##symbol;                                            \
-    static type_of_##symbol *_Atomic destination_of_##symbol = first_call_of_##symbol;         \
-                                                                                               \
-    COLL_API type_of_##symbol symbol;                                                          \
-    int symbol parameters                                                                      \
-    {                                                                                          \
-        return atomic_load_explicit(&destination_of_##symbol, memory_order_acquire) arguments; \
-    }                                                                                          \
-                                                                                               \
-    static int first_call_of_##symbol parameters                                               \
-    {                                                                                          \
-        type_of_##symbol *found = (type_of_##symbol *)preload_destination(#symbol, #wrapper);  \
-        if (!found)                                                                            \
-            return SOME_ERROR;                                                                 \
-        destination_of_##symbol = found;                                                       \
-        return found arguments;                                                                \
+#define ENTRY(symbol, wrapper, is_wanted, parameters, arguments)                                \
+    typedef int type_of_##symbol parameters;                                                    \
+    static type_of_##symbol first_call_of_##symbol;                                             \
+    static type_of_##symbol *_Atomic destinations_of_##symbol[2] = {first_call_of_##symbol,     \
+                                                                    first_call_of_##symbol};    \
+                                                                                                \
+    COLL_API type_of_##symbol symbol;                                                           \
+    int symbol parameters                                                                       \
+    {                                                                                           \
+        return atomic_load_explicit(&destinations_of_##symbol[is_wanted], memory_order_acquire) \
+            arguments;                                                                          \
+    }                                                                                           \
+                                                                                                \
+    static int first_call_of_##symbol parameters                                                \
+    {                                                                                           \
+        const bool wraps = is_wanted;                                                           \
+        type_of_##symbol *found =                                                               \
+            (type_of_##symbol *)preload_destination(#symbol, wraps ? #wrapper : NULL);          \
+        if (!found)                                                                             \
+            return SOME_ERROR;                                                                  \
+        destinations_of_##symbol[wraps] = found;                                                \
+        return found arguments;                                                                 \
     }
 
 /* NOLINTEND(bugprone-macro-parentheses) */
@@ -49,11 +53,12 @@ enum { SOME_ERROR = 1 };
 
 #define DECLARE(kind, name, member) , word name
 #define PASS(kind, name, member) , name
-#define C_ENTRY(symbol, ...) \
-    ENTRY(symbol, symbol, (ARGUMENTS(DECLARE, __VA_ARGS__)), (ARGUMENTS(PASS, __VA_ARGS__)))
+#define C_ENTRY(symbol, ...)                                            \
+    ENTRY(symbol, symbol, IS_WANTED, (ARGUMENTS(DECLARE, __VA_ARGS__)), \
+          (ARGUMENTS(PASS, __VA_ARGS__)))
 /* A subroutine's caller ignores the result. */
-#define FORTRAN_ENTRY(symbol, name, ...)                                     \
-    ENTRY(symbol, mpi_##name, (ARGUMENTS(DECLARE, __VA_ARGS__), word error), \
+#define FORTRAN_ENTRY(symbol, name, ...)                                                \
+    ENTRY(symbol, mpi_##name, IS_WANTED, (ARGUMENTS(DECLARE, __VA_ARGS__), word error), \
           (ARGUMENTS(PASS, __VA_ARGS__), error))
 
 /* Compilers differ in how they spell a name. */
@@ -77,10 +82,15 @@ enum { SOME_ERROR = 1 };
 #define OTHER(Name, name, NAME, count) COLLECTIVE(Name, name, NAME, , COUNTED_##count, NO)
 #define UNBUFFERED(Name, name, NAME, count) WITHOUT_BUFFER(Name, name, NAME, , COUNTED_##count, NO)
 
+/* A program that has no request of coll's pays for one jump. */
+#define IS_WANTED atomic_load_explicit(&preload_wraps_waits, memory_order_relaxed)
+REQUEST_FUNCTIONS(UNBUFFERED)
+#undef IS_WANTED
+#define IS_WANTED true
+
 COLLECTIVES(COLLECTIVE)
 BARRIERS(WITHOUT_BUFFER)
 UNBUFFERED_FUNCTIONS(UNBUFFERED)
-REQUEST_FUNCTIONS(UNBUFFERED)
 OTHER_FUNCTIONS(OTHER)
 FORTRAN_ONLY_FUNCTIONS(FORTRAN_ONLY)
 #if COLL_MPI_HAS_LARGE_COUNTS

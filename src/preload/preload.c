@@ -78,10 +78,10 @@ static void *open_library(void)
 {
     char path[PATH_MAX];
     if (is_loaded(COLL_LIBRARY_SONAME) || !find_own_file(path))
-        return dlopen(COLL_LIBRARY_SONAME, RTLD_LAZY);
+        return dlopen(COLL_LIBRARY_SONAME, RTLD_NOW);
     strrchr(path, '/')[1] = '\0';
     text_append(path, sizeof path, "%s", COLL_LIBRARY_SONAME);
-    return dlopen(path, RTLD_LAZY);
+    return dlopen(path, RTLD_NOW);
 }
 
 static any_function *no_wrapper(const char *name, const struct preload_services *services)
@@ -113,7 +113,9 @@ static wrapper_lookup *load_wrappers(void)
     return no_wrapper;
 }
 
-any_function *preload_destination(const char *symbol, const char *wrapper)
+atomic_bool preload_wraps_waits;
+
+static any_function *find_wrapper(const char *wrapper)
 {
     /* No lock, which could deadlock with the loader's. The first thread's decision stands. */
     static wrapper_lookup *_Atomic lookup;
@@ -121,8 +123,13 @@ any_function *preload_destination(const char *symbol, const char *wrapper)
     if (!lookup)
         atomic_compare_exchange_strong(&lookup, &undecided, load_wrappers());
 
-    any_function *destination =
-        atomic_load(&lookup)(wrapper, &(struct preload_services){next_function, defines});
+    return atomic_load(&lookup)(
+        wrapper, &(struct preload_services){next_function, defines, &preload_wraps_waits});
+}
+
+any_function *preload_destination(const char *symbol, const char *wrapper)
+{
+    any_function *destination = wrapper ? find_wrapper(wrapper) : NULL;
     if (!destination)
         destination = next_function(symbol);
     dlerror(); /* the searches that failed are no business of the program's */

@@ -6,8 +6,10 @@
 
 #include "pmpi/wrappers.h"
 
-/* Where calls of `symbol` are to go: to coll's `wrapper`, or else to the function that they would
- * reach without coll. NULL if there is neither. */
+/* Where calls of `symbol` are to go: to coll's `wrapper` if that is given, or else to the function
+ * that they would reach without coll. NULL if there is neither. */
 any_function *preload_destination(const char *symbol, const char *wrapper);
+
+extern atomic_bool preload_wraps_waits;
 
 #endif
