@@ -34,7 +34,7 @@ struct mpi_call {
     int (*pass)(const struct mpi_call *call);
 };
 
-static inline bool has_arrays(const struct mpi_call *given)
+static ALWAYS_INLINE bool has_arrays(const struct mpi_call *given)
 {
     return given->send_varies || given->receive_varies;
 }
@@ -86,8 +86,9 @@ static ALWAYS_INLINE int64_t plain_call_bytes(const struct mpi_call *given, int 
         return 0;
     if (reduces(given->op) || !has_buffers(given->op))
         return reduces(given->op) ? plain_reduction_bytes(given, rank, reducer) : 1;
+    /* A choice between the sides' addresses would put every wrapper's arguments in memory. */
     if (family_of(given->op) == COLL_OP_GATHER && rank != given->root)
-        return plain_bytes(flows_to_root(given->op) ? &given->send : &given->receive);
+        return flows_to_root(given->op) ? plain_bytes(&given->send) : plain_bytes(&given->receive);
     const int64_t bytes = plain_bytes(&given->receive);
     const bool is_plain =
         has_one_buffer(given->op) ||
