@@ -10,7 +10,8 @@
  * to coll.
  *
  * Requests advance while any thread of the process is in coll_test, or waits in a coll call on any
- * communicator; not while it computes or waits in MPI, which includes coll_comm_create,
+ * communicator. Those that run in one node's shared memory also advance, on a thread of coll's, when
+ * a peer waits for them. The others do not while the process computes or waits in MPI, which includes coll_comm_create,
  * coll_comm_force and a blocking call of the `native` algorithm. A proxy thread lifts that limit.
  * A request counts as a part of its communicator, which one thread at a time may use.
  *

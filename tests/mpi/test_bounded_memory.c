@@ -28,7 +28,7 @@ int main(void)
 {
     const long long bytes = (test_case_is("640MiB")  ? 640LL
                              : test_case_is("64MiB") ? 64LL
-                                                     : 24LL) *
+                                                     : 18LL) *
                             MIB;
     mallopt(M_MMAP_THRESHOLD, MIB); /* or freed memory could serve a call unseen */
     test_begin(MPI_THREAD_SINGLE);
