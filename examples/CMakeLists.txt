@@ -1,4 +1,4 @@
-foreach(example panel_multicast breadth_first_search)
+foreach(example panel_multicast breadth_first_search particle_migration)
   add_executable(${example} ${example}.c)
   target_link_libraries(${example} PRIVATE coll)
   set_target_properties(${example} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -31,6 +31,19 @@ COLL_API coll_status coll_exchange_deposit(coll_exchange *exchange, const void *
 COLL_API coll_status coll_exchange_deposit_all(coll_exchange *exchange, const void *data,
                                                size_t bytes, int include_self);
 
+/* The same for one rank. */
+COLL_API coll_status coll_exchange_deposit_to(coll_exchange *exchange, const void *data,
+                                              size_t bytes, int rank);
+/* Deposits a message for one rank, and stores in *space where the caller is to write it before the
+ * run starts. That is aligned to 8 bytes, and later deposits do not move it. */
+COLL_API coll_status coll_exchange_reserve(coll_exchange *exchange, size_t bytes, int rank,
+                                           void **space);
+/* Sorts an array of records by their owners. Each rank that owns any gets one message, which holds
+ * its records in their order. `owners` is host memory. */
+COLL_API coll_status coll_exchange_deposit_records(coll_exchange *exchange, const void *records,
+                                                   size_t record_bytes, size_t count,
+                                                   const int *owners);
+
 /* Collective, and as costly as an empty run. Replaces what the exchange has learnt: in the next run
  * a rank will send to a share `density` (0 to 1) of the others, about `bytes` to each. The values
  * may differ between ranks, and the largest count. A wrong hint costs only time. A rank that gets

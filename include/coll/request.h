@@ -10,10 +10,11 @@
  * to coll.
  *
  * Requests advance while any thread of the process is in coll_test, or waits in a coll call on any
- * communicator. Those that run in one node's shared memory also advance, on a thread of coll's, when
- * a peer waits for them. The others do not while the process computes or waits in MPI, which includes coll_comm_create,
- * coll_comm_force and a blocking call of the `native` algorithm. A proxy thread lifts that limit.
- * A request counts as a part of its communicator, which one thread at a time may use.
+ * communicator. Those that run in one node's shared memory also advance, on a thread of coll's,
+ * when a peer waits for them. The others do not while the process computes or waits in MPI, which
+ * includes coll_comm_create, coll_comm_force and a blocking call of the `native` algorithm. A proxy
+ * thread lifts that limit. A request counts as a part of its communicator, which one thread at a
+ * time may use.
  *
  * Making or starting a request fails as the blocking call would, and a failed coll_iNAME or
  * coll_NAME_init leaves *request NULL. A later failure comes from coll_test or coll_wait. */
@@ -32,6 +33,18 @@ COLL_API coll_status coll_start(coll_request *request);
 COLL_API coll_status coll_test(coll_request *request, int *complete);
 /* Local. Waits until the request is not in flight, and returns how its latest run ended. */
 COLL_API coll_status coll_wait(coll_request *request);
+/* These three are local, and skip null entries. A request is active from its start until a wait or
+ * a test has found it complete. The first waits for all, and returns the first one's failure. */
+COLL_API coll_status coll_wait_all(coll_request *const *requests, int count);
+/* Waits for an active request, sets *index to its place, and returns how it ended. If none is
+ * active, *index is COLL_NONE. */
+COLL_API coll_status coll_wait_any(coll_request *const *requests, int count, int *index);
+/* The same, but where that would wait it sets *complete to 0 rather than 1, and *index to
+ * COLL_NONE.
+ */
+COLL_API coll_status coll_test_any(coll_request *const *requests, int count, int *index,
+                                   int *complete);
+
 /* Local. Waits first if the request is in flight. Accepts NULL. */
 COLL_API void coll_request_free(coll_request *request);
 

@@ -73,6 +73,37 @@ coll_status coll_exchange_deposit_all(coll_exchange *exchange, const void *data,
     return status;
 }
 
+coll_status coll_exchange_deposit_to(coll_exchange *exchange, const void *data, size_t bytes,
+                                     int rank)
+{
+    return coll_exchange_deposit(exchange, data, bytes, &rank, 1);
+}
+
+coll_status coll_exchange_reserve(coll_exchange *exchange, size_t bytes, int rank, void **space)
+{
+    if (!space)
+        return FAIL(COLL_ERR_ARGUMENT, "the pointer for the space is null");
+    *space = NULL;
+    return exchange ? deposits_reserve(&exchange->deposits, bytes, rank, space)
+                    : check_exists(exchange);
+}
+
+coll_status coll_exchange_deposit_records(coll_exchange *exchange, const void *records,
+                                          size_t record_bytes, size_t count, const int *owners)
+{
+    struct copier *copier = NULL;
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(record_bytes, count, &bytes))
+        return FAIL(COLL_ERR_ARGUMENT, "no array can hold %zu records of %zu bytes", count,
+                    record_bytes);
+    coll_status status = find_on_host(exchange, &records, bytes, &copier);
+    if (status == COLL_OK)
+        status = deposits_add_records(&exchange->deposits, records, record_bytes, count, owners);
+    if (copier)
+        copier_release(copier);
+    return status;
+}
+
 static struct call call_of(coll_exchange *exchange)
 {
     return (struct call){COLL_OP_EXCHANGE, exchange->comm->rank, exchange->comm->size,

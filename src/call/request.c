@@ -146,7 +146,7 @@ coll_status request_create(coll_comm *comm, const struct call *call, coll_group 
         *made = NULL;
         return OUT_OF_MEMORY("a request");
     }
-    request->blocking = request->avoids_messages = false;
+    request->blocking = request->avoids_messages = request->is_active = false;
     request->task.status = COLL_OK;
     request->task.claim.endpoint = &comm->endpoint;
     request->task.begin = begin;
@@ -200,6 +200,7 @@ coll_status coll_start(coll_request *request)
     if (status != COLL_OK)
         return status;
     comm->latest_lane = lane;
+    request->is_active = true;
     task_start(&request->task);
     return COLL_OK;
 }
@@ -211,6 +212,7 @@ coll_status coll_test(coll_request *request, int *complete)
     bool over = false;
     const coll_status status = task_test(&request->task, &over);
     *complete = over;
+    request->is_active &= !over;
     return status;
 }
 
@@ -218,6 +220,7 @@ coll_status coll_wait(coll_request *request)
 {
     if (!request)
         return FAIL(COLL_ERR_ARGUMENT, "the request is null");
+    request->is_active = false;
     if (!trace_is_on())
         return task_wait(&request->task);
     trace_expect_waits(true);

@@ -15,6 +15,7 @@ struct coll_request {
     struct call call;
     coll_reducer reducer; /* the call's, unless it is blocking */
     bool blocking, avoids_messages, on_device;
+    bool is_active; /* no wait or test has yet found its latest run complete */
     struct host_job host;
     struct device_job *device; /* made by the first call that needs it */
     struct observation observation;

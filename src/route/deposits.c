@@ -1,7 +1,10 @@
 #include "route/deposits.h"
 
 #include "base/arith.h"
+#include "base/copy.h"
 #include "base/error.h"
+
+#include <coll/topo.h>
 
 #include <stdlib.h>
 
@@ -59,14 +62,13 @@ static coll_status check_list(struct deposits *deposits, const int *ranks, int c
     return COLL_OK;
 }
 
-coll_status deposits_add(struct deposits *deposits, const void *data, size_t bytes,
-                         const int *ranks, int count)
+/* Leaves the payload to the caller if there is no `data`. */
+static coll_status add(struct deposits *deposits, const void *data, size_t bytes, const int *ranks,
+                       int count)
 {
-    coll_status status = check_payload(data, bytes);
-    if (status != COLL_OK || (status = check_list(deposits, ranks, count)) != COLL_OK || count == 0)
-        return status;
     const struct record fields = {.bytes = (int64_t)bytes, .source = deposits->rank};
-    if ((status = record_list_add(&deposits->held, fields, ranks, count, data)) != COLL_OK)
+    const coll_status status = record_list_add(&deposits->held, fields, ranks, count, data);
+    if (status != COLL_OK)
         return status;
     int others = 0;
     for (int i = 0; i < count; i++)
@@ -77,6 +79,69 @@ coll_status deposits_add(struct deposits *deposits, const void *data, size_t byt
         }
     count_bytes(&deposits->load, bytes, others);
     return COLL_OK;
+}
+
+coll_status deposits_add(struct deposits *deposits, const void *data, size_t bytes,
+                         const int *ranks, int count)
+{
+    coll_status status = check_payload(data, bytes);
+    if (status != COLL_OK || (status = check_list(deposits, ranks, count)) != COLL_OK || count == 0)
+        return status;
+    return add(deposits, data, bytes, ranks, count);
+}
+
+coll_status deposits_reserve(struct deposits *deposits, size_t bytes, int rank, void **space)
+{
+    coll_status status = check_payload(space, bytes);
+    if (status == COLL_OK && (status = check_list(deposits, &rank, 1)) == COLL_OK &&
+        (status = add(deposits, NULL, bytes, &rank, 1)) == COLL_OK)
+        *space = record_list_last_payload(&deposits->held);
+    return status;
+}
+
+/* Lists the owners from *first on, so that the time does not depend on the number of ranks. */
+static coll_status count_records(struct deposits *deposits, const int *owners, size_t count,
+                                 int *first)
+{
+    const uint64_t list = ++deposits->lists;
+    for (size_t i = 0; i < count; i++) {
+        const int owner = owners[i];
+        if (owner < 0 || owner >= deposits->ranks)
+            return FAIL(COLL_ERR_ARGUMENT, "the owner %d of record %zu is outside 0..%d", owner, i,
+                        deposits->ranks - 1);
+        if (deposits->marks[owner].list != list) {
+            deposits->marks[owner].list = list;
+            deposits->marks[owner].records = 0;
+            deposits->marks[owner].next_owner = *first;
+            *first = owner;
+        }
+        deposits->marks[owner].records++;
+    }
+    return COLL_OK;
+}
+
+coll_status deposits_add_records(struct deposits *deposits, const void *records,
+                                 size_t record_bytes, size_t count, const int *owners)
+{
+    const size_t before = deposits->held.count;
+    int first = COLL_NONE;
+    coll_status status = check_payload(records, record_bytes * count);
+    if (status == COLL_OK)
+        status = owners || !count ? count_records(deposits, owners, count, &first)
+                                  : FAIL(COLL_ERR_ARGUMENT, "the owners are null");
+    for (int owner = first; status == COLL_OK && owner != COLL_NONE;
+         owner = deposits->marks[owner].next_owner)
+        if ((status = add(deposits, NULL, deposits->marks[owner].records * record_bytes, &owner,
+                          1)) == COLL_OK)
+            deposits->marks[owner].end = record_list_last_payload(&deposits->held);
+    if (status != COLL_OK)
+        deposits->held.count = before;
+    for (size_t i = 0; status == COLL_OK && record_bytes && i < count; i++) {
+        unsigned char **end = &deposits->marks[owners[i]].end;
+        copy_any(*end, (const char *)records + i * record_bytes, (int64_t)record_bytes);
+        *end += record_bytes;
+    }
+    return status;
 }
 
 coll_status deposits_add_for_all(struct deposits *deposits, const void *data, size_t bytes,

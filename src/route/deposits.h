@@ -13,6 +13,11 @@ struct deposits {
     uint64_t lists, run;
     struct {
         uint64_t list, run;
+        /* While an array is sorted: the rank's records, where the next goes, and the owner that was
+         * met after it. */
+        size_t records;
+        unsigned char *end;
+        int next_owner;
     } * marks;
 };
 
@@ -24,6 +29,11 @@ coll_status deposits_add(struct deposits *deposits, const void *data, size_t byt
                          const int *ranks, int count);
 coll_status deposits_add_for_all(struct deposits *deposits, const void *data, size_t bytes,
                                  bool include_self);
+
+coll_status deposits_reserve(struct deposits *deposits, size_t bytes, int rank, void **space);
+/* The product of the two sizes fits a size_t. */
+coll_status deposits_add_records(struct deposits *deposits, const void *records,
+                                 size_t record_bytes, size_t count, const int *owners);
 
 /* Moves them to `held`, whose records are dropped, and returns their load. No rank knows what it
  * will receive, so for that the load has what `held` held, which is sorted by source. */

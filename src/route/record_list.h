@@ -25,4 +25,10 @@ coll_status record_list_sort_by_source(struct record_list *list, int ranks);
 void record_list_clear(struct record_list *list);
 void record_list_destroy(struct record_list *list);
 
+/* For a record that was added with none. */
+static inline void *record_list_last_payload(const struct record_list *list)
+{
+    return (void *)record_payload(list->records[list->count - 1]);
+}
+
 #endif

@@ -33,8 +33,7 @@ coll_status small_blocks_start(struct router *router, const struct routing *rout
         if (peer != rank && is_routed(routing, block.bytes) &&
             (status = record_list_add(held, (struct record){block.bytes, rank, peer}, NULL, 0,
                                       NULL)) == COLL_OK)
-            layout_pack(block.layout, block.data, 0,
-                        (void *)record_payload(held->records[held->count - 1]), block.bytes);
+            layout_pack(block.layout, block.data, 0, record_list_last_payload(held), block.bytes);
     }
     return status;
 }

@@ -39,11 +39,13 @@ void shm_start(struct shm_transfer *transfer, struct shm_group *group, const str
     const bool lends =
         path == PATH_SINGLE_COPY || (path == PATH_TIMED && timing_choose(transfer, call->bytes));
     transfer->lent_from = lends ? 1 : lent_from;
-    /* Blocks of uneven sizes are timed by the longest, where all ranks hear of the wish for a vote.
+    /* Mapped memory needs no trial. Other blocks of uneven sizes are timed by the longest, where
+     * all ranks hear of the wish for a vote.
      */
     const int64_t longest =
         lent_from < INT64_MAX && is_personal(call->op) ? longest_block(&call->input) : 0;
-    if (longest >= lent_from && !timing_choose(transfer, longest))
+    if (longest >= lent_from && shared_heap_locate(blocks_first_byte(&call->input)).segment < 0 &&
+        !timing_choose(transfer, longest))
         transfer->lent_from = INT64_MAX;
 }
 

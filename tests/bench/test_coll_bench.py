@@ -234,7 +234,7 @@ class Errors(BenchTest):
     def test_bad_usage_names_its_cause(self):
         for arguments, cause in {
             "": "no operation given; choose from bcast, alltoall",
-            "gather": "unknown operation 'gather'",
+            "shuffle": "unknown operation 'shuffle'",
             "bcast alltoall": "unexpected argument 'alltoall'",
             "bcast -- -f": "unexpected argument '-f'",
             "bcast --full -qf": "unknown option '-q'",
