@@ -293,7 +293,7 @@ static coll_status create(MPI_Comm mpi, bool is_private, coll_comm **made)
         free_private_comm(&private);
     if ((status = bootstrap_share_failure(&ranks, status)) == COLL_OK && comm)
         status = bootstrap_share_failure(&comm->ranks, comm_join(comm, &(unsigned){0}));
-    if (status == COLL_OK)
+    if (status == COLL_OK && comm)
         comm_finish(*made = comm, start);
     else
         coll_comm_free(comm);

@@ -32,7 +32,7 @@ static bool find_piece(const struct direct *self, const struct piece_stream *str
     for (; at->step < call->ranks; at->step++, at->first = 0) {
         const int peer = ring_behind(at->step, call->rank, call->ranks);
         const struct block block = (stream->is_outgoing ? block_for : block_from)(call, peer);
-        if (peer == call->rank || at->first >= block.bytes ||
+        if (peer == call->rank || block.bytes == 0 || at->first >= block.bytes ||
             is_routed(&self->routing, block.bytes))
             continue;
         const int64_t bytes = min64(block.bytes - at->first, PIECE_BYTES);

@@ -50,21 +50,25 @@ struct made {
 static void keep_types(struct made *made)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static struct made *kept;
-    static int capacity;
-    const int index = *made->fortran;
-    struct made replaced = {0};
+    static struct kept {
+        int request;
+        struct made made;
+        struct kept *next;
+    } * all;
     pthread_mutex_lock(&lock);
-    struct made *grown =
-        index < capacity ? NULL : realloc(kept, 2 * (index + (size_t)1) * sizeof *kept);
-    for (kept = grown ? grown : kept; grown && capacity < 2 * (index + 1); capacity++)
-        kept[capacity] = replaced;
-    if (index < capacity) {
-        replaced = kept[index];
-        kept[index] = *made;
+    struct kept *kept = all;
+    while (kept && kept->request != *made->fortran)
+        kept = kept->next;
+    if (!kept && (kept = malloc(sizeof *kept))) {
+        *kept = (struct kept){*made->fortran, .next = all};
+        all = kept;
+    }
+    if (kept) {
+        const struct made replaced = kept->made;
+        kept->made = *made;
+        *made = replaced;
     }
     pthread_mutex_unlock(&lock);
-    *made = replaced;
 }
 
 static void conclude(struct made *made, int result, int *ierror)
@@ -172,7 +176,7 @@ static const MPI_Datatype *types_to_c(const int *types, const int *comm, struct 
     return converted;
 }
 
-COLLECTIVES(WRAPPER)
+COLLECTIVES(WRAPPER) /* NOLINT(clang-analyzer-unix.Malloc): `conclude` frees or keeps them */
 
 static void mpi_alloc_mem(const MPI_Aint *size, const int *info, void *baseptr, int *ierror)
 {

@@ -54,8 +54,10 @@ static int run(struct comm_facts *facts, const struct call *call)
 int describe_on(const struct mpi_call *given, struct comm_facts *facts, struct call *call)
 {
     if (has_arrays(given) &&
-        workspace_reserve(&facts->arrays, call_arrays_bytes(facts->size)) != COLL_OK)
-        return raise_error(given->comm, MPI_ERR_NO_MEM);
+        workspace_reserve(&facts->arrays, call_arrays_bytes(facts->size)) != COLL_OK) {
+        raise_error(given->comm, MPI_ERR_NO_MEM);
+        return MPI_ERR_NO_MEM;
+    }
     return describe_call(given, facts->rank, facts->size, facts->arrays.data, &facts->user_op,
                          call);
 }

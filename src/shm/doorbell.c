@@ -10,9 +10,9 @@
 /* A rank that is back sooner would gain nothing by the switch between threads. */
 enum { NANOSECONDS_BETWEEN_LOOKS = 50000 };
 
-static struct doorbell *bell_before(unsigned char *pool)
+static struct doorbell *bell_before(const unsigned char *pool)
 {
-    return &((struct signature *)(pool - POOL_OFFSET))->doorbell;
+    return &((struct signature *)shifted(pool, -POOL_OFFSET))->doorbell;
 }
 
 struct doorbell *doorbell_of(const struct shm_group *group)

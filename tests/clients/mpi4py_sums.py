@@ -1,4 +1,4 @@
-"""Reductions through mpi4py, with its own operations and with one written in Python, and requests."""
+"""Reductions through mpi4py, by its own operations and by one in Python, and requests."""
 from array import array
 
 from mpi4py import MPI

@@ -95,30 +95,31 @@ static int complete_any(coll_request *const *requests, int count, bool by_tests)
 /* Rank 0 starts the barrier only once rank 1 has seen the broadcast end without it. */
 static void test_any(bool by_tests)
 {
-    coll_request *requests[4] = {NULL};
+    enum { REQUESTS = 4 };
+    coll_request *requests[REQUESTS] = {NULL};
     int value = world_rank == 0 ? 7 : 0;
     CHECK_OK(coll_barrier_init(comm, &requests[0]));
     CHECK_OK(coll_barrier_init(comm, &requests[1]));
     CHECK_OK(coll_ibcast(&value, sizeof value, 0, comm, &requests[3]));
     if (world_rank != 0)
         CHECK_OK(coll_start(requests[1]));
-    CHECK_EQUAL(complete_any(requests, LENGTH(requests), by_tests), 3);
+    CHECK_EQUAL(complete_any(requests, REQUESTS, by_tests), 3);
     CHECK_EQUAL(value, 7);
     MPI_Barrier(MPI_COMM_WORLD);
     if (world_rank == 0)
         CHECK_OK(coll_start(requests[1]));
-    CHECK_EQUAL(complete_any(requests, LENGTH(requests), by_tests), 1);
-    CHECK_EQUAL(complete_any(requests, LENGTH(requests), by_tests), COLL_NONE);
+    CHECK_EQUAL(complete_any(requests, REQUESTS, by_tests), 1);
+    CHECK_EQUAL(complete_any(requests, REQUESTS, by_tests), COLL_NONE);
 
     value += world_rank == 0;
     CHECK_OK(coll_start(requests[3]));
     CHECK_OK(coll_start(requests[0]));
-    CHECK_OK(coll_wait_all(requests, LENGTH(requests)));
+    CHECK_OK(coll_wait_all(requests, REQUESTS));
     CHECK_EQUAL(value, 8);
-    CHECK_EQUAL(complete_any(requests, LENGTH(requests), by_tests), COLL_NONE);
+    CHECK_EQUAL(complete_any(requests, REQUESTS, by_tests), COLL_NONE);
     CHECK_REJECTED(coll_wait_all(NULL, 1), "null");
     CHECK_REJECTED(coll_wait_any(requests, -1, &value), "-1");
-    for (int i = 0; i < LENGTH(requests); i++)
+    for (int i = 0; i < REQUESTS; i++)
         coll_request_free(requests[i]);
 }
 

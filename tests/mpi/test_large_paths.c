@@ -37,7 +37,8 @@ COUNT_CALLS_OF(process_vm_readv)
 COUNT_CALLS_OF(process_vm_writev)
 
 __typeof__(ring_writer_copy) __real_ring_writer_copy, __wrap_ring_writer_copy;
-void __wrap_ring_writer_copy(struct ring_writer *writer, void *to, struct source from, int64_t bytes)
+void __wrap_ring_writer_copy(struct ring_writer *writer, void *to, struct source from,
+                             int64_t bytes)
 {
     count_copy(RING);
     __real_ring_writer_copy(writer, to, from, bytes);

@@ -91,7 +91,7 @@ static bool append(struct trace *trace, const struct event *event)
     return true;
 }
 
-bool trace_record_rank(struct trace *trace, const struct plan *plan, struct round *round)
+static void note_buffers(struct trace *trace, const struct plan *plan)
 {
     const struct problem *problem = &plan->problem;
     const struct operation *shapes =
@@ -105,6 +105,12 @@ bool trace_record_rank(struct trace *trace, const struct plan *plan, struct roun
             ? bytes[BUFFER_INPUT]
             : problem->bytes * blocks_on_side(shapes->output, problem->ranks, is_root && !is_one);
     bytes[BUFFER_SCRATCH] = plan->scratch_bytes;
+}
+
+bool trace_record_rank(struct trace *trace, const struct plan *plan, struct round *round)
+{
+    const struct problem *problem = &plan->problem;
+    note_buffers(trace, plan);
 
     struct event event = {.rank = problem->rank, .round = plan->first_round};
     if (problem->rank == 0)

@@ -89,6 +89,22 @@ static MPI_Datatype type_of_rows(const struct any_call *call, size_t stride, int
     return resized;
 }
 
+static void describe(const struct any_call *call, struct any_side *side, enum any_typing typing)
+{
+    const int blocks = side->blocks;
+    for (int i = 0; i < ANY_MOST_RANKS; i++) {
+        const bool is_typed = call->kind == ANY_ALLTOALLW;
+        const bool is_one = typing == ONE_VECTOR && !SUMS(call) && (is_typed || !varies(call));
+        const int unit = typing == ADJOINING ? call->row_words : 1;
+        side->counts[i] = is_one ? 1 : side->rows[i] * unit;
+        side->places[i] =
+            side->first_row[i] * (is_typed ? (int)(side->stride * sizeof(uint32_t)) : unit);
+        side->types[i] = typing == ADJOINING || i >= (is_typed ? blocks : 1)
+                             ? MPI_UNSIGNED
+                             : type_of_rows(call, side->stride, is_one ? side->rows[i] : 1);
+    }
+}
+
 /* Blocks that have places lie backwards, with a row between them. */
 static void lay_out(const struct any_call *call, struct any_side *side, bool gives, int blocks,
                     enum any_typing typing)
@@ -107,17 +123,7 @@ static void lay_out(const struct any_call *call, struct any_side *side, bool giv
     side->length = rows * side->stride + 1;
     side->words = malloc(side->length * sizeof *side->words);
     CHECK(side->words, "no memory for %zu words", side->length);
-    for (int i = 0; i < ANY_MOST_RANKS; i++) {
-        const bool is_typed = call->kind == ANY_ALLTOALLW;
-        const bool is_one = typing == ONE_VECTOR && !SUMS(call) && (is_typed || !varies(call));
-        const int unit = typing == ADJOINING ? call->row_words : 1;
-        side->counts[i] = is_one ? 1 : side->rows[i] * unit;
-        side->places[i] =
-            side->first_row[i] * (is_typed ? (int)(side->stride * sizeof(uint32_t)) : unit);
-        side->types[i] = typing == ADJOINING || i >= (is_typed ? blocks : 1)
-                             ? MPI_UNSIGNED
-                             : type_of_rows(call, side->stride, is_one ? side->rows[i] : 1);
-    }
+    describe(call, side, typing);
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): MPI's type */
