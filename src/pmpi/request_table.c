@@ -1,5 +1,6 @@
 #include "pmpi/request_table.h"
 
+#include "net/mpi_bootstrap.h"
 #include "pmpi/comm_state.h"
 #include "pmpi/wrappers.h"
 
@@ -40,6 +41,42 @@ static MPI_Request new_handle(void)
     return error == MPI_SUCCESS ? handle : MPI_REQUEST_NULL;
 }
 
+static struct held_request *_Atomic *bucket_of(MPI_Request handle)
+{
+    return &request_buckets[hash_handle((uintptr_t)handle, REQUEST_BUCKET_BITS)];
+}
+
+/* MPI_Finalize begins with this, when no other thread may be in MPI. */
+static int release_free_entries(MPI_Comm comm, int key, void *attribute, void *unused)
+{
+    (void)comm, (void)key, (void)attribute, (void)unused;
+    held_give_back(NULL);
+    for (struct held_request *held; (held = free_entries); free(held)) {
+        free_entries = held->next_free;
+        struct held_request *before = *bucket_of(held->handle);
+        while (before != held && before->next_in_bucket != held)
+            before = before->next_in_bucket;
+        if (before == held)
+            *bucket_of(held->handle) = held->next_in_bucket;
+        else
+            before->next_in_bucket = held->next_in_bucket;
+        PMPI_Grequest_complete(held->handle);
+        PMPI_Wait(&held->handle, MPI_STATUS_IGNORE);
+        PMPI_Wait(&held->stand_in, MPI_STATUS_IGNORE);
+    }
+    return MPI_SUCCESS;
+}
+
+static void release_at_finalize(void)
+{
+    int key = MPI_KEYVAL_INVALID;
+    if (has_world() && PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, release_free_entries, &key,
+                                               NULL) == MPI_SUCCESS) {
+        PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+        PMPI_Comm_free_keyval(&key);
+    }
+}
+
 struct held_request *held_take(void)
 {
     struct held_request *held = atomic_exchange(&latest_free, NULL);
@@ -56,9 +93,9 @@ struct held_request *held_take(void)
         free(held);
         return NULL;
     }
-    struct held_request *_Atomic *bucket =
-        &request_buckets[hash_handle((uintptr_t)held->handle, REQUEST_BUCKET_BITS)];
-    while (!atomic_compare_exchange_weak(bucket, &held->next_in_bucket, held))
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, release_at_finalize);
+    while (!atomic_compare_exchange_weak(bucket_of(held->handle), &held->next_in_bucket, held))
         continue;
     *preload_services.wraps_waits = true;
     return held;

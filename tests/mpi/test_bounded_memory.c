@@ -32,6 +32,7 @@ int main(void)
                             MIB;
     mallopt(M_MMAP_THRESHOLD, MIB); /* or freed memory could serve a call unseen */
     test_begin(MPI_THREAD_SINGLE);
+    MPI_Barrier(MPI_COMM_WORLD); /* which loads coll */
     const struct usage before = usage_now();
     for (enum any_kind kind = 0; kind < ANY_BARRIER; kind++) {
         const bool is_one_block =

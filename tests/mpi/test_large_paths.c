@@ -101,7 +101,9 @@ static void test_mapped(coll_comm *comm, coll_op op)
     for (int i = 0; i < RANKS; i++) {
         run(comm, op, true);
         CHECK_EQUAL(copies[KERNEL] + copies[RING], 0);
-        run(comm, op, world_rank != i);
+        /* An alltoallv times the pipeline three times first. */
+        for (int calls = op == COLL_OP_ALLTOALLV ? 4 : 1; calls > 0; calls--)
+            run(comm, op, world_rank != i);
         CHECK(copies[KERNEL] > 0 && copies[RING] == 0, "ordinary memory did not take the kernel");
     }
 }
