@@ -64,7 +64,7 @@ void endpoint_probe_on_schedule(struct endpoint *endpoint)
 void endpoint_wake_peers(const struct endpoint *endpoint)
 {
     if (endpoint->shm)
-        doorbell_ring_stalled(endpoint->shm);
+        doorbell_ring_stalled(endpoint->shm, endpoint->oversubscribed);
 }
 
 bool endpoint_pause(const struct endpoint *endpoint, unsigned polls)

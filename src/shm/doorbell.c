@@ -7,8 +7,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* A rank that is back sooner would gain nothing by the switch between threads. */
-enum { NANOSECONDS_BETWEEN_LOOKS = 50000 };
+/* Nanoseconds between looks. A rank that is back sooner would gain nothing by the switch between
+ * threads, and one that shares its core is often away for a time slice. */
+enum { PATIENCE = 50000, OVERSUBSCRIBED_PATIENCE = 4000000 };
 
 static struct doorbell *bell_before(const unsigned char *pool)
 {
@@ -28,11 +29,11 @@ void doorbell_sleep(struct doorbell *bell)
 }
 
 /* Any member may be the one that holds up the rank that this one waits for. */
-void doorbell_ring_stalled(struct shm_group *group)
+void doorbell_ring_stalled(struct shm_group *group, bool is_oversubscribed)
 {
     const int64_t now = clock_now();
     if (now - atomic_load_explicit(&group->looked_at, memory_order_relaxed) <
-        NANOSECONDS_BETWEEN_LOOKS)
+        (is_oversubscribed ? OVERSUBSCRIBED_PATIENCE : PATIENCE))
         return;
     atomic_store_explicit(&group->looked_at, now, memory_order_relaxed);
     for (struct member *member = group->members; member < group->members + group->size; member++) {

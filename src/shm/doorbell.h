@@ -26,6 +26,6 @@ static inline void doorbell_beat(struct doorbell *bell, bool has_requests)
 void doorbell_sleep(struct doorbell *bell);
 
 /* Call it again and again while waiting for the group. Thread safe. */
-void doorbell_ring_stalled(struct shm_group *group);
+void doorbell_ring_stalled(struct shm_group *group, bool is_oversubscribed);
 
 #endif

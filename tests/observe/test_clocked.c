@@ -32,10 +32,10 @@ int __wrap_clock_gettime(clockid_t clock, struct timespec *time)
 }
 
 /* The readings of these two would move the clock now and then. */
-void __wrap_doorbell_ring_stalled(void *group);
-void __wrap_doorbell_ring_stalled(void *group)
+void __wrap_doorbell_ring_stalled(void *group, bool is_oversubscribed);
+void __wrap_doorbell_ring_stalled(void *group, bool is_oversubscribed)
 {
-    (void)group;
+    (void)group, (void)is_oversubscribed;
 }
 
 void __wrap_endpoint_probe_on_schedule(void *endpoint);
