@@ -14,4 +14,4 @@ def require(finished, ranks, *operations):
         if not all(by_coll):
             sys.exit(f"coll should run {operation} on every rank")
     if job.warnings(finished):
-        sys.exit("coll should have nothing to warn of")
+        sys.exit(f"coll should have nothing to warn of: {job.warnings(finished)}")

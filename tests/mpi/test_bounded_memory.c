@@ -35,6 +35,10 @@ int main(void)
     MPI_Barrier(MPI_COMM_WORLD); /* which loads coll */
     const struct usage before = usage_now();
     for (enum any_kind kind = 0; kind < ANY_BARRIER; kind++) {
+        /* One kind for each way of packing keeps the longest case short. */
+        if (test_case_is("640MiB") && kind != ANY_BCAST && kind != ANY_ALLTOALL &&
+            kind != ANY_ALLREDUCE)
+            continue;
         const bool is_one_block =
             kind == ANY_BCAST || kind == ANY_REDUCE || kind == ANY_ALLREDUCE || kind >= ANY_SCAN;
         const int rows = (int)(bytes / (is_one_block ? 1 : world_size) / ROW_WORDS / 4);

@@ -83,4 +83,6 @@ def reported_calls(job):
 
 def warnings(job):
     lines = [line for line in job.stderr.splitlines() if line.startswith("coll:")]
-    return [line for line in lines if not (REPORT_HEADER.match(line) or REPORT_ROW.match(line))]
+    # The launcher may put another rank's output in the middle of a long report's row.
+    return [line for line in lines
+            if not (REPORT_HEADER.match(line) or re.match(r"coll: +\d+  ", line))]
