@@ -1,39 +1,8 @@
 # coll-bench reaches the library through its public API alone. It compiles its own copy of the
 # parser of sizes, whose error_describe is in values.c.
 set(base ${PROJECT_SOURCE_DIR}/src/base)
-add_library(coll_bench_objects OBJECT
-  coll-bench/allgather.c
-  coll-bench/alltoallw.c
-  coll-bench/gather.c
-  coll-bench/alltoall.c
-  coll-bench/alltoallv.c
-  coll-bench/bare.c
-  coll-bench/barrier.c
-  coll-bench/bcast.c
-  coll-bench/blocks.c
-  coll-bench/buffers.c
-  coll-bench/calls.c
-  coll-bench/device.c
-  coll-bench/exchange.c
-  coll-bench/floor.c
-  coll-bench/help.c
-  coll-bench/main.c
-  coll-bench/multicast.c
-  coll-bench/operations.c
-  coll-bench/options.c
-  coll-bench/output.c
-  coll-bench/plain_nccl.c
-  coll-bench/progress.c
-  coll-bench/random.c
-  coll-bench/record.c
-  coll-bench/reductions.c
-  coll-bench/statistics.c
-  coll-bench/sweep.c
-  coll-bench/table.c
-  coll-bench/timing.c
-  coll-bench/traffic.c
-  coll-bench/values.c
-  coll-bench/workload.c
+file(GLOB bench_sources CONFIGURE_DEPENDS coll-bench/*.c)
+add_library(coll_bench_objects OBJECT ${bench_sources}
   ${base}/text.c
   ${base}/units.c)
 target_include_directories(coll_bench_objects PRIVATE ${PROJECT_SOURCE_DIR}/src)

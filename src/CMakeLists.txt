@@ -13,7 +13,7 @@ set(system_libraries PkgConfig::hwloc PkgConfig::inih Threads::Threads ${CMAKE_D
 # Each operation's algorithms are a folder.
 file(GLOB algorithms LIST_DIRECTORIES true CONFIGURE_DEPENDS algos/*)
 list(FILTER algorithms EXCLUDE REGEX "\\.[a-z]+$")
-coll_layer(coll_portable base datatype reduce op observe topo plan route algos ${algorithms} select shm gpu)
+coll_layer(coll_portable base datatype reduce op observe topo plan route algos ${algorithms} select shm shm/messages gpu)
 target_link_libraries(coll_portable PUBLIC ${system_libraries} PRIVATE coll_gpu_headers)
 # Fused multiply-adds would make the bits depend on the CPU. No vector has a lane that is not an
 # element, so none traps without cause.

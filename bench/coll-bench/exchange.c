@@ -2,9 +2,13 @@
  * theirs, so coll's time includes the deposits and their copies. */
 #include "device.h"
 #include "operations.h"
+#include "sparse.h"
 #include "traffic.h"
 
 #include <stdlib.h>
+
+enum { DEPOSIT, LEND };
+static const char *const forms[] = {[DEPOSIT] = "deposit", [LEND] = "lend", NULL};
 
 struct state {
     struct traffic traffic;
@@ -68,8 +72,8 @@ static coll_status call_coll(const struct workload *work)
     coll_status status = COLL_OK;
     for (int to = 0; to < work->ranks && status == COLL_OK; to++)
         if (has_block(out, to))
-            status = coll_exchange_deposit(state->exchange, work->send + out->offsets[to],
-                                           out->bytes[to], &to, 1);
+            status = (work->shape.form == LEND ? coll_exchange_lend : coll_exchange_deposit_to)(
+                state->exchange, work->send + out->offsets[to], out->bytes[to], to);
     if (status == COLL_OK)
         status = coll_exchange_run(state->exchange);
     if (status == COLL_OK && work->device)
@@ -77,34 +81,17 @@ static coll_status call_coll(const struct workload *work)
     return status;
 }
 
-static void announce_counts(const struct state *state)
-{
-    PMPI_Alltoall(state->traffic.out.counts, 1, MPI_INT, state->announced.counts, 1, MPI_INT,
-                  MPI_COMM_WORLD);
-}
-
 static void call_mpi(const struct workload *work)
 {
     const struct state *state = work->state;
-    const struct blocks *out = &state->traffic.out, *in = &state->announced;
-    announce_counts(state);
-    for (int from = 1; from < work->ranks; from++)
-        in->displacements[from] = in->displacements[from - 1] + in->counts[from - 1];
-    PMPI_Alltoallv(work->send, out->counts, out->displacements, MPI_BYTE, work->receive, in->counts,
-                   in->displacements, MPI_BYTE, MPI_COMM_WORLD);
+    sparse_exchange(work, work->send, &state->traffic.out, &state->announced);
 }
 
 static void start_nccl(const struct workload *work)
 {
     const struct state *state = work->state;
-    announce_counts(state);
+    sparse_announce_counts(&state->traffic.out, &state->announced);
     traffic_start_nccl(&state->traffic, work);
-}
-
-static const char *mpi_calls(const struct workload *work)
-{
-    (void)work;
-    return "MPI_Alltoall of the counts + MPI_Alltoallv";
 }
 
 static bool result_is_right(const struct workload *work)
@@ -143,7 +130,9 @@ const struct operation exchange_operation = {
     .write_input = write_input,
     .call_coll = call_coll,
     .call_mpi = call_mpi,
-    .mpi_calls = mpi_calls,
+    .mpi_calls = sparse_calls,
+    .forms = forms,
+    .rivals = sparse_rivals,
     .start_nccl = start_nccl,
     .result_is_right = result_is_right,
     .open = open_state,

@@ -74,6 +74,13 @@ static const char help_on_traffic[] =
     "                                and more gives many small blocks and a few large.\n"
     "                                At most 100\n"
     "  --seed N                      of the groups, addressees and sizes (default 1)\n"
+    "  --call NAME                   multicast: blocking (the default), nonblocking,\n"
+    "                                persistent (with --reuse-group), or send, which only\n"
+    "                                the root knows of. exchange: deposit or lend\n"
+    "  --rival NAME                  what --compare times beside coll. multicast: bcast\n"
+    "                                (the default), isend, or coll-bcast, which is coll's\n"
+    "                                broadcast in the same form. exchange, migration:\n"
+    "                                alltoall (the default), or nbx: Issend and Ibarrier\n"
     "\n"
     "Overlap:\n"
     "  --overlap                     bcast: time the nonblocking form, and the share\n"
@@ -87,6 +94,7 @@ static const char help_on_traffic[] =
     "  multicast  MPI_Comm_create_group + MPI_Bcast + MPI_Comm_free, or with\n"
     "             --reuse-group, MPI_Bcast alone\n"
     "  exchange   MPI_Alltoall of the counts + MPI_Alltoallv\n"
+    "  migration  the same, after a counting sort by owner\n"
     "  allgather  MPI_Allgather, or with --size-skew, allgatherv on both sides\n"
     "  otherwise  MPI's function of the same name, or with --overlap, MPI_Ibcast\n";
 

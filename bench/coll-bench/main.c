@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/units.h"
 
+#include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -92,6 +93,12 @@ static bool open_device(const struct options *options, struct workload *work)
     return true;
 }
 
+static bool is_preloaded(void)
+{
+    return dlsym(RTLD_DEFAULT, "MPI_Neighbor_alltoall") !=
+           dlsym(RTLD_DEFAULT, "PMPI_Neighbor_alltoall");
+}
+
 static int run_on_communicator(const struct options *options, coll_comm *comm)
 {
     const struct operation *operation = options->operation;
@@ -109,6 +116,9 @@ static int run_on_communicator(const struct options *options, coll_comm *comm)
     if (work.shape.group_size > work.ranks)
         return complain(work.rank, EXIT_USAGE, "--group-size: %d is above the number of ranks, %d",
                         (int)work.shape.group_size, work.ranks);
+    if (operation->features & NEEDS_PRELOAD && !is_preloaded())
+        return complain(work.rank, EXIT_USAGE, "%s needs the preload: use coll run coll-bench",
+                        operation->name);
     if (options->algorithm) {
         const coll_status status = coll_comm_force(comm, operation->op, options->algorithm);
         if (status != COLL_OK)
@@ -121,11 +131,13 @@ static int run_on_communicator(const struct options *options, coll_comm *comm)
     if (options->memory == MEMORY_CUDA && !open_device(options, &work))
         return complain(work.rank, EXIT_FAILURE, "-d cuda: %s", usage_error());
 
+    work.requests = allocate_zeroed(work.ranks, sizeof(MPI_Request));
     if (operation->open)
         operation->open(&work);
     const int exit_status = allocate_and_measure(*options, &work);
     if (operation->close)
         operation->close(&work);
+    free(work.requests);
     if (work.nccl)
         work.nccl->close();
     return exit_status;

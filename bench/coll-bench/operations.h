@@ -11,7 +11,9 @@ enum feature {
     TAKES_SIZE_SKEW = 1 << 2,
     TAKES_SEED = 1 << 3,
     TAKES_OVERLAP = 1 << 4,
-    TAKES_IN_PLACE = 1 << 5
+    TAKES_IN_PLACE = 1 << 5,
+    ONLY_ON_HOST = 1 << 6,
+    NEEDS_PRELOAD = 1 << 7
 };
 
 /* The MPI's side calls PMPI_, which no preloaded library replaces. */
@@ -23,6 +25,8 @@ struct operation {
     bool has_root;
     int64_t element; /* the bytes of one, in a reduction */
     unsigned features;
+    /* The names that --call and --rival take, with the default first and NULL last; or NULL. */
+    const char *const *forms, *const *rivals;
 
     struct footprint (*footprint)(const struct workload *work, int64_t bytes);
     /* Writes what this rank sends in the next call. */
@@ -55,7 +59,8 @@ extern const struct operation bcast_operation, alltoall_operation, alltoallv_ope
     allgather_operation, multicast_operation, exchange_operation, allreduce_operation,
     reduce_operation, reduce_scatter_operation, reduce_scatter_block_operation, scan_operation,
     exscan_operation, barrier_operation, gather_operation, gatherv_operation, scatter_operation,
-    scatterv_operation, alltoallw_operation;
+    scatterv_operation, alltoallw_operation, migration_operation, neighbor_allgather_operation,
+    neighbor_alltoall_operation;
 
 /* NULL past the last. */
 const struct operation *operation_at(int index);

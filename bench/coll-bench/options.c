@@ -33,6 +33,8 @@ enum {
     OPTION_PROGRESS,
     OPTION_NO_PROGRESS,
     OPTION_ALLOC,
+    OPTION_FORM,
+    OPTION_RIVAL,
     OPTION_CODES
 };
 
@@ -69,6 +71,8 @@ static const struct option long_options[] = {
     {"progress", no_argument, NULL, OPTION_PROGRESS},
     {"no-progress", no_argument, NULL, OPTION_NO_PROGRESS},
     {"alloc", no_argument, NULL, OPTION_ALLOC},
+    {"call", required_argument, NULL, OPTION_FORM},
+    {"rival", required_argument, NULL, OPTION_RIVAL},
     {0},
 };
 
@@ -91,6 +95,8 @@ static const int conflicts[][2] = {
     {OPTION_TOUCH, OPTION_NO_REWRITE},
     {'l', OPTION_DENSITY},
     {OPTION_ALLOC, 'd'},
+    {OPTION_FORM, 'd'},
+    {OPTION_RIVAL, 'd'},
 };
 
 static const int options_of_floor[] = {OPERAND,
@@ -225,6 +231,12 @@ static bool parse_option(int code, const char *word, struct options *options,
         options->all_algorithms = same_name(optarg, "all");
         options->algorithm = options->all_algorithms ? NULL : optarg;
         return true;
+    case OPTION_FORM:
+        options->form = optarg;
+        return true;
+    case OPTION_RIVAL:
+        options->rival = optarg;
+        return true;
     case OPTION_COMPARE:
         options->compare = true;
         return true;
@@ -276,6 +288,8 @@ static bool applies_to_floor(int code)
 
 static bool fits_device(const struct options *options)
 {
+    if (options->operation->features & ONLY_ON_HOST)
+        return FAIL(false, "-d cuda does not apply to %s", options->operation->name);
     if (options->touch)
         return FAIL(false, "--touch does not go with -d cuda");
     if (options->compare && (options->overlap || options->shape.in_place))
@@ -305,6 +319,22 @@ static bool options_fit_together(const struct options *options, const bool *give
     if (options->memory == MEMORY_CUDA && !fits_device(options))
         return false;
     return !options->proxy || options->overlap || FAIL(false, "--proxy needs --overlap");
+}
+
+static bool choose(const char *option, const char *text, const char *const *names,
+                   const struct operation *operation, int *index)
+{
+    return !text || (names ? parse_choice(option, text, names, index)
+                           : FAIL(false, "%s does not apply to %s", option, operation->name));
+}
+
+static bool settle_choices(struct options *options)
+{
+    const struct operation *operation = options->operation;
+    if (operation->features & NEEDS_PRELOAD && (options->algorithm || options->all_algorithms))
+        return FAIL(false, "--algorithm does not apply to %s", operation->name);
+    return choose("--call", options->form, operation->forms, operation, &options->shape.form) &&
+           choose("--rival", options->rival, operation->rivals, operation, &options->shape.rival);
 }
 
 enum request parse_options(int argc, char **argv, struct options *options)
@@ -342,8 +372,10 @@ enum request parse_options(int argc, char **argv, struct options *options)
     options->rewrite =
         options->touch || (switches.rewrite == UNSET ? options->compare : switches.rewrite);
     options->rotate_root = switches.rotate_root == UNSET ? options->compare : switches.rotate_root;
-    return options_fit_together(options, given) && settle_size_range(options) ? REQUEST_RUN
-                                                                              : REQUEST_INVALID;
+    return options_fit_together(options, given) && settle_choices(options) &&
+                   settle_size_range(options)
+               ? REQUEST_RUN
+               : REQUEST_INVALID;
 }
 
 int64_t next_size(const struct options *options, int64_t bytes)

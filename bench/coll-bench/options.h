@@ -19,10 +19,10 @@ struct options {
     int64_t memory_limit, arrival_skew_ns;
     enum memory memory;
     enum format format;
-    int progress;          /* true, false or AUTOMATIC */
-    const char *algorithm; /* or NULL */
-    struct shape shape;    /* its group size may be AUTOMATIC */
-    bool floor;            /* the operation is then the all-to-all, whose buffers serve both */
+    int progress;                         /* true, false or AUTOMATIC */
+    const char *algorithm, *form, *rival; /* or NULL */
+    struct shape shape;                   /* its group size may be AUTOMATIC */
+    bool floor; /* the operation is then the all-to-all, whose buffers serve both */
     bool all_algorithms, full, percentiles, validate, compare, rewrite, touch, rotate_root, overlap,
         proxy;
 };

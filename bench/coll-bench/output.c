@@ -65,6 +65,8 @@ struct output output_open(const struct options *options, const struct workload *
     add_flag(record, "touch", options->touch);
     add_flag(record, "rotate_root", options->rotate_root);
     add_flag(record, "in_place", work->shape.in_place);
+    if (options->operation->forms)
+        add_text(record, "call", options->operation->forms[work->shape.form]);
     add_number(record, "arrival_skew_us", 1e-3 * (double)options->arrival_skew_ns);
     add_shape(record, options->operation->features, &work->shape);
     if (options->overlap)

@@ -146,7 +146,9 @@ struct measurement measure(const struct options *options, struct workload *work,
             result.overlaps[side] = time_overlap(options, work, side, result.iterations);
     else
         time_latencies(options, work, &result);
-    result.algorithm = coll_comm_last_algorithm(work->comm);
+    result.algorithm = options->operation->features & NEEDS_PRELOAD
+                           ? "preload"
+                           : coll_comm_last_algorithm(work->comm);
     result.gpu_path = work->device ? coll_comm_last_gpu_path(work->comm) : NULL;
     if (options->validate)
         result.wrong = any_result_is_wrong(options, work, result.iterations);

@@ -12,6 +12,7 @@ struct shape {
     int64_t group_size, seed;
     double density, size_skew;
     bool reuse_group, in_place;
+    int form, rival; /* among the operation's */
 };
 
 /* The bytes that an operation needs on this rank. Doubles, since the user's size may overflow. */
@@ -30,6 +31,7 @@ struct workload {
     int rank, ranks;
     struct shape shape;
     enum memory memory;
+    MPI_Request *requests;         /* one for each rank, for the MPI's side */
     void *state;                   /* the operation's own */
     unsigned char *send, *receive; /* equal for a call in place */
     /* What the MPI's side gets in place of coll_alloc's memory, or pinned, of a device's. */

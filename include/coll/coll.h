@@ -20,6 +20,7 @@
 #include <coll/reducer.h>
 #include <coll/reductions.h>
 #include <coll/request.h>
+#include <coll/send.h>
 #include <coll/status.h>
 #include <coll/topo.h>
 #include <coll/version.h>

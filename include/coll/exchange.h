@@ -34,6 +34,10 @@ COLL_API coll_status coll_exchange_deposit_all(coll_exchange *exchange, const vo
 /* The same for one rank. */
 COLL_API coll_status coll_exchange_deposit_to(coll_exchange *exchange, const void *data,
                                               size_t bytes, int rank);
+/* The same with no copy, where that can be avoided. The data must stay as it is until the next run
+ * to start is over, so it cannot be a message of this exchange. */
+COLL_API coll_status coll_exchange_lend(coll_exchange *exchange, const void *data, size_t bytes,
+                                        int rank);
 /* Deposits a message for one rank, and stores in *space where the caller is to write it before the
  * run starts. That is aligned to 8 bytes, and later deposits do not move it. */
 COLL_API coll_status coll_exchange_reserve(coll_exchange *exchange, size_t bytes, int rank,

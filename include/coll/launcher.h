@@ -1,6 +1,6 @@
 /* Communicators for a runtime that starts its own processes, and never calls MPI_Init.
  *
- * Ranks of one node get the broadcast, all-to-all(v), allgather(v) and barrier through shared
+ * Ranks of one node get every collective, multicast and exchange through shared
  * memory, in their blocking, nonblocking and persistent forms. Ranks of several nodes get
  * coll_barrier. Whatever else would need MPI returns COLL_ERR_UNSUPPORTED, and leaves the
  * communicator usable. coll makes no MPI call for such a communicator. One thread at a time may

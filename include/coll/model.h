@@ -27,7 +27,10 @@ typedef enum coll_op {
     COLL_OP_GATHERV = 13,
     COLL_OP_SCATTER = 14,
     COLL_OP_SCATTERV = 15,
-    COLL_OP_ALLTOALLW = 16
+    COLL_OP_ALLTOALLW = 16,
+    COLL_OP_REDUCE_GROUP = 17,
+    COLL_OP_NEIGHBOR_ALLGATHER = 18, /* and its v form */
+    COLL_OP_NEIGHBOR_ALLTOALL = 19   /* and its v and w forms */
 } coll_op;
 
 /* "bcast", "alltoall", and so on; NULL past the last operation. */

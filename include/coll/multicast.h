@@ -12,6 +12,7 @@
 #ifndef COLL_MULTICAST_H
 #define COLL_MULTICAST_H
 
+#include <coll/reducer.h>
 #include <coll/request.h>
 
 #include <stddef.h>
@@ -46,6 +47,18 @@ COLL_API coll_status coll_imulticast_group(void *buffer, size_t bytes, int root,
                                            coll_group *group, coll_request **request);
 COLL_API coll_status coll_multicast_group_init(void *buffer, size_t bytes, int root, int tag,
                                                coll_group *group, coll_request **request);
+
+/* A multicast's reverse, and as one in its use of tags: the root receives the combination of all
+ * members' elements, in the order of their ranks. The rest is as in coll_reduce. */
+COLL_API coll_status coll_reduce_group(const void *send, void *receive, size_t count,
+                                       const coll_reducer *reducer, int root, int tag,
+                                       coll_group *group);
+COLL_API coll_status coll_ireduce_group(const void *send, void *receive, size_t count,
+                                        const coll_reducer *reducer, int root, int tag,
+                                        coll_group *group, coll_request **request);
+COLL_API coll_status coll_reduce_group_init(const void *send, void *receive, size_t count,
+                                            const coll_reducer *reducer, int root, int tag,
+                                            coll_group *group, coll_request **request);
 
 /* Collective. Copies the root's buffer to one rank of every other node: its coll_comm_node_leader.
  * The rest return at once, and their buffers, which may be NULL, are not touched. */

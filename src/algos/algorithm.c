@@ -9,11 +9,13 @@ static const struct {
 #undef ALGORITHM
 };
 
-/* A group has no shared memory and no MPI communicator, and a barrier has next to no bytes. */
+/* A group has no MPI communicator, and the only step that it can take through shared memory is a
+ * broadcast. A barrier has next to no bytes. */
 static bool serves(const struct algorithm *algorithm, coll_op op)
 {
     if (operations[op].beyond_mpi)
-        return algorithm->path == PATH_NONE && !algorithm_is_native(algorithm);
+        return (has_one_buffer(op) || !algorithm_needs_only_memory(algorithm)) &&
+               !algorithm_is_native(algorithm);
     return has_buffers(op) || algorithm->path <= PATH_INLINE;
 }
 

@@ -22,6 +22,7 @@ struct estimate {
     /* A broadcast's data arrives in `batches` (0 counts as 1), the first of them after `lead`. */
     int64_t batches;
     struct cost lead;
+    int64_t pieces; /* the separate regions in each batch; 0 counts as 1 */
 };
 
 /* What the two-level broadcast may use an algorithm for. */

@@ -79,6 +79,13 @@ coll_status coll_exchange_deposit_to(coll_exchange *exchange, const void *data, 
     return coll_exchange_deposit(exchange, data, bytes, &rank, 1);
 }
 
+coll_status coll_exchange_lend(coll_exchange *exchange, const void *data, size_t bytes, int rank)
+{
+    if (!exchange || (exchange->comm->gpu && bytes && gpu_context_of(data)))
+        return coll_exchange_deposit_to(exchange, data, bytes, rank);
+    return deposits_lend(&exchange->deposits, data, bytes, rank);
+}
+
 coll_status coll_exchange_reserve(coll_exchange *exchange, size_t bytes, int rank, void **space)
 {
     if (!space)

@@ -18,6 +18,10 @@ coll_status check_varied_side(const char *name, const void *buffer, const size_t
 /* For the block that a rank gives itself. */
 coll_status check_own_sizes(const struct call *call);
 
+coll_status check_reducer(const coll_comm *comm, const coll_reducer *reducer);
+/* For the two buffers of a reduction. */
+coll_status check_operands(const struct call *call, int64_t input_bytes);
+
 /* Checks and clears the pointer that a new request is to be stored in. */
 coll_status check_request_pointer(coll_request **request);
 /* Turns the result of a coll_NAME_init into that of coll_iNAME. */
@@ -28,8 +32,10 @@ static ALWAYS_INLINE coll_status run_blocking(coll_comm *comm, const struct call
     coll_status status = COLL_OK;
     if (comm->reporting)
         observation_begin(call->op);
-    if (!call_is_plain(call) || !call_run_fast(comm, call->op, call->input.base, call->output.base,
-                                               call->bytes, call->reducer, call->root, &status))
+    if (call->group ? !call_multicast_fast(comm, call, &status)
+                    : !call_is_plain(call) ||
+                          !call_run_fast(comm, call->op, call->input.base, call->output.base,
+                                         call->bytes, call->reducer, call->root, &status))
         return call_run(comm, call);
     return comm->reporting ? observation_end(status) : status;
 }

@@ -1,14 +1,14 @@
 /* The API's reductions: each checks its arguments into a call. */
 #include "api/forms.h"
 
-static coll_status check_reducer(const coll_comm *comm, const coll_reducer *reducer)
+coll_status check_reducer(const coll_comm *comm, const coll_reducer *reducer)
 {
     return reducer ? check_comm(comm)
                    : FAIL(COLL_ERR_ARGUMENT, "the reducer is null, as it is for an operator that "
                                              "is not defined for its type");
 }
 
-static coll_status check_sides(const struct call *call, int64_t input_bytes)
+coll_status check_operands(const struct call *call, int64_t input_bytes)
 {
     const int64_t output_bytes = call->output.count ? call->output.each : 0;
     coll_status status = check_buffer("send buffer", call->input.base, input_bytes, 1);
@@ -32,7 +32,7 @@ static ALWAYS_INLINE coll_status describe(coll_op op, const void *send, void *re
         return FAIL(COLL_ERR_ARGUMENT, "no buffer can hold %zu elements for each block", count);
     *call = plain_call(op, comm->rank, comm->size, root, send, receive, bytes);
     call->reducer = reducer;
-    return root < 0 || root >= comm->size ? check_root(comm, root) : check_sides(call, total);
+    return root < 0 || root >= comm->size ? check_root(comm, root) : check_operands(call, total);
 }
 
 #define DEFINE_REDUCTION(NAME, OP)                                                              \
@@ -94,7 +94,7 @@ static coll_status describe_reduce_scatter(const void *send, void *receive, cons
         .output = equal_blocks(receive, 1, (int64_t)bytes[comm->rank]),
         .reducer = reducer};
     call->aliased = own_block_straddles_output(call);
-    return check_sides(call, total);
+    return check_operands(call, total);
 }
 
 DEFINE_FORMS(reduce_scatter, comm,

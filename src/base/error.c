@@ -39,6 +39,18 @@ const char *coll_last_error(void)
     return last_error;
 }
 
+void error_keep(struct kept_error *kept)
+{
+    snprintf(kept->cause, sizeof kept->cause, "%s", coll_last_error());
+    kept->detail = error_detail();
+}
+
+void error_restore(const struct kept_error *kept)
+{
+    error_describe("%s", kept->cause);
+    error_set_detail(kept->detail);
+}
+
 void error_set_detail(enum error_detail detail)
 {
     last_detail = detail;

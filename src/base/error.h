@@ -15,6 +15,15 @@ enum error_detail { DETAIL_NONE, DETAIL_TOO_LONG, DETAIL_TOO_SHORT, DETAIL_REVOK
 void error_set_detail(enum error_detail detail);
 enum error_detail error_detail(void);
 
+/* The thread's latest failure, kept to be given later or on another thread. */
+struct kept_error {
+    enum error_detail detail;
+    char cause[ERROR_TEXT_SIZE];
+};
+
+void error_keep(struct kept_error *kept);
+void error_restore(const struct kept_error *kept);
+
 /* Evaluates to `status`, with its cause recorded. */
 #define FAIL(status, ...) (error_describe(__VA_ARGS__), (status))
 #define OUT_OF_MEMORY(what) FAIL(COLL_ERR_MEMORY, "out of memory for %s", what)

@@ -41,7 +41,7 @@ static void meet(coll_comm *comm)
 bool comparison_takes_mpi(coll_comm *comm, struct observation *observation)
 {
     struct comparison *comparison = &comm->comparison;
-    if (observation->key.op == COLL_OP_MULTICAST) /* which some ranks never see */
+    if (operations[observation->key.op].in_group) /* which some ranks never see */
         return false;
     /* The call that set the communicator up began before some ranks knew that they must time it. */
     const bool is_first = !comparison->has_seen_call;

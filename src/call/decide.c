@@ -22,13 +22,14 @@ static const struct decision *without_native(const struct selector *selector, co
 
 /* Within a node a request keeps to shared memory, where the helper thread can run it, unless the
  * user has asked for something else. */
-static const struct decision *for_request(struct selector *selector, const struct call *call)
+static const struct decision *for_request(const coll_comm *comm, const struct call *call)
 {
+    struct selector *selector = comm->selector;
     const struct decision *decision =
         selector_choose_for(selector, call->op, call->bytes, call->reducer);
     const bool has_choice = selector->shape.shared && selector->shape.nodes == 1 &&
                             !decision->forced && !(decision->demands & DEMAND_MESSAGES);
-    return has_choice && decision->choice.algorithm && needs_mpi(decision)
+    return has_choice && decision->choice.algorithm && needs_mpi(comm, call, decision)
                ? selector_choose_meeting(selector, call->op, call->bytes,
                                          decision->demands | DEMAND_MEMORY)
                : decision;
@@ -40,11 +41,12 @@ const struct decision *call_choose(coll_comm *comm, const struct call *call, boo
 {
     struct selector *selector = comm->selector;
     if (call->group)
-        return selector_choose_for_group(selector, &comm->group_decisions, &call->group->shape,
-                                         call->bytes);
+        return group_decide(call->group, call->op, call->bytes, call->reducer);
+    if (call->neighbors)
+        return decide_unknown(selector, call->op);
     if (!is_irregular(call->op))
         return blocking ? selector_choose_for(selector, call->op, call->bytes, call->reducer)
-                        : for_request(selector, call);
+                        : for_request(comm, call);
     if (call->exchange || blocking)
         return forecast_decide(call->exchange ? &call->exchange->forecast
                                               : forecast_of(comm, call->op),
@@ -63,7 +65,7 @@ coll_status call_decide(coll_comm *comm, const struct call *call, enum call_form
         status = check_consistency(comm, call);
     if (status != COLL_OK || call_is_empty(call))
         return status;
-    if (!blocking && (status = check_runs_without_mpi(comm, call->op)) != COLL_OK)
+    if (!blocking && !call->group && (status = check_runs_without_mpi(comm, call->op)) != COLL_OK)
         return status;
     const struct decision *chosen = call_choose(comm, call, blocking);
     if (!chosen->choice.algorithm)
@@ -71,8 +73,9 @@ coll_status call_decide(coll_comm *comm, const struct call *call, enum call_form
                     "the communicator has no MPI, which elements of over %d bytes need",
                     LARGEST_SHARED_ELEMENT);
     const bool needs_messages =
-        !is_native(chosen) && (needs_mpi(chosen) || may_vote_on_gpus(comm, call->op, call->bytes));
-    const bool is_inexact = call->reducer && reducer_is_inexact(call->reducer);
+        !is_native(chosen) &&
+        (needs_mpi(comm, call, chosen) || may_vote_on_gpus(comm, call->op, call->bytes));
+    const bool is_inexact = call->reducer && !call->group && reducer_is_inexact(call->reducer);
     if (needs_messages && (form == FORM_WITHOUT_MESSAGES || (is_inexact && comm->sums_by_mpi) ||
                            (!comm->is_connected && !comm_connect(comm)))) {
         chosen = native_decision(call->op);

@@ -16,14 +16,15 @@ struct problem problem_of_call(const coll_comm *comm, const struct call *call)
                             .bytes = call->bytes,
                             .starts = call->reducer ? call->input.starts : call->output.starts,
                             .element = call->reducer ? call->reducer->size : 1,
-                            .shared = comm->selector->shape.shared,
+                            .shared =
+                                comm->selector->shape.shared && !(call->group && call->reducer),
                             .nodes = call->group ? &call->group->nodes : &comm->endpoint.nodes,
                             .torus = &comm->selector->policy.profile.machine.torus};
 }
 
 static struct lane lane_of(const struct execution *execution)
 {
-    return (struct lane){&execution->comm->endpoint, execution->tag, execution->call->members};
+    return lane_of_call(execution->comm, execution->call, execution->tag);
 }
 
 /* A group or an array of sizes may have changed behind its pointer. */
@@ -59,14 +60,15 @@ static coll_status prepare_plan(struct execution *execution, const struct choice
     executor_start(&execution->executor, lane_of(execution), execution->plan,
                    signals ? output + call->rank : call->input.base, output,
                    execution->scratch.data, call->reducer);
-    execution->shm = execution->plan->path ? SHM_MANY_STEPS : SHM_UNUSED;
+    execution->shm = execution->plan->path && !call->group ? SHM_MANY_STEPS : SHM_UNUSED;
     return COLL_OK;
 }
 
 static enum executor_kind kind_of(const struct decision *decision, const struct call *call)
 {
-    return node_path_of(decision)      ? BY_SHARED_MEMORY
+    return node_path_of(decision)      ? (call->group ? BY_MESSAGE : BY_SHARED_MEMORY)
            : is_native(decision)       ? BY_MPI
+           : call->neighbors           ? BY_NEIGHBORS
            : call->exchange            ? BY_EXCHANGE
            : decision->routing.carrier ? BY_DIRECT
                                        : BY_PLAN;
@@ -93,6 +95,8 @@ static coll_status prepare_executor(struct execution *execution, const struct de
                                                &execution->scratch, &execution->native);
         return native_start(execution->call, comm->endpoint.mpi, &execution->scratch,
                             execution->blocking ? NULL : &execution->native);
+    case BY_MESSAGE:
+    case BY_NEIGHBORS:
     case BY_DIRECT:
     case BY_NOTHING:
         break;
@@ -117,9 +121,10 @@ coll_status execution_prepare(struct execution *execution, struct call_setting s
     execution->blocking = setting.blocking;
     execution->shm = SHM_UNUSED;
     execution->kind = BY_NOTHING;
+    execution->failure = COLL_OK;
     if (!decision)
         return COLL_OK;
-    if (needs_mpi(decision) && !endpoint_has_mpi(&comm->endpoint))
+    if (needs_mpi(comm, call, decision) && !endpoint_has_mpi(&comm->endpoint))
         return call->op == COLL_OP_BARRIER && setting.blocking
                    ? comm->ranks.barrier(comm->ranks.context)
                    : check_runs_without_mpi(comm, call->op);
@@ -127,7 +132,7 @@ coll_status execution_prepare(struct execution *execution, struct call_setting s
     execution->path = node_path_of(decision);
     execution->routing = decision->routing;
     /* A rank whose own two sizes differ must still send and receive what the others expect. */
-    const bool takes_layouts = execution->kind == BY_SHARED_MEMORY ||
+    const bool takes_layouts = execution->kind < BY_PLAN || execution->kind == BY_EXCHANGE ||
                                (execution->kind == BY_DIRECT &&
                                 (is_irregular(call->op) || own_block_status(call) == COLL_OK));
     if (!takes_layouts || always_needs_packing(call) || range.width < INT64_MAX) {
@@ -156,20 +161,68 @@ static coll_status conclude(struct execution *execution, coll_status status)
                                                        : status;
 }
 
-coll_status execution_begin(struct execution *execution)
+static bool abandon_executor(struct execution *execution)
+{
+    switch (execution->kind) {
+    case BY_MESSAGE:
+        return posted_abandon(&execution->message);
+    case BY_NEIGHBORS:
+        neighborhood_abandon(&execution->neighborhood);
+        break;
+    case BY_PLAN:
+        return executor_abandon(&execution->executor);
+    case BY_DIRECT:
+        return direct_abandon(&execution->direct);
+    case BY_EXCHANGE:
+        return transport_abandon(&execution->call->exchange->transport);
+    case BY_SHARED_MEMORY:
+    case BY_MPI:
+    case BY_NOTHING:
+        break;
+    }
+    return true;
+}
+
+static void note_status(struct execution *execution, coll_status status)
+{
+    if ((execution->failure = status) != COLL_OK)
+        error_keep(&execution->error);
+}
+
+void execution_begin(struct execution *execution)
 {
     coll_comm *comm = execution->comm;
     const struct call *call = execution->call;
+    const struct lane lane = lane_of(execution);
+    const int spins = execution->blocking ? endpoint_spins(&comm->endpoint) : 0;
     coll_status status = COLL_OK;
     if (execution->kind == BY_SHARED_MEMORY)
         shm_start(&execution->transfer, comm->endpoint.shm, call, execution->path,
                   lent_from(&execution->routing));
+    else if (execution->kind == BY_MESSAGE)
+        status = post_node_bcast(
+            &lane, block_at(call->input.count ? &call->input : &call->output, 0),
+            lane_rank_at(&lane, call->root), execution->path, spins, &execution->message);
+    else if (execution->kind == BY_NEIGHBORS)
+        status =
+            neighborhood_start(&execution->neighborhood, comm->endpoint.shm, lane.tag, call, spins);
     else if (execution->kind == BY_DIRECT)
-        status = direct_start(&execution->direct, lane_of(execution), &execution->routing, call);
+        status = direct_start(&execution->direct, lane, &execution->routing, call);
     else if (execution->kind == BY_EXCHANGE)
-        status = transport_start(&call->exchange->transport, lane_of(execution),
+        status = transport_start(&call->exchange->transport, lane,
                                  &comm->odd_nbx[lane_of_tag(execution->tag)]);
-    return status == COLL_OK ? COLL_OK : conclude(execution, status);
+    note_status(execution, status);
+}
+
+coll_status advance_multicast(const struct endpoint *endpoint, struct posted_message *message,
+                              int spins, bool *complete)
+{
+    const coll_status status = shm_test(&message->near, spins, &message->bytes);
+    if (!(*complete = !message->near))
+        watchdog_note(endpoint->mpi, message->peer);
+    return *complete && message->bytes != message->room
+               ? mismatch_status((struct mismatch){message->peer, message->bytes, message->room})
+               : status;
 }
 
 static coll_status advance_executor(struct execution *execution, bool block, bool *complete)
@@ -178,6 +231,11 @@ static coll_status advance_executor(struct execution *execution, bool block, boo
     case BY_SHARED_MEMORY:
         *complete = endpoint_advance_transfer(&execution->comm->endpoint, &execution->transfer);
         return *complete ? mismatch_status(execution->transfer.mismatch) : COLL_OK;
+    case BY_MESSAGE:
+        return advance_multicast(&execution->comm->endpoint, &execution->message, 0, complete);
+    case BY_NEIGHBORS:
+        watchdog_note(execution->comm->endpoint.mpi, execution->neighborhood.awaited);
+        return neighborhood_advance(&execution->neighborhood, complete);
     case BY_PLAN:
         return executor_advance(&execution->executor, block, complete);
     case BY_DIRECT:
@@ -197,8 +255,14 @@ static coll_status advance_executor(struct execution *execution, bool block, boo
 
 coll_status execution_advance(struct execution *execution, bool block, bool *complete)
 {
-    const coll_status status = advance_executor(execution, block, complete);
-    return *complete || status != COLL_OK ? conclude(execution, status) : COLL_OK;
+    if (execution->failure == COLL_OK)
+        note_status(execution, advance_executor(execution, block, complete));
+    if (execution->failure == COLL_OK)
+        return *complete ? conclude(execution, COLL_OK) : COLL_OK;
+    if (!(*complete = abandon_executor(execution)))
+        return COLL_OK;
+    error_restore(&execution->error);
+    return conclude(execution, execution->failure);
 }
 
 void execution_destroy(struct execution *execution)
@@ -206,6 +270,7 @@ void execution_destroy(struct execution *execution)
     packing_destroy(&execution->packing);
     executor_destroy(&execution->executor);
     direct_destroy(&execution->direct);
+    workspace_free(&execution->neighborhood.room);
     workspace_free(&execution->scratch);
     free(execution->plan);
 }

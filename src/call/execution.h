@@ -4,11 +4,22 @@
 
 #include "call/packing.h"
 #include "comm/comm.h"
+#include "comm/group.h"
 #include "net/direct.h"
 #include "net/executor.h"
 #include "net/progress.h"
+#include "shm/messages/neighborhood.h"
 
-enum executor_kind { BY_NOTHING, BY_SHARED_MEMORY, BY_PLAN, BY_DIRECT, BY_EXCHANGE, BY_MPI };
+enum executor_kind {
+    BY_NOTHING,
+    BY_SHARED_MEMORY,
+    BY_MESSAGE,
+    BY_NEIGHBORS,
+    BY_PLAN,
+    BY_DIRECT,
+    BY_EXCHANGE,
+    BY_MPI
+};
 
 struct call_setting {
     coll_comm *comm;
@@ -30,6 +41,8 @@ struct execution {
 
     struct packing packing;
     struct shm_transfer transfer;
+    struct posted_message message; /* a multicast within a node */
+    struct neighborhood neighborhood;
     struct plan *plan;
     const struct algorithm *planned;
     struct executor executor;
@@ -37,6 +50,9 @@ struct execution {
     MPI_Request native;
     bool folds;               /* the MPI only gathers the operands */
     struct workspace scratch; /* a plan's, or the arrays of the MPI's collective */
+    /* It is held back while anything may still write to the call's buffers. */
+    coll_status failure;
+    struct kept_error error;
 };
 
 static inline bool is_native(const struct decision *decision)
@@ -58,10 +74,26 @@ static inline bool must_reproduce(const coll_comm *comm, const struct call *call
            demands_under(&comm->selector->policy, call->reducer->demands) & DEMAND_BRACKETS;
 }
 
-static inline bool needs_mpi(const struct decision *decision)
+static inline bool needs_mpi(const coll_comm *comm, const struct call *call,
+                             const struct decision *decision)
 {
-    return !node_path_of(decision) && !decision->choice.algorithm->stays_in_node;
+    const struct comm_shape *shape = &comm->selector->shape;
+    if (!uses_rings(call->op))
+        return !algorithm_needs_only_memory(decision->choice.algorithm);
+    return is_native(decision) || !shape->shared ||
+           (call->group ? &call->group->shape : shape)->nodes > 1;
 }
+
+/* Where a multicast's or another call's messages go. */
+static inline struct lane lane_of_call(const coll_comm *comm, const struct call *call, int tag)
+{
+    return (struct lane){&comm->endpoint, tag, call->group ? &call->group->members : NULL,
+                         uses_rings(call->op)};
+}
+
+/* Advances a multicast that is a single message through shared memory. */
+coll_status advance_multicast(const struct endpoint *endpoint, struct posted_message *message,
+                              int spins, bool *complete);
 
 /* Shared memory and direct messages copy in any layout, but nothing adds any but plain elements. */
 static inline bool always_needs_packing(const struct call *call)
@@ -80,8 +112,9 @@ static inline int64_t lent_from(const struct routing *routing)
 coll_status execution_prepare(struct execution *execution, struct call_setting setting,
                               const struct decision *decision, const struct call *call,
                               struct slice_range range);
-/* On any thread, once the call has its tags and the shared memory to itself. */
-coll_status execution_begin(struct execution *execution);
+/* On any thread, once the call has its tags and the shared memory to itself. A failure comes from
+ * the next function. */
+void execution_begin(struct execution *execution);
 /* Does what can be done without waiting, or with `block` waits in MPI for messages. */
 coll_status execution_advance(struct execution *execution, bool block, bool *complete);
 void execution_destroy(struct execution *execution);

@@ -19,9 +19,12 @@ static void plan_slices(struct host_job *job)
     job->longest_block = max64(call->bytes, longest_block(&call->input));
     job->range = (struct slice_range){0, max64(1, slice_bytes(job) / max_int(blocks, 1) / element) *
                                              element};
+    const coll_comm *comm = job->setting.comm;
     const struct decision *sliced =
-        selector_choose_for(job->setting.comm->selector, call->op, job->range.width, call->reducer);
-    job->packed = needs_mpi(&job->whole) && !is_native(sliced) ? *sliced : job->whole;
+        call->group
+            ? &job->whole
+            : selector_choose_for(comm->selector, call->op, job->range.width, call->reducer);
+    job->packed = needs_mpi(comm, call, &job->whole) && !is_native(sliced) ? *sliced : job->whole;
 }
 
 static struct decision directly(const coll_comm *comm, const struct decision *decision)
@@ -52,7 +55,7 @@ static coll_status prepare_long(struct host_job *job, const struct decision *dec
     if (decision->choice.algorithm->is_direct && !call->reducer)
         return prepare(job, &job->packed);
     job->stage = call->reducer ? RUNS_SLICES : VOTES;
-    job->shm = job->setting.comm->endpoint.shm ? SHM_MANY_STEPS : SHM_UNUSED;
+    job->shm = job->setting.comm->endpoint.shm && !call->group ? SHM_MANY_STEPS : SHM_UNUSED;
     return COLL_OK;
 }
 
@@ -70,9 +73,9 @@ coll_status host_job_prepare(struct host_job *job, struct call_setting setting,
         call->aliased = false;
         call->in_place = true;
     }
-    const bool is_long = decision && is_long_call(call->op, call->ranks, call->bytes) &&
-                         !is_native(decision) && !call->group &&
-                         (call->reducer || needs_mpi(decision));
+    const bool is_long =
+        decision && is_long_call(call->op, call->ranks, call->bytes) && !is_native(decision) &&
+        (call->reducer || (!call->group && needs_mpi(setting.comm, call, decision)));
     const coll_status status = is_long ? prepare_long(job, decision) : prepare(job, decision);
     if (job->stage == RUNS_WHOLE)
         job->shm = job->execution.shm;
@@ -82,7 +85,9 @@ coll_status host_job_prepare(struct host_job *job, struct call_setting setting,
 static coll_status begin_part(struct host_job *job, const struct decision *decision)
 {
     const coll_status status = prepare(job, decision);
-    return status == COLL_OK ? execution_begin(&job->execution) : status;
+    if (status == COLL_OK)
+        execution_begin(&job->execution);
+    return status;
 }
 
 static bool needs_packing(const struct call *call, const struct blocks *side)
@@ -100,10 +105,11 @@ static bool needs_packing(const struct call *call, const struct blocks *side)
 coll_status host_job_begin(struct host_job *job)
 {
     const struct call *call = job->call;
+    if (job->stage == RUNS_WHOLE)
+        execution_begin(&job->execution);
     if (job->stage != VOTES)
-        return job->stage == RUNS_WHOLE ? execution_begin(&job->execution)
-                                        : begin_part(job, &job->packed);
-    const struct lane lane = {&job->setting.comm->endpoint, job->setting.tag, NULL};
+        return job->stage == RUNS_WHOLE ? COLL_OK : begin_part(job, &job->packed);
+    const struct lane lane = {&job->setting.comm->endpoint, job->setting.tag, NULL, false};
     const coll_status status = vote_open(&job->vote, lane, call->rank, call->ranks);
     vote_cast(&job->vote, (struct ballot){.largest = call->in_place || call->aliased ||
                                                      needs_packing(call, &call->input) ||
@@ -140,7 +146,8 @@ coll_status host_job_advance(struct host_job *job, bool block, bool *complete)
 int64_t host_job_progress(const struct host_job *job)
 {
     const struct execution *execution = &job->execution;
-    return job->range.first + execution->executor.oldest + shm_progress(&execution->transfer) +
-           shm_progress(&execution->executor.transfer) +
+    const struct shm_group *shm = job->setting.comm->endpoint.shm;
+    return (shm ? shm_message_progress(shm) : 0) + job->range.first + execution->executor.oldest +
+           shm_progress(&execution->transfer) + shm_progress(&execution->executor.transfer) +
            (int64_t)execution->direct.in.completed.pieces;
 }

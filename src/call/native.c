@@ -184,4 +184,8 @@ coll_status native_exchange(const struct call *call, MPI_Comm comm, struct works
 }
 
 native_function native_multicast __attribute__((alias("native_exchange")));
+native_function native_reduce_group __attribute__((alias("native_exchange")));
+/* Only the drop-in has these, and it gives the MPI the program's own arguments. */
+native_function native_neighbor_allgather __attribute__((alias("native_exchange")));
+native_function native_neighbor_alltoall __attribute__((alias("native_exchange")));
 /* NOLINTEND(misc-unused-parameters,readability-non-const-parameter) */

@@ -133,13 +133,16 @@ static void keep_arrays(struct blocks *side, struct block_arrays kept)
         side->layouts = memcpy(kept.layouts, side->layouts, bytes);
 }
 
+static coll_status prepare_call(coll_request *request);
+
 coll_status request_create(coll_comm *comm, const struct call *call, coll_group *owned,
                            coll_request **made)
 {
     const bool has_arrays = call->input.bytes || call->output.bytes;
+    const int width = side_width(call->ranks, call->neighbors);
     coll_request *request = *made = request_borrow(comm, call);
-    if (!request || (has_arrays && workspace_reserve(&request->arrays,
-                                                     call_arrays_bytes(call->ranks)) != COLL_OK)) {
+    if (!request ||
+        (has_arrays && workspace_reserve(&request->arrays, call_arrays_bytes(width)) != COLL_OK)) {
         if (request)
             request_give_back(request);
         coll_group_free(owned);
@@ -149,6 +152,7 @@ coll_status request_create(coll_comm *comm, const struct call *call, coll_group 
     request->blocking = request->avoids_messages = request->is_active = false;
     request->task.status = COLL_OK;
     request->task.claim.endpoint = &comm->endpoint;
+    request->prepare = prepare_call;
     request->task.begin = begin;
     request->task.advance = advance;
     if (call->reducer) {
@@ -157,8 +161,8 @@ coll_status request_create(coll_comm *comm, const struct call *call, coll_group 
     }
     request->owned_group = owned;
     if (has_arrays) {
-        keep_arrays(&request->call.output, arrays_of_side(request->arrays.data, call->ranks, 0));
-        keep_arrays(&request->call.input, arrays_of_side(request->arrays.data, call->ranks, 1));
+        keep_arrays(&request->call.output, arrays_of_side(request->arrays.data, width, 0));
+        keep_arrays(&request->call.input, arrays_of_side(request->arrays.data, width, 1));
     }
     visit_layouts(call, layout_retain);
     return COLL_OK;
@@ -169,19 +173,15 @@ static coll_status call_for_help(coll_request *request, const struct decision *d
 {
     const coll_comm *comm = request->comm;
     const struct call *call = &request->call;
-    const bool calls_mpi =
-        decision && (needs_mpi(decision) || may_vote_on_gpus(comm, call->op, call->bytes));
+    const bool calls_mpi = decision && (needs_mpi(comm, call, decision) ||
+                                        may_vote_on_gpus(comm, call->op, call->bytes));
     request->task.bell = comm->endpoint.shm && !calls_mpi ? doorbell_of(comm->endpoint.shm) : NULL;
     return request->task.bell ? helper_start(request->task.bell) : COLL_OK;
 }
 
 /* The decision is made at each start, where all ranks agree on what is forced. */
-coll_status coll_start(coll_request *request)
+static coll_status prepare_call(coll_request *request)
 {
-    if (!request)
-        return FAIL(COLL_ERR_ARGUMENT, "the request is null");
-    if (request->task.pending)
-        return FAIL(COLL_ERR_ARGUMENT, "the request is still in flight");
     coll_comm *comm = request->comm;
     const struct call *call = &request->call;
     const int lane = call->group ? comm->latest_lane : comm->latest_lane % (LANES - 1) + 1;
@@ -197,9 +197,20 @@ coll_status coll_start(coll_request *request)
     if (comm->reporting)
         observation_start_request(status == COLL_OK, &request->observation);
     /* Other ranks need not make the same mistake, so a refused start takes no lane. */
+    if (status == COLL_OK)
+        comm->latest_lane = lane;
+    return status;
+}
+
+coll_status coll_start(coll_request *request)
+{
+    if (!request)
+        return FAIL(COLL_ERR_ARGUMENT, "the request is null");
+    if (request->task.pending)
+        return FAIL(COLL_ERR_ARGUMENT, "the request is still in flight");
+    const coll_status status = request->prepare(request);
     if (status != COLL_OK)
         return status;
-    comm->latest_lane = lane;
     request->is_active = true;
     task_start(&request->task);
     return COLL_OK;
@@ -234,8 +245,10 @@ void coll_request_free(coll_request *request)
 {
     if (!request)
         return;
-    if (request->task.pending)
+    if (request->task.pending) {
+        request->addressed.is_cancelled = true;
         task_wait(&request->task);
+    }
     visit_layouts(&request->call, layout_release);
     coll_group_free(request->owned_group);
     if (request->task.status == COLL_OK)

@@ -2,6 +2,7 @@
 #ifndef COLL_CALL_REQUEST_H
 #define COLL_CALL_REQUEST_H
 
+#include "call/addressed.h"
 #include "call/host_job.h"
 #include "observe/observation.h"
 
@@ -11,6 +12,7 @@
  * endpoint, and what belongs to their lane. */
 struct coll_request {
     struct task task;
+    coll_status (*prepare)(coll_request *request); /* the task, at each start */
     coll_comm *comm;
     struct call call;
     coll_reducer reducer; /* the call's, unless it is blocking */
@@ -18,6 +20,7 @@ struct coll_request {
     bool is_active; /* no wait or test has yet found its latest run complete */
     struct host_job host;
     struct device_job *device; /* made by the first call that needs it */
+    struct addressed addressed;
     struct observation observation;
     coll_group *owned_group;
     struct workspace arrays; /* the call's, unless it is blocking */

@@ -33,6 +33,10 @@ coll_status call_finish_in_node(coll_comm *comm, coll_op op, const void *input, 
                                 int64_t bytes, const coll_reducer *reducer, int root,
                                 enum node_path path, bool is_sent);
 
+/* The fast path of a multicast within a node. Returns false, having done nothing, for any other
+ * call in a group. */
+bool call_multicast_fast(coll_comm *comm, const struct call *call, coll_status *status);
+
 /* The decision for a call of equal, plain blocks that is a single transfer through shared memory,
  * which is then recorded. NULL for any other. */
 static ALWAYS_INLINE const struct decision *call_decide_fast(coll_comm *comm, coll_op op,

@@ -15,15 +15,12 @@ coll_status check_comm(const coll_comm *comm)
 coll_status check_runs_without_mpi(const coll_comm *comm, coll_op op)
 {
     const struct comm_shape *shape = &comm->selector->shape;
-    const bool needs_messages = operations[op].beyond_mpi;
-    if (endpoint_has_mpi(&comm->endpoint) ||
-        (shape->shared && shape->nodes == 1 && !needs_messages))
+    if (endpoint_has_mpi(&comm->endpoint) || (shape->shared && shape->nodes == 1))
         return COLL_OK;
-    return FAIL(COLL_ERR_UNSUPPORTED, "the communicator has no MPI, which this %s needs%s",
+    return FAIL(COLL_ERR_UNSUPPORTED, "the communicator has no MPI, which this %s needs because %s",
                 coll_op_name(op),
-                needs_messages     ? ""
-                : shape->nodes > 1 ? " because the ranks are on several nodes"
-                                   : " because shared memory is not available");
+                shape->nodes > 1 ? "the ranks are on several nodes"
+                                 : "shared memory is not available");
 }
 
 int coll_comm_rank(const coll_comm *comm)
@@ -61,6 +58,7 @@ coll_status comm_own_selector(coll_comm *comm)
 {
     free(comm->group_decisions);
     comm->group_decisions = NULL;
+    comm->policy_changes++;
     if (comm->owns_selector) {
         selector_forget(comm->selector);
         return COLL_OK;

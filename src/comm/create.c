@@ -4,7 +4,7 @@
 #include "comm/group.h"
 #include "gpu/memory.h"
 #include "net/clock_sync.h"
-#include "net/progress.h"
+#include "net/relay.h"
 #include "observe/clock.h"
 #include "observe/observation.h"
 #include "observe/trace.h"
@@ -339,6 +339,7 @@ void coll_comm_free(coll_comm *comm)
     if (!comm)
         return;
     progress_drain(&comm->endpoint);
+    relay_list_free(comm->relays);
     coll_comm_use_proxy(comm, false);
     if (comm->release_calls)
         comm->release_calls(comm);
@@ -355,6 +356,7 @@ void coll_comm_free(coll_comm *comm)
     workspace_free(&comm->blocks);
     coll_group_free(comm->latest_group);
     free(comm->group_decisions);
+    free(comm->neighbors);
     if (comm->owns_selector) {
         selector_forget(comm->selector);
         free(comm->selector);

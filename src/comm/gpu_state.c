@@ -102,7 +102,7 @@ static coll_status gather_ballots(void *context, struct ballot mine, const struc
 
 coll_status comm_open_vote(coll_comm *comm, struct vote *vote, int tag, const coll_group *group)
 {
-    const struct lane lane = {&comm->endpoint, tag, group ? group->members : NULL};
+    const struct lane lane = {&comm->endpoint, tag, group ? &group->members : NULL, false};
     if (endpoint_has_mpi(&comm->endpoint))
         return group ? vote_open(vote, lane, group->own_place, group->shape.ranks)
                      : vote_open(vote, lane, comm->rank, comm->size);
@@ -193,7 +193,7 @@ coll_status choose_under_nccl(coll_comm *comm, const struct call *call, struct c
     }
     const struct choice *best =
         &(call->group ? selector_choose_for_group(selector, &gpu->groups_under_nccl,
-                                                  &call->group->shape, call->bytes)
+                                                  &call->group->shape, call->op, call->bytes, NULL)
                       : selector_choose(selector, call->op, call->bytes))
              ->choice;
     if (!algorithm_is_native(best->algorithm) && best->algorithm != &alltoall_direct &&

@@ -114,13 +114,10 @@ static coll_status open_stream(const struct direct *self, struct piece_stream *s
     return workspace_reserve(&stream->window, stream->capacity);
 }
 
-static coll_status outcome(struct direct *self)
+bool direct_abandon(struct direct *self)
 {
-    if (self->queue.status != COLL_OK) {
-        queue_abandon(&self->queue);
-        queue_abandon(&self->transport.queue);
-    }
-    return self->queue.status;
+    const bool is_safe = queue_abandon(&self->queue);
+    return transport_abandon(&self->transport) && is_safe;
 }
 
 /* The router's envelopes go before the pieces, which take the tags of the lane's plan. */
@@ -131,7 +128,7 @@ coll_status direct_start(struct direct *self, struct lane lane, const struct rou
     self->call = call;
     self->routing = *routing;
     self->tag = lane.tag;
-    queue_begin(queue, lane.endpoint, routing->window);
+    queue_begin(queue, lane, routing->window);
     if (!queue_check(queue, open_stream(self, &self->out, &call->input, true)) ||
         !queue_check(queue, open_stream(self, &self->in, &call->output, false)))
         return queue->status;
@@ -143,7 +140,7 @@ coll_status direct_start(struct direct *self, struct lane lane, const struct rou
     post_sends(self);
     post_receives(self);
     call_copy_own_block(call);
-    return outcome(self);
+    return self->queue.status;
 }
 
 static bool is_over(const struct direct *self, const struct piece_stream *stream)
@@ -185,7 +182,7 @@ coll_status direct_advance(struct direct *self, bool block, bool *complete)
     if (*complete)
         queue_check(&self->queue, self->queue.was_truncated ? from_mpi(MPI_ERR_TRUNCATE)
                                                             : own_block_status(self->call));
-    return outcome(self);
+    return self->queue.status;
 }
 
 void direct_destroy(struct direct *self)

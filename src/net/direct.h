@@ -39,6 +39,8 @@ coll_status direct_start(struct direct *self, struct lane lane, const struct rou
                          const struct call *call);
 /* Does what can be done without waiting, or with `block` waits in MPI for messages. */
 coll_status direct_advance(struct direct *self, bool block, bool *complete);
+/* As queue_abandon. */
+bool direct_abandon(struct direct *self);
 void direct_destroy(struct direct *self);
 
 #endif

@@ -50,7 +50,7 @@ coll_status endpoint_drive_mpi(const struct endpoint *endpoint)
 /* Calls that come far apart each probe. Those in a tight loop share the cost. */
 void endpoint_probe_on_schedule(struct endpoint *endpoint)
 {
-    enum { PERIOD_NANOSECONDS = 20000, LONGEST_INTERVAL = 127 };
+    enum { PERIOD_NANOSECONDS = 100000, LONGEST_INTERVAL = 127 };
     const int64_t now = clock_now();
     endpoint->probe_interval = now - endpoint->probed_at < PERIOD_NANOSECONDS
                                    ? min_int(2 * endpoint->probe_interval + 1, LONGEST_INTERVAL)
@@ -65,6 +65,15 @@ void endpoint_wake_peers(const struct endpoint *endpoint)
 {
     if (endpoint->shm)
         doorbell_ring_stalled(endpoint->shm, endpoint->oversubscribed);
+}
+
+/* Waits through shared memory do not call MPI, which the program's own messages may need. */
+void endpoint_end_test(struct endpoint *endpoint)
+{
+    if (endpoint->oversubscribed)
+        sched_yield();
+    endpoint_drive_mpi(endpoint);
+    endpoint_wake_peers(endpoint);
 }
 
 bool endpoint_pause(const struct endpoint *endpoint, unsigned polls)

@@ -28,12 +28,25 @@ struct endpoint {
     int tasks, shm_tasks; /* that are pending, under progress.c's lock */
 };
 
+/* Some of an endpoint's ranks, of which this is one. */
+struct member_list {
+    int count, near_count;
+    int *ranks;      /* at each place */
+    int *near_slots; /* of the others on this node */
+};
+
 /* Where a plan or a vote sends its messages. */
 struct lane {
     const struct endpoint *endpoint;
-    int tag;            /* the first of its tags */
-    const int *members; /* the endpoint's rank at each place, or NULL if they are the same */
+    int tag;                           /* the first of its tags */
+    const struct member_list *members; /* NULL if it has all ranks, each at its own place */
+    bool uses_rings; /* within a node that has shared memory, rather than the MPI */
 };
+
+static inline int lane_rank_at(const struct lane *lane, int place)
+{
+    return lane->members ? lane->members->ranks[place] : place;
+}
 
 static inline bool endpoint_has_mpi(const struct endpoint *endpoint)
 {
@@ -67,6 +80,9 @@ static inline int endpoint_spins(const struct endpoint *endpoint)
 {
     return endpoint->oversubscribed ? 0 : 32;
 }
+
+/* Call it after a test that found nothing, which a program will repeat in place of a wait. */
+void endpoint_end_test(struct endpoint *endpoint);
 
 void endpoint_probe_on_schedule(struct endpoint *endpoint);
 

@@ -96,7 +96,7 @@ static coll_status post_message(struct executor *executor, struct active_round *
 {
     const struct region region = step->kind == STEP_SEND ? step->from : step->to;
     const struct lane *lane = &executor->lane;
-    const int peer = lane->members ? lane->members[step->peer] : step->peer;
+    const int peer = lane_rank_at(lane, step->peer);
     coll_status status = COLL_OK;
     for (int64_t done = 0; done < region.bytes && status == COLL_OK; done += MAX_MESSAGE) {
         const int bytes = (int)bytes_to_move(executor, min64(region.bytes - done, MAX_MESSAGE), 0);
@@ -105,14 +105,24 @@ static coll_status post_message(struct executor *executor, struct active_round *
         struct posted_message *message = new_message(active);
         if (!message)
             return OUT_OF_MEMORY("a round's requests");
-        *message = (struct posted_message){MPI_REQUEST_NULL, peer, step->kind == STEP_RECEIVE};
-        MPI_Request *request = &message->request;
         status = step->kind == STEP_RECEIVE
-                     ? endpoint_receive(lane->endpoint, data, bytes, peer, tag, request)
-                     : endpoint_send(lane->endpoint, data, bytes, peer, tag,
-                                     needs_handshake(&executor->plan->problem), request);
+                     ? post_receive(lane, data, bytes, peer, tag, message)
+                     : post_send(lane, data, bytes, peer, tag,
+                                 needs_handshake(&executor->plan->problem), message);
     }
     return status;
+}
+
+/* The node's other ranks have no part in a group's step, so that goes as a message. */
+static coll_status post_group_step(struct executor *executor, struct active_round *active,
+                                   const struct step *step)
+{
+    const struct block data = {address_of(executor, step->to), step->to.bytes, NULL};
+    struct posted_message *message = new_message(active);
+    return message
+               ? post_node_bcast(&executor->lane, data, lane_rank_at(&executor->lane, step->peer),
+                                 step->path, 0, message)
+               : OUT_OF_MEMORY("a round's requests");
 }
 
 /* An allgather in place has its own block where it belongs. */
@@ -151,6 +161,8 @@ static coll_status post_round(struct executor *executor)
             (active->traced_since ? trace_local_work : work_locally)(executor, step);
         else if (step->kind == STEP_SEND || step->kind == STEP_RECEIVE)
             status = post_message(executor, active, step);
+        else if (executor->lane.members)
+            status = post_group_step(executor, active, step);
     }
     return status;
 }
@@ -225,7 +237,7 @@ static void advance_node_steps(struct executor *executor)
         const struct round *round = &active_round_of(executor, executor->node_round)->round;
         for (; executor->plan->path && executor->node_step < round->count; executor->node_step++) {
             const struct step *step = &round->steps[executor->node_step];
-            if (step->path && !advance_node_step(executor, step))
+            if (step->path && !executor->lane.members && !advance_node_step(executor, step))
                 return;
         }
         executor->node_step = 0;
@@ -237,7 +249,7 @@ static coll_status advance_messages(struct executor *executor, struct active_rou
 {
     for (bool over = false; active->completed < active->posted; active->completed++) {
         struct posted_message *message = &active->messages[active->completed];
-        const coll_status status = request_advance(&message->request, block, &over);
+        const coll_status status = posted_advance(message, block, &over);
         if (status != COLL_OK && error_detail() == DETAIL_TOO_LONG) {
             executor->was_truncated = true;
         } else if (status != COLL_OK || !over) {
@@ -248,16 +260,15 @@ static coll_status advance_messages(struct executor *executor, struct active_rou
     return COLL_OK;
 }
 
-/* After a failure the buffers go back to the caller, so MPI must not write to them any more. */
-static void abandon(struct active_round *active)
+bool executor_abandon(struct executor *executor)
 {
-    for (int i = active->completed; i < active->posted; i++) {
-        struct posted_message *message = &active->messages[i];
-        if (message->is_receive)
-            cancel_receive(&message->request);
-        else if (message->request != MPI_REQUEST_NULL)
-            PMPI_Request_free(&message->request);
+    bool is_safe = true;
+    for (int round = executor->oldest; round < executor->next; round++) {
+        struct active_round *active = active_round_of(executor, round);
+        for (int i = active->completed; i < active->posted; i++)
+            is_safe &= posted_abandon(&active->messages[i]);
     }
+    return is_safe;
 }
 
 coll_status executor_advance(struct executor *executor, bool block, bool *complete)
@@ -277,8 +288,6 @@ coll_status executor_advance(struct executor *executor, bool block, bool *comple
             break;
         trace_end(active->traced_since, SPAN_ROUND, "round", executor->oldest);
     }
-    for (int round = executor->oldest; status != COLL_OK && round < executor->next; round++)
-        abandon(active_round_of(executor, round));
     *complete = executor->oldest >= plan->end_round;
     if (status != COLL_OK || !*complete)
         return status;

@@ -2,14 +2,8 @@
 #ifndef COLL_NET_EXECUTOR_H
 #define COLL_NET_EXECUTOR_H
 
-#include "net/endpoint.h"
+#include "net/posted.h"
 #include "plan/plan.h"
-
-struct posted_message {
-    MPI_Request request;
-    int peer;
-    bool is_receive;
-};
 
 /* A round that has been posted. */
 struct active_round {
@@ -45,6 +39,8 @@ void executor_start(struct executor *executor, struct lane lane, const struct pl
                     const void *input, void *output, void *scratch, const coll_reducer *reducer);
 /* Does what can be done without waiting, or with `block` waits in MPI for messages. */
 coll_status executor_advance(struct executor *executor, bool block, bool *complete);
+/* After a failure: call it until it returns true, when nothing writes to the buffers any more. */
+bool executor_abandon(struct executor *executor);
 void executor_destroy(struct executor *executor);
 
 #endif

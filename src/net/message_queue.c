@@ -8,9 +8,9 @@
 
 #include <stdlib.h>
 
-void queue_begin(struct message_queue *queue, const struct endpoint *endpoint, int window)
+void queue_begin(struct message_queue *queue, struct lane lane, int window)
 {
-    queue->endpoint = endpoint;
+    queue->lane = lane;
     queue->calls++;
     queue->window = window;
     queue->sends.count = queue->sends.posted = queue->sends.completed = 0;
@@ -46,8 +46,8 @@ static void fill_window(struct message_queue *queue)
     struct message_list *sends = &queue->sends;
     while (sends->posted < sends->count && sends->posted - sends->completed < queue->window) {
         struct queued_message *next = &sends->message[sends->posted];
-        if (!queue_check(queue, endpoint_send(queue->endpoint, next->data, next->bytes, next->peer,
-                                              next->tag, next->synchronous, &next->request)))
+        if (!queue_check(queue, post_send(&queue->lane, next->data, next->bytes, next->peer,
+                                          next->tag, next->synchronous, &next->posted)))
             return;
         sends->posted++;
     }
@@ -65,8 +65,8 @@ void queue_send(struct message_queue *queue, struct queued_message message)
 void queue_receive(struct message_queue *queue, int peer, int tag, void *data, int bytes)
 {
     struct queued_message *place = append(queue, &queue->receives);
-    if (place && queue_check(queue, endpoint_receive(queue->endpoint, data, bytes, peer, tag,
-                                                     &place->request)))
+    if (place &&
+        queue_check(queue, post_receive(&queue->lane, data, bytes, peer, tag, &place->posted)))
         queue->receives.posted++;
 }
 
@@ -100,14 +100,14 @@ static bool complete_oldest(struct message_queue *queue, struct message_list *li
         return false;
     struct queued_message *oldest = &list->message[list->completed];
     bool over = false;
-    coll_status status = request_advance_with(&oldest->request, block, &over, &oldest->status);
-    if (status != COLL_OK && error_detail() == DETAIL_TOO_LONG) {
+    coll_status status = posted_advance(&oldest->posted, block, &over);
+    if ((oldest->was_truncated = status != COLL_OK && error_detail() == DETAIL_TOO_LONG)) {
         over = queue->was_truncated = true;
-        status = PMPI_Status_set_elements(&oldest->status, MPI_BYTE, 0) ? status : COLL_OK;
+        status = COLL_OK;
     }
-    list->completed += over || status != COLL_OK;
+    list->completed += over;
     if (!over)
-        watchdog_note(queue->endpoint->mpi, oldest->peer);
+        watchdog_note(queue->lane.endpoint->mpi, oldest->posted.peer);
     return queue_check(queue, status) && over;
 }
 
@@ -133,9 +133,8 @@ bool queue_has_received(struct message_queue *queue, size_t count, bool block)
 
 int queue_received_bytes(const struct message_queue *queue, size_t index)
 {
-    int bytes = 0;
-    PMPI_Get_count(&queue->receives.message[index].status, MPI_BYTE, &bytes);
-    return bytes;
+    const struct queued_message *message = &queue->receives.message[index];
+    return message->was_truncated ? 0 : (int)posted_bytes(&message->posted);
 }
 
 bool queue_is_over(struct message_queue *queue, bool block)
@@ -146,7 +145,7 @@ bool queue_is_over(struct message_queue *queue, bool block)
 
 bool queue_await_send_or(struct message_queue *queue, MPI_Request *other, MPI_Status *about)
 {
-    MPI_Request *oldest = &queue->sends.message[queue->sends.completed].request;
+    MPI_Request *oldest = &queue->sends.message[queue->sends.completed].posted.mpi;
     MPI_Request both[2] = {*oldest, *other};
     int index = MPI_UNDEFINED;
     const int error = PMPI_Waitany(2, both, &index, about);
@@ -159,21 +158,18 @@ bool queue_await_send_or(struct message_queue *queue, MPI_Request *other, MPI_St
     return index == 1;
 }
 
-void cancel_receive(MPI_Request *request)
+static bool abandon_list(struct message_list *list)
 {
-    if (*request != MPI_REQUEST_NULL && PMPI_Cancel(request) == MPI_SUCCESS)
-        PMPI_Wait(request, MPI_STATUS_IGNORE);
+    bool is_safe = true;
+    for (size_t i = list->completed; i < list->posted; i++)
+        is_safe &= posted_abandon(&list->message[i].posted);
+    return is_safe;
 }
 
-void queue_abandon(struct message_queue *queue)
+bool queue_abandon(struct message_queue *queue)
 {
-    while (queue->receives.completed < queue->receives.posted)
-        cancel_receive(&queue->receives.message[queue->receives.completed++].request);
-    while (queue->sends.completed < queue->sends.posted) {
-        MPI_Request *request = &queue->sends.message[queue->sends.completed++].request;
-        if (*request != MPI_REQUEST_NULL)
-            PMPI_Request_free(request);
-    }
+    abandon_list(&queue->sends);
+    return abandon_list(&queue->receives);
 }
 
 void queue_destroy(struct message_queue *queue)

@@ -4,7 +4,7 @@
 #ifndef COLL_NET_MESSAGE_QUEUE_H
 #define COLL_NET_MESSAGE_QUEUE_H
 
-#include "net/endpoint.h"
+#include "net/posted.h"
 
 /* A rank that only sends could run ahead without end, while the MPI piles up its messages at a slow
  * receiver. So every so many calls, sends wait to be matched. A prime does not keep step with a
@@ -15,8 +15,8 @@ struct queued_message {
     const void *data;
     int bytes, peer, tag;
     bool synchronous;
-    MPI_Request request;
-    MPI_Status status;
+    bool was_truncated;
+    struct posted_message posted;
 };
 
 struct message_list {
@@ -27,7 +27,7 @@ struct message_list {
 
 /* Zero is a valid initial state. Its memory is kept from call to call. */
 struct message_queue {
-    const struct endpoint *endpoint;
+    struct lane lane;
     size_t window;
     unsigned calls;
     struct message_list sends, receives;
@@ -36,7 +36,7 @@ struct message_queue {
 };
 
 /* All earlier messages must be complete. */
-void queue_begin(struct message_queue *queue, const struct endpoint *endpoint, int window);
+void queue_begin(struct message_queue *queue, struct lane lane, int window);
 /* Records `status` if it is the first failure. Returns whether all is still well. */
 bool queue_check(struct message_queue *queue, coll_status status);
 
@@ -59,9 +59,8 @@ bool queue_is_over(struct message_queue *queue, bool block);
  * `other`, which `about` then describes. */
 bool queue_await_send_or(struct message_queue *queue, MPI_Request *other, MPI_Status *about);
 
-/* After a failure: sees to it that MPI writes to no buffer any more. */
-void queue_abandon(struct message_queue *queue);
-void cancel_receive(MPI_Request *request);
+/* After a failure: call it until it returns true, when nothing writes to the buffers any more. */
+bool queue_abandon(struct message_queue *queue);
 void queue_destroy(struct message_queue *queue);
 
 #endif

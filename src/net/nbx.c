@@ -3,9 +3,7 @@
  * Heads and tokens share a tag, and are received one at a time, from any source. Once a rank has
  * all its tokens, all others are in the barrier, so their heads have been matched: it stops
  * listening, with no receive to cancel. A rank can leave while a peer still listens, but cannot
- * finish a further NBX without that peer. So two tags in turn keep a lane's calls apart.
- *
- * Only the API has exchanges, and its communicators have MPI's ranks and tags to themselves. */
+ * finish a further NBX without that peer. So two tags in turn keep a lane's calls apart. */
 #include "net/transport.h"
 
 #include "base/error.h"
@@ -35,19 +33,21 @@ static void post_listener(struct transport *transport, bool block)
 {
     struct message_queue *queue = &transport->queue;
     struct nbx *nbx = &transport->nbx;
-    MPI_Status next = {.MPI_SOURCE = MPI_ANY_SOURCE};
-    int found = block;
-    if (!block)
-        queue_check(queue, from_mpi(PMPI_Iprobe(MPI_ANY_SOURCE, nbx->tag, queue->endpoint->private,
-                                                &found, &next)));
-    if (!found || queue->status != COLL_OK)
+    const int bytes = (int)transport->router.routing.head_bytes, tag = nbx->tag;
+    int source = COLL_NONE;
+    if (!block &&
+        (!queue_check(queue, lane_probe(&queue->lane, tag, &source)) || source == COLL_NONE))
         return;
+    nbx->listener = NO_MESSAGE;
+    nbx->is_listening = true;
     if (!nbx->slot && !(nbx->slot = router_slot(&transport->router)))
         queue_check(queue, OUT_OF_MEMORY("the messages that arrive"));
+    else if (block)
+        queue_check(queue, from_mpi(PMPI_Irecv(nbx->slot, bytes, MPI_BYTE, MPI_ANY_SOURCE, tag,
+                                               queue->lane.endpoint->private, &nbx->listener.mpi)));
     else
-        queue_check(queue, from_mpi(PMPI_Irecv(nbx->slot, (int)transport->router.routing.head_bytes,
-                                               MPI_BYTE, next.MPI_SOURCE, nbx->tag,
-                                               queue->endpoint->private, &nbx->listener)));
+        queue_check(queue,
+                    post_receive(&queue->lane, nbx->slot, bytes, source, tag, &nbx->listener));
 }
 
 void nbx_start(struct transport *transport, bool *odd)
@@ -56,13 +56,13 @@ void nbx_start(struct transport *transport, bool *odd)
     struct nbx *nbx = &transport->nbx;
     nbx->tag = transport->tag + (*odd ? ODD_NBX_TAG : EVEN_NBX_TAG);
     *odd = !*odd;
-    nbx->listener = MPI_REQUEST_NULL;
+    nbx->is_listening = false;
     nbx->slot = NULL;
     nbx->rounds = ceil_log(router->route.nodes->ranks, router->routing.radix);
     nbx->rounds_sent = nbx->due_in_all = 0;
     for (int round = 0, reach = 0; round < nbx->rounds; round++)
         nbx->due_in_all += nbx->due[round] = tokens_in_round(router, round, &reach);
-    queue_begin(&nbx->tokens, transport->queue.endpoint, INT_MAX);
+    queue_begin(&nbx->tokens, transport->queue.lane, INT_MAX);
     if (queue_check(&transport->queue, router_pack(router)))
         transport_send_envelopes(transport, nbx->tag, true);
 }
@@ -74,7 +74,7 @@ static void send_tokens(struct transport *transport)
     for (int round = nbx->rounds_sent;
          round < nbx->rounds && (round == 0 || nbx->due[round - 1] == 0);
          round = ++nbx->rounds_sent) {
-        nbx->token[round] = (struct envelope_head){round_to_size(round), router->load};
+        nbx->token[round] = (struct envelope_head){round_to_size(round), 0, router->load};
         for (int reach = 0, count = tokens_in_round(router, round, &reach), i = 1; i <= count; i++)
             queue_send(&nbx->tokens,
                        (struct queued_message){
@@ -89,6 +89,7 @@ static void send_tokens(struct transport *transport)
 static void take_in(struct transport *transport, int source)
 {
     struct nbx *nbx = &transport->nbx;
+    nbx->is_listening = false;
     if (nbx->slot->bytes >= 0) {
         transport_accept(transport, source, nbx->slot);
         nbx->slot = NULL;
@@ -105,23 +106,21 @@ static bool attend(struct transport *transport, bool block)
     struct message_queue *queue = &transport->queue;
     struct nbx *nbx = &transport->nbx;
     const size_t heads = transport->router.envelope_count;
-    watchdog_note(queue->endpoint->mpi, MPI_ANY_SOURCE);
+    watchdog_note(queue->lane.endpoint->mpi, MPI_ANY_SOURCE);
     if (queue->sends.completed >= heads || (!block && queue_has_sent(queue, heads, false)))
         send_tokens(transport);
-    if (nbx->listener == MPI_REQUEST_NULL)
+    if (!nbx->is_listening)
         post_listener(transport, block);
-    if (nbx->listener == MPI_REQUEST_NULL)
+    if (!nbx->is_listening || queue->status != COLL_OK)
         return false;
-    MPI_Status about = {0};
-    int arrived = 0;
-    if (!block)
-        queue_check(queue, from_mpi(PMPI_Test(&nbx->listener, &arrived, &about)));
-    else if (queue->sends.completed < heads)
-        arrived = queue_await_send_or(queue, &nbx->listener, &about);
+    struct posted_message *listener = &nbx->listener;
+    bool arrived = false;
+    if (block && queue->sends.completed < heads)
+        arrived = queue_await_send_or(queue, &listener->mpi, &listener->status);
     else
-        arrived = queue_check(queue, from_mpi(PMPI_Wait(&nbx->listener, &about)));
+        queue_check(queue, posted_advance(listener, block, &arrived));
     if (arrived && queue->status == COLL_OK)
-        take_in(transport, about.MPI_SOURCE);
+        take_in(transport, block ? listener->status.MPI_SOURCE : listener->peer);
     return queue->status == COLL_OK && (arrived || block);
 }
 

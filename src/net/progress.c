@@ -83,10 +83,8 @@ static bool advance(struct task *task, bool block)
     bool complete = false;
     if (task->status == COLL_OK)
         task->status = task->advance(task, block, &complete);
-    if (task->status != COLL_OK) {
-        snprintf(task->cause, sizeof task->cause, "%s", coll_last_error());
-        task->detail = error_detail();
-    }
+    if (task->status != COLL_OK)
+        error_keep(&task->error);
     return complete || task->status != COLL_OK;
 }
 
@@ -105,7 +103,7 @@ static bool advance_from(struct task **link, enum driver driver)
         }
         has_got_on = true;
         helped_tasks -= task->bell != NULL;
-        if (task->claim.tag != NO_TAG)
+        if (takes_turns(task->claim.tag))
             leave_queue(&task->tag_turn);
         if (task->claim.shm == SHM_MANY_STEPS)
             leave_queue(&task->shm_turn);
@@ -145,15 +143,13 @@ bool progress_help(void)
     return has_got_on;
 }
 
-void task_start(struct task *task)
+void task_spawn(struct task *task)
 {
     task->begun = task->claim.tag == NO_TAG;
     task->status = COLL_OK;
     task->predecessors = 0;
     atomic_store_explicit(&task->pending, true, memory_order_relaxed);
-    lock_tasks();
-    struct task **end = end_of_tasks;
-    if (!task->begun)
+    if (takes_turns(task->claim.tag))
         join_queue(task, &task->tag_turn, task->claim.tag);
     if (!task->begun && task->claim.shm != SHM_UNUSED)
         join_queue(task, &task->shm_turn, SHM_KEY);
@@ -164,6 +160,13 @@ void task_start(struct task *task)
     count_pending(1);
     helped_tasks += task->bell != NULL;
     bell = task->bell ? task->bell : bell;
+}
+
+void task_start(struct task *task)
+{
+    lock_tasks();
+    struct task **end = end_of_tasks;
+    task_spawn(task);
     /* The caller wants to compute, so a proxy does even the first copies. */
     const bool wakes_proxy = is_served;
     if (!wakes_proxy)
@@ -175,10 +178,8 @@ void task_start(struct task *task)
 
 coll_status task_outcome(const struct task *task)
 {
-    if (task->status != COLL_OK) {
-        error_describe("%s", task->cause);
-        error_set_detail(task->detail);
-    }
+    if (task->status != COLL_OK)
+        error_restore(&task->error);
     return task->status;
 }
 
@@ -187,15 +188,7 @@ coll_status task_test(struct task *task, bool *complete)
     if (tasks_are_pending())
         progress_poll();
     *complete = !task->pending;
-    if (!*complete && task->claim.endpoint->oversubscribed)
-        sched_yield();
-    /* Waits through shared memory do not call MPI, which the program's own messages may need. */
-    if (*complete)
-        endpoint_end_call(task->claim.endpoint);
-    else
-        endpoint_drive_mpi(task->claim.endpoint);
-    if (!*complete)
-        endpoint_wake_peers(task->claim.endpoint);
+    (*complete ? endpoint_end_call : endpoint_end_test)(task->claim.endpoint);
     return *complete ? task_outcome(task) : COLL_OK;
 }
 

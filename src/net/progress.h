@@ -20,6 +20,13 @@ enum shm_use { SHM_UNUSED, SHM_ONE_STEP, SHM_MANY_STEPS };
 /* For a task that is under way already, in the MPI or with its step taken, and so has no turn to
  * wait for. */
 enum { NO_TAG = -2 };
+/* For one that begins at once. The numbers below it name queues that are no tags. */
+enum { NO_TURN = -3 };
+
+static inline bool takes_turns(int tag)
+{
+    return tag != NO_TAG && tag != NO_TURN;
+}
 
 /* What a transfer needs to have to itself. */
 struct claim {
@@ -49,8 +56,7 @@ struct task {
     int predecessors; /* that it still waits for */
     struct turn tag_turn, shm_turn;
     coll_status status;
-    enum error_detail detail;
-    char cause[ERROR_TEXT_SIZE];
+    struct kept_error error;
     struct task *next;
 };
 
@@ -68,6 +74,8 @@ static inline bool wait_may_block(void)
 }
 
 void task_start(struct task *task);
+/* The same from within another task's functions, for one that has no turn to wait for. */
+void task_spawn(struct task *task);
 /* These return the task's status once it is over, and COLL_OK until then. */
 coll_status task_test(struct task *task, bool *complete);
 coll_status task_wait(struct task *task);

@@ -2,8 +2,8 @@
  * size for each head, and the head tells it the size of any body.
  *
  * No stage can deadlock, whatever the window and with no eager buffering: all receives for heads
- * are posted first, and all heads are sent before any body. Every receive names its source, so a
- * rank that is a stage or a call ahead cannot be misread. */
+ * are posted before any wait, and all heads are sent before any body. Every receive names its
+ * source, so a rank that is a stage or a call ahead cannot be misread. */
 #include "net/transport.h"
 
 #include "base/error.h"
@@ -29,7 +29,7 @@ void transport_accept(struct transport *transport, int source, const struct enve
     void *body = NULL;
     if (queue_check(&transport->queue, router_accept(&transport->router, head, &body)) && body)
         queue_receive_chunks(&transport->queue, source, transport->tag + BODY_TAG, body,
-                             head->bytes, transport->router.routing.chunk_bytes);
+                             head->body_bytes, transport->router.routing.chunk_bytes);
 }
 
 static coll_status post_heads(struct transport *transport)
@@ -52,10 +52,15 @@ static void open_stage(struct transport *transport)
 {
     struct message_queue *queue = &transport->queue;
     transport->traced_since = trace_begin();
-    queue_begin(queue, queue->endpoint, transport->router.routing.window);
-    if (queue_check(queue, post_heads(transport)) &&
+    queue_begin(queue, queue->lane, transport->router.routing.window);
+    /* Between nodes the receives come first, or the MPI would have to keep what arrives. */
+    const struct endpoint *endpoint = queue->lane.endpoint;
+    const bool sends_first = endpoint->shm && endpoint->nodes.nodes == 1;
+    if ((sends_first || queue_check(queue, post_heads(transport))) &&
         queue_check(queue, router_pack(&transport->router)))
         transport_send_envelopes(transport, transport->tag + HEAD_TAG, false);
+    if (sends_first)
+        queue_check(queue, post_heads(transport));
 }
 
 static bool finish_stage(struct transport *transport, bool block)
@@ -87,27 +92,23 @@ static bool stages_advance(struct transport *transport, bool block)
     return false;
 }
 
-static coll_status outcome(struct transport *transport)
+bool transport_abandon(struct transport *transport)
 {
-    if (transport->queue.status == COLL_OK)
-        return COLL_OK;
-    queue_abandon(&transport->queue);
-    if (transport->router.routing.carrier == CARRIER_NBX) {
-        cancel_receive(&transport->nbx.listener);
-        queue_abandon(&transport->nbx.tokens);
-    }
-    return transport->queue.status;
+    struct nbx *nbx = &transport->nbx;
+    nbx->is_listening = nbx->is_listening && !posted_abandon(&nbx->listener);
+    queue_abandon(&nbx->tokens);
+    return queue_abandon(&transport->queue) && !nbx->is_listening;
 }
 
 coll_status transport_start(struct transport *transport, struct lane lane, bool *odd_nbx)
 {
     transport->tag = lane.tag;
-    queue_begin(&transport->queue, lane.endpoint, transport->router.routing.window);
+    queue_begin(&transport->queue, lane, transport->router.routing.window);
     if (transport->router.routing.carrier == CARRIER_NBX)
         nbx_start(transport, odd_nbx);
     else
         open_stage(transport);
-    return outcome(transport);
+    return transport->queue.status;
 }
 
 coll_status transport_advance(struct transport *transport, bool block, bool *complete)
@@ -116,7 +117,7 @@ coll_status transport_advance(struct transport *transport, bool block, bool *com
                                                                  : stages_advance(transport, block);
     if (*complete)
         arena_clear(&transport->router.outbox);
-    return outcome(transport);
+    return transport->queue.status;
 }
 
 void transport_destroy(struct transport *transport)

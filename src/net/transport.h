@@ -1,4 +1,4 @@
-/* Moves a router's envelopes over MPI: stage by stage, or by NBX. */
+/* Moves a router's envelopes as messages: stage by stage, or by NBX. */
 #ifndef COLL_NET_TRANSPORT_H
 #define COLL_NET_TRANSPORT_H
 
@@ -13,8 +13,9 @@ enum { MAX_BARRIER_ROUNDS = 31 };
 
 struct nbx {
     int tag;
-    MPI_Request listener;       /* for a head or a token, from any rank */
-    struct envelope_head *slot; /* that it receives into */
+    bool is_listening;
+    struct posted_message listener; /* for a head or a token, from any rank */
+    struct envelope_head *slot;     /* that it receives into */
     struct message_queue tokens;
     int rounds, rounds_sent;
     int due[MAX_BARRIER_ROUNDS], due_in_all; /* tokens that have yet to come */
@@ -36,6 +37,8 @@ struct transport {
 coll_status transport_start(struct transport *transport, struct lane lane, bool *odd_nbx);
 /* Does what can be done without waiting, or with `block` waits in MPI. */
 coll_status transport_advance(struct transport *transport, bool block, bool *complete);
+/* As queue_abandon. */
+bool transport_abandon(struct transport *transport);
 void transport_destroy(struct transport *transport);
 
 /* What the two ways share. A failure is left in the transport's queue. */

@@ -1,13 +1,12 @@
 #include "net/vote.h"
 
-#include "net/message_queue.h"
 #include "net/mpi_util.h"
 
 enum { POLLS_PER_GATHER = 1 << 14 };
 
 static int rank_at(const struct vote *vote, int place)
 {
-    return vote->lane.members ? vote->lane.members[place] : place;
+    return lane_rank_at(&vote->lane, place);
 }
 
 static int source_in(const struct vote *vote, int round)
@@ -129,10 +128,13 @@ coll_status vote_finish(struct vote *vote)
     return status;
 }
 
+/* A ballot is too short to need its sender once it is matched, so the wait ends by itself. */
 void vote_abandon(struct vote *vote)
 {
     for (int round = 0; vote->is_open && round < vote->rounds; round++) {
-        cancel_receive(&vote->receives[round]);
+        MPI_Request *receive = &vote->receives[round];
+        if (*receive != MPI_REQUEST_NULL && PMPI_Cancel(receive) == MPI_SUCCESS)
+            PMPI_Wait(receive, MPI_STATUS_IGNORE);
         if (vote->sends[round] != MPI_REQUEST_NULL)
             PMPI_Request_free(&vote->sends[round]);
     }

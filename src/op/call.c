@@ -40,9 +40,8 @@ coll_status mismatch_status(struct mismatch mismatch)
     return COLL_ERR_MPI;
 }
 
-void call_copy_own_block(const struct call *call)
+void block_copy(struct block to, struct block from)
 {
-    const struct block from = block_for(call, call->rank), to = block_from(call, call->rank);
     const int64_t bytes = min64(from.bytes, to.bytes);
     if (bytes == 0 || (from.data == to.data && from.layout == to.layout))
         return;
@@ -50,4 +49,9 @@ void call_copy_own_block(const struct call *call)
         layout_copy(to.layout, to.data, from.layout, from.data, bytes);
     else
         copy_any(to.data, from.data, bytes);
+}
+
+void call_copy_own_block(const struct call *call)
+{
+    block_copy(block_from(call, call->rank), block_for(call, call->rank));
 }

@@ -4,6 +4,7 @@
 
 #include "base/arith.h"
 #include "datatype/layout.h"
+#include "op/neighbors.h"
 #include "op/operation.h"
 #include "reduce/reducer.h"
 
@@ -15,7 +16,7 @@
  * apart as their `starts`; or else each has `each` bytes, a `stride` after the one before. */
 struct blocks {
     unsigned char *base;
-    int count;        /* 0, 1, or one for each rank */
+    int count;        /* 0, 1, or one for each rank or neighbour */
     bool is_absolute; /* its runs are addresses, and so may lie in several allocations */
     int64_t each, stride;
     const size_t *bytes, *offsets;
@@ -36,8 +37,9 @@ struct call {
     bool aliased;                /* they are not, but may overlap */
     int tag;                     /* a multicast's first */
     const int *members;          /* its rank in the communicator at each place */
-    const struct coll_group *group;
+    struct coll_group *group;
     struct coll_exchange *exchange;
+    const struct neighbors *neighbors;
 };
 
 struct block {
@@ -88,17 +90,18 @@ static inline struct block block_of_rank(const struct blocks *side, int rank)
     return block_at(side, side->count > 1 ? rank : 0);
 }
 
-/* What this rank sends to another, which may be nothing. */
+/* What this rank sends to another, which may be nothing. Neighbours' blocks go by edge instead. */
 static inline struct block block_for(const struct call *call, int rank)
 {
-    return call->input.count && (!flows_to_root(call->op) || rank == call->root)
+    return call->input.count && !call->neighbors && (!flows_to_root(call->op) || rank == call->root)
                ? block_of_rank(&call->input, rank)
                : (struct block){0};
 }
 
 static inline struct block block_from(const struct call *call, int rank)
 {
-    return call->output.count && (!flows_from_root(call->op) || rank == call->root)
+    return call->output.count && !call->neighbors &&
+                   (!flows_from_root(call->op) || rank == call->root)
                ? block_of_rank(&call->output, rank)
                : (struct block){0};
 }
@@ -148,6 +151,7 @@ static ALWAYS_INLINE struct call plain_call(coll_op op, int rank, int ranks, int
     call.members = NULL;
     call.group = NULL;
     call.exchange = NULL;
+    call.neighbors = NULL;
     return call;
 }
 
@@ -161,7 +165,7 @@ static inline bool are_plain(const struct blocks *side, int64_t bytes)
 static inline bool call_is_plain(const struct call *call)
 {
     return are_plain(&call->input, call->bytes) && are_plain(&call->output, call->bytes) &&
-           !call->in_place && !call->aliased && !call->group;
+           !call->in_place && !call->aliased && !call->group && !call->neighbors;
 }
 
 /* In a reduce-scatter in place, a rank's own block may overlap its result without being it. */
@@ -247,6 +251,12 @@ struct block_arrays {
     const struct layout **layouts;
 };
 
+/* The most blocks that either side may have. */
+static inline int side_width(int ranks, const struct neighbors *neighbors)
+{
+    return neighbors ? max_int(1, max_int(neighbors->in.blocks, neighbors->out.blocks)) : ranks;
+}
+
 static inline int64_t call_arrays_bytes(int ranks)
 {
     return 6 * (int64_t)sizeof(size_t) * ranks;
@@ -258,7 +268,9 @@ static inline struct block_arrays arrays_of_side(void *room, int64_t ranks, int 
     return (struct block_arrays){first, first + ranks, (void *)(first + 2 * ranks)};
 }
 
-/* Copies as much of this rank's block for itself as fits. */
+/* Copies as much as fits. */
+void block_copy(struct block to, struct block from);
+/* The same for this rank's block for itself. */
 void call_copy_own_block(const struct call *call);
 
 #endif

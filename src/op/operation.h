@@ -7,20 +7,29 @@
 #include <stdbool.h>
 
 /* The blocks that a rank gives to a call, or takes from it. */
-enum side_shape { NO_BLOCK, ONE_AT_ROOT, ONE_OFF_ROOT, ONE_BLOCK, BLOCK_PER_RANK, BLOCKS_AT_ROOT };
+enum side_shape {
+    NO_BLOCK,
+    ONE_AT_ROOT,
+    ONE_OFF_ROOT,
+    ONE_BLOCK,
+    BLOCK_PER_RANK,
+    BLOCKS_AT_ROOT,
+    BLOCK_PER_NEIGHBOR
+};
 
 /* Whose inputs a rank's output combines. */
 enum summands { NO_SUMS, OF_ALL, OF_LOWER_AND_OWN, OF_LOWER };
 
 /* It holds no pointers, which the loader would have to set in each file's copy of the table. */
 struct operation {
-    char name[16];
+    char name[20];
     char variable[24]; /* that forces its algorithm */
     coll_op family;    /* whose algorithms it runs */
     enum side_shape input, output;
     enum summands sums;
     bool irregular;  /* only the two ends know a block's size */
-    bool beyond_mpi; /* MPI has no such collective, and it runs on messages alone */
+    bool in_group;   /* only some of a communicator's ranks take part */
+    bool beyond_mpi; /* MPI has no such collective */
     bool on_gpus;    /* it has paths between devices; the others copy such memory to the host */
 };
 
@@ -47,6 +56,18 @@ static inline coll_op family_of(coll_op op)
 static inline bool is_irregular(coll_op op)
 {
     return operations[op].irregular;
+}
+
+static inline bool is_among_neighbors(coll_op op)
+{
+    return operations[op].output == BLOCK_PER_NEIGHBOR;
+}
+
+/* Whether its messages within a node go through shared memory. The other operations have steps for
+ * that, in which all of a node's ranks take part. */
+static inline bool uses_rings(coll_op op)
+{
+    return operations[op].in_group || operations[op].irregular;
 }
 
 /* Whether only the root gives anything. */
@@ -104,6 +125,7 @@ static inline bool is_all_to_all(coll_op op)
     return operations[op].input == BLOCK_PER_RANK && operations[op].output == BLOCK_PER_RANK;
 }
 
+/* Among neighbours, `ranks` counts those of that side. */
 static inline int blocks_on_side(enum side_shape shape, int ranks, bool is_root)
 {
     switch (shape) {
@@ -116,6 +138,7 @@ static inline int blocks_on_side(enum side_shape shape, int ranks, bool is_root)
     case ONE_BLOCK:
         return 1;
     case BLOCK_PER_RANK:
+    case BLOCK_PER_NEIGHBOR:
         return ranks;
     case BLOCKS_AT_ROOT:
         return is_root ? ranks : 0;

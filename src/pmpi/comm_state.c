@@ -42,7 +42,10 @@ static void destroy(struct comm_facts *facts)
 {
     if (facts->comm) {
         facts->comm->endpoint.mpi = MPI_COMM_NULL;
+        facts->comm->neighbors = facts->neighbors;
         comm_state_release(facts->comm);
+    } else {
+        free(facts->neighbors);
     }
     workspace_free(&facts->arrays);
     workspace_free(&facts->user_op.room);

@@ -19,6 +19,7 @@ struct comm_facts {
     int unverified;          /* how many more calls are to check that it has its attribute */
     struct workspace arrays;
     struct user_op user_op;
+    struct neighbors *neighbors; /* once a call has needed them */
 };
 
 /* An entry never leaves its bucket, so threads search without a lock. A free one's handle is 0. */

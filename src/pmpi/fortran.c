@@ -7,6 +7,7 @@
 #include "base/loaded.h"
 #include "pmpi/mpi_call.h"
 #include "pmpi/signatures.h"
+#include "pmpi/topology.h"
 
 #include <dlfcn.h>
 #include <mpi.h>
@@ -30,6 +31,7 @@ any_function *fortran_wrapper(const char *name)
 #define FROM_RANK(name) *(const int *)(name)
 #define FROM_COUNTS(name) (name)
 #define FROM_PLACES(name) (name)
+#define FROM_ADDRESSES(name) (name)
 #define FROM_OP(name) PMPI_Op_f2c(*(const int *)(name))
 #define FROM_TYPE(name) PMPI_Type_f2c(*(const int *)(name))
 #define FROM_SEND_TYPES(name) (is_in_place(to_c(sendbuf)) ? NULL : types_to_c(name, comm, &made, 0))
@@ -41,6 +43,7 @@ any_function *fortran_wrapper(const char *name)
 /* What a call's conversion leaves behind. */
 struct made {
     MPI_Request request;
+    coll_op op;
     int *fortran;
     MPI_Datatype *types[2];
 };
@@ -85,10 +88,10 @@ static void conclude(struct made *made, int result, int *ierror)
 
 #define DECLARE(kind, name, member) , void *(name)
 #define CONVERT(kind, name, member) , FROM_##kind(name)
-#define WRAPPER(Name, name, NAME, op, LIST, FORM)                            \
+#define WRAPPER(Name, name, NAME, OP, LIST, FORM)                            \
     static void mpi_##name(ARGUMENTS(DECLARE, LIST, FORM), int *ierror)      \
     {                                                                        \
-        struct made made = {0};                                              \
+        struct made made = {.op = (OP)};                                     \
         conclude(&made, MPI_##Name(ARGUMENTS(CONVERT, LIST, FORM)), ierror); \
     }
 BARRIERS(WRAPPER)
@@ -170,6 +173,13 @@ static const MPI_Datatype *types_to_c(const int *types, const int *comm, struct 
     int is_inter = 0, ranks = 0;
     if (handle && handle != MPI_COMM_NULL && PMPI_Comm_test_inter(handle, &is_inter) == MPI_SUCCESS)
         (is_inter ? PMPI_Comm_remote_size : PMPI_Comm_size)(handle, &ranks);
+    struct neighbors *neighbors = NULL;
+    if (ranks && is_among_neighbors(made->op)) {
+        if (topology_neighbors(handle, &neighbors) != MPI_SUCCESS)
+            return NULL;
+        ranks = (side ? neighbors->in : neighbors->out).blocks;
+        free(neighbors);
+    }
     MPI_Datatype *converted = made->types[side] = calloc(ranks + 1, sizeof(MPI_Datatype));
     for (int rank = 0; converted && rank < ranks; rank++)
         converted[rank] = PMPI_Type_f2c(types[rank]);

@@ -1,6 +1,7 @@
 #include "pmpi/intercept.h"
 
 #include "pmpi/admission.h"
+#include "pmpi/topology.h"
 
 #include <stdlib.h>
 
@@ -53,13 +54,22 @@ static int run(struct comm_facts *facts, const struct call *call)
 
 int describe_on(const struct mpi_call *given, struct comm_facts *facts, struct call *call)
 {
-    if (has_arrays(given) &&
-        workspace_reserve(&facts->arrays, call_arrays_bytes(facts->size)) != COLL_OK) {
+    const bool has_neighbors = is_among_neighbors(given->op);
+    const int error = has_neighbors && !facts->neighbors
+                          ? topology_neighbors(given->comm, &facts->neighbors)
+                          : MPI_SUCCESS;
+    if (error == MPI_ERR_TOPOLOGY)
+        return PASS_THROUGH;
+    const struct neighbors *neighbors = has_neighbors ? facts->neighbors : NULL;
+    if (error != MPI_SUCCESS ||
+        (has_arrays(given) &&
+         workspace_reserve(&facts->arrays, call_arrays_bytes(side_width(facts->size, neighbors))) !=
+             COLL_OK)) {
         raise_error(given->comm, MPI_ERR_NO_MEM);
         return MPI_ERR_NO_MEM;
     }
-    return describe_call(given, facts->rank, facts->size, facts->arrays.data, &facts->user_op,
-                         call);
+    return describe_call(given, facts->rank, facts->size, neighbors, facts->arrays.data,
+                         &facts->user_op, call);
 }
 
 /* The MPIs copy a plain call's bytes as fast. The report counts it as the first algorithm, shared

@@ -32,7 +32,7 @@ static ALWAYS_INLINE bool may_copy_alone(const struct mpi_call *given,
                                          const struct comm_facts *facts)
 {
     return facts->reason == REASON_ONE_RANK && has_buffers(given->op) && !reduces(given->op) &&
-           !has_one_buffer(given->op);
+           !has_one_buffer(given->op) && !is_among_neighbors(given->op);
 }
 
 enum fast_outcome { FAST_DECLINED, FAST_RAN, FAST_BYPASSED };

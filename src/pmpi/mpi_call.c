@@ -1,6 +1,7 @@
 #include "pmpi/mpi_call.h"
 
 #include "base/error.h"
+#include "pmpi/topology.h"
 
 #include <stdlib.h>
 
@@ -36,8 +37,9 @@ static int64_t count_at(const struct mpi_call *given, const struct mpi_side *sid
 
 static int64_t place_at(const struct mpi_call *given, const struct mpi_side *side, size_t rank)
 {
-    return given->is_large ? ((const MPI_Aint *)side->places)[rank]
-                           : ((const int *)side->places)[rank];
+    return given->is_large || (given->types_vary && is_among_neighbors(given->op))
+               ? ((const MPI_Aint *)side->places)[rank]
+               : ((const int *)side->places)[rank];
 }
 
 /* One block, or with `adjoins`, one that the next may continue in the same layout. */
@@ -84,7 +86,7 @@ static int describe_equal(const struct mpi_call *given, const struct mpi_side *s
 static int describe_varied(const struct mpi_call *given, const struct mpi_side *side,
                            struct block_arrays arrays, struct blocks *blocks)
 {
-    const bool is_typed = given->op == COLL_OP_ALLTOALLW;
+    const bool is_typed = given->types_vary;
     int64_t largest = 0, total = 0;
     if (!side->counts || (!side->places && !reduces(given->op)) || (is_typed && !side->types))
         return PASS_THROUGH;
@@ -119,15 +121,17 @@ static int describe_varied(const struct mpi_call *given, const struct mpi_side *
 
 /* Side 0 is the output. `room` is NULL unless its blocks vary. */
 static int describe_side(const struct mpi_call *given, const struct mpi_side *side, int count,
-                         void *room, int which, struct blocks *blocks)
+                         void *room, int which, struct call *call)
 {
+    struct blocks *blocks = which ? &call->input : &call->output;
+    const int width = side_width(call->ranks, call->neighbors);
     *blocks = (struct blocks){.count = count};
     if (count == 0)
         return MPI_SUCCESS;
     if (is_in_place(side->buffer))
         return PASS_THROUGH;
     const int error = room
-                          ? describe_varied(given, side, arrays_of_side(room, count, which), blocks)
+                          ? describe_varied(given, side, arrays_of_side(room, width, which), blocks)
                           : describe_equal(given, side, blocks);
     blocks->is_absolute = !side->buffer;
     return error;
@@ -138,14 +142,14 @@ static int describe_operands(const struct mpi_call *given, int inputs, int outpu
 {
     struct mpi_side input = given->receive, output = given->receive;
     input.buffer = input_of(given);
-    const int error = describe_side(given, &input, inputs, given->receive_varies ? arrays : NULL, 1,
-                                    &call->input);
+    const int error =
+        describe_side(given, &input, inputs, given->receive_varies ? arrays : NULL, 1, call);
     if (error != MPI_SUCCESS ||
         (has_root(given->op) && !outputs && is_in_place(given->send.buffer)))
         return error == MPI_SUCCESS ? PASS_THROUGH : error;
     output.count = count_at(given, &input, call->rank);
     output.counts = NULL;
-    return describe_side(given, &output, outputs, NULL, 0, &call->output);
+    return describe_side(given, &output, outputs, NULL, 0, call);
 }
 
 static int describe_sides(const struct mpi_call *given, int inputs, int outputs, void *arrays,
@@ -154,17 +158,26 @@ static int describe_sides(const struct mpi_call *given, int inputs, int outputs,
     if (reduces(given->op))
         return describe_operands(given, inputs, outputs, arrays, call);
     const bool scatters = flows_from_root(given->op);
-    const bool in_place =
-        inputs && outputs && is_in_place((scatters ? given->receive : given->send).buffer);
+    const bool in_place = inputs && outputs && !call->neighbors &&
+                          is_in_place((scatters ? given->receive : given->send).buffer);
     int error = describe_side(given, has_one_buffer(given->op) ? &given->receive : &given->send,
                               in_place && !scatters ? 0 : inputs,
-                              given->send_varies ? arrays : NULL, 1, &call->input);
+                              given->send_varies ? arrays : NULL, 1, call);
     if (error == MPI_SUCCESS)
         error = describe_side(given, &given->receive, in_place && scatters ? 0 : outputs,
-                              given->receive_varies ? arrays : NULL, 0, &call->output);
+                              given->receive_varies ? arrays : NULL, 0, call);
     if (error == MPI_SUCCESS && in_place)
         call_put_in_place(call);
     return error;
+}
+
+/* A block that nobody gets need not be valid. */
+static int describe_neighbor_sides(const struct mpi_call *given, void *arrays, struct call *call)
+{
+    const struct edge_list *out = &call->neighbors->out;
+    return describe_sides(
+        given, out->blocks ? blocks_on_side(operations[given->op].input, out->blocks, false) : 0,
+        call->neighbors->in.blocks, arrays, call);
 }
 
 /* Some faults an MPI reports before it sends anything. With any other, a rank must take part, since
@@ -193,8 +206,9 @@ static int finish_reduction(const struct mpi_call *given, struct user_op *user, 
     return call->reducer ? MPI_SUCCESS : PASS_THROUGH;
 }
 
-int describe_call(const struct mpi_call *given, int rank, int ranks, void *arrays,
-                  struct user_op *user, struct call *call)
+int describe_call(const struct mpi_call *given, int rank, int ranks,
+                  const struct neighbors *neighbors, void *arrays, struct user_op *user,
+                  struct call *call)
 {
     const coll_op op = given->op;
     const coll_reducer *reducer = NULL;
@@ -204,6 +218,8 @@ int describe_call(const struct mpi_call *given, int rank, int ranks, void *array
     if (call->bytes)
         return MPI_SUCCESS;
     call->in_place = false;
+    if ((call->neighbors = neighbors))
+        return describe_neighbor_sides(given, arrays, call);
     if (given->root < 0 || given->root >= ranks)
         return PASS_THROUGH;
     const bool is_root = rank == given->root;
@@ -228,6 +244,19 @@ int describe_call(const struct mpi_call *given, int rank, int ranks, void *array
     return is_refused_at_once(given, call) ? PASS_THROUGH : MPI_SUCCESS;
 }
 
+/* The call keeps no neighbours, since only its blocks are wanted. */
+static int describe_passed_neighbors(const struct mpi_call *given, void **arrays, struct call *call)
+{
+    struct neighbors *neighbors = NULL;
+    int result = PASS_THROUGH;
+    if (topology_neighbors(given->comm, &neighbors) == MPI_SUCCESS &&
+        (*arrays = malloc(call_arrays_bytes(side_width(0, call->neighbors = neighbors)))))
+        result = describe_neighbor_sides(given, *arrays, call);
+    call->neighbors = NULL;
+    free(neighbors);
+    return result;
+}
+
 int describe_passed_call(const struct mpi_call *given, void **arrays, struct call *call)
 {
     const coll_op op = given->op;
@@ -238,6 +267,8 @@ int describe_passed_call(const struct mpi_call *given, void **arrays, struct cal
         return PASS_THROUGH;
     PMPI_Comm_rank(given->comm, &call->rank);
     (is_inter ? PMPI_Comm_remote_size : PMPI_Comm_size)(given->comm, &call->ranks);
+    if (is_among_neighbors(op))
+        return describe_passed_neighbors(given, arrays, call);
     if (given->root == MPI_PROC_NULL)
         return MPI_SUCCESS;
     /* A reduce-scatter's blocks are for the rank's own group, and a root has none of its own. */

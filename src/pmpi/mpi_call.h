@@ -23,7 +23,7 @@ enum mpi_form { BLOCKING, IMMEDIATE, PERSISTENT };
 struct mpi_call {
     coll_op op;
     enum mpi_form form;
-    bool is_large, send_varies, receive_varies;
+    bool is_large, send_varies, receive_varies, types_vary;
     struct mpi_side send, receive;
     MPI_Op reduction;
     int root;
@@ -82,7 +82,8 @@ static ALWAYS_INLINE int64_t plain_reduction_bytes(const struct mpi_call *given,
 static ALWAYS_INLINE int64_t plain_call_bytes(const struct mpi_call *given, int rank, int ranks,
                                               const coll_reducer **reducer)
 {
-    if (has_arrays(given) || given->root < 0 || given->root >= ranks)
+    if (has_arrays(given) || is_among_neighbors(given->op) || given->root < 0 ||
+        given->root >= ranks)
         return 0;
     if (reduces(given->op) || !has_buffers(given->op))
         return reduces(given->op) ? plain_reduction_bytes(given, rank, reducer) : 1;
@@ -96,10 +97,11 @@ static ALWAYS_INLINE int64_t plain_call_bytes(const struct mpi_call *given, int 
     return is_plain ? bytes : 0;
 }
 
-/* A call that has varied sides needs `arrays`, of call_arrays_bytes. A rank that
+/* A call that has varied sides needs `arrays`, of call_arrays_bytes for its side_width. A rank that
  * has no blocks on a side looks at neither buffer nor type. */
-int describe_call(const struct mpi_call *given, int rank, int ranks, void *arrays,
-                  struct user_op *user, struct call *call);
+int describe_call(const struct mpi_call *given, int rank, int ranks,
+                  const struct neighbors *neighbors, void *arrays, struct user_op *user,
+                  struct call *call);
 
 /* The same on any communicator, as the MPI will read it. The caller frees *arrays. */
 int describe_passed_call(const struct mpi_call *given, void **arrays, struct call *call);

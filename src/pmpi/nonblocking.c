@@ -62,8 +62,9 @@ static enum reason reason_to_leave(const struct comm_facts *facts, coll_comm *co
     const struct decision *decision = call_choose(comm, call, false);
     if (is_native(decision) && decision->forced)
         return REASON_FORCED;
-    return needs_mpi(decision) || may_vote_on_gpus(comm, call->op, call->bytes) ? REASON_NO_PROGRESS
-                                                                                : REASON_NONE;
+    return needs_mpi(comm, call, decision) || may_vote_on_gpus(comm, call->op, call->bytes)
+               ? REASON_NO_PROGRESS
+               : REASON_NONE;
 }
 
 static int hand_out(const struct mpi_call *given, coll_comm *owner, coll_comm *comm,
@@ -89,7 +90,7 @@ static int make_persistent(const struct mpi_call *given, const struct comm_facts
     coll_comm *comm = NULL;
     coll_status status = comm_create_on(given->comm, &comm);
     const bool gathers = status == COLL_OK && must_reproduce(comm, call) &&
-                         needs_mpi(call_choose(comm, call, false));
+                         needs_mpi(comm, call, call_choose(comm, call, false));
     if (gathers && !context_may_create(&comm->ranks)) {
         coll_comm_free(comm);
         warn_once(facts->rank == 0, "COLL_REPRODUCIBLE: a persistent sum that is made beside a "

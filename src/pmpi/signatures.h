@@ -35,6 +35,12 @@
 #define TYPED_BLOCKS(P) \
     SEND_PLACES(P) P(SEND_TYPES, sendtypes, send.types) \
     RECEIVE_PLACES(P) P(RECEIVE_TYPES, recvtypes, receive.types)
+/* Their places are MPI_Aints even where the counts are ints. */
+#define TYPED_NEIGHBOR_BLOCKS(P) \
+    P(INPUT, sendbuf, send.buffer) P(COUNTS, sendcounts, send.counts) \
+    P(ADDRESSES, sdispls, send.places) P(SEND_TYPES, sendtypes, send.types) \
+    P(OUTPUT, recvbuf, receive.buffer) P(COUNTS, recvcounts, receive.counts) \
+    P(ADDRESSES, rdispls, receive.places) P(RECEIVE_TYPES, recvtypes, receive.types)
 #define ROOTED_BLOCKS(P) EQUAL_BLOCKS(P) ROOT(P)
 #define ROOTED_OUTPUT(P) VARIED_OUTPUT(P) ROOT(P)
 #define ROOTED_INPUT(P) SEND_V(P) RECEIVE(P) ROOT(P)
@@ -62,7 +68,17 @@
     X(F, Gather, gather, GATHER, COLL_OP_GATHER, ROOTED_BLOCKS) \
     X(F, Gatherv, gatherv, GATHERV, COLL_OP_GATHERV, ROOTED_OUTPUT) \
     X(F, Scatter, scatter, SCATTER, COLL_OP_SCATTER, ROOTED_BLOCKS) \
-    X(F, Scatterv, scatterv, SCATTERV, COLL_OP_SCATTERV, ROOTED_INPUT)
+    X(F, Scatterv, scatterv, SCATTERV, COLL_OP_SCATTERV, ROOTED_INPUT) \
+    X(F, Neighbor_allgather, neighbor_allgather, NEIGHBOR_ALLGATHER, \
+      COLL_OP_NEIGHBOR_ALLGATHER, EQUAL_BLOCKS) \
+    X(F, Neighbor_allgatherv, neighbor_allgatherv, NEIGHBOR_ALLGATHERV, \
+      COLL_OP_NEIGHBOR_ALLGATHER, VARIED_OUTPUT) \
+    X(F, Neighbor_alltoall, neighbor_alltoall, NEIGHBOR_ALLTOALL, \
+      COLL_OP_NEIGHBOR_ALLTOALL, EQUAL_BLOCKS) \
+    X(F, Neighbor_alltoallv, neighbor_alltoallv, NEIGHBOR_ALLTOALLV, \
+      COLL_OP_NEIGHBOR_ALLTOALL, VARIED_BLOCKS) \
+    X(F, Neighbor_alltoallw, neighbor_alltoallw, NEIGHBOR_ALLTOALLW, \
+      COLL_OP_NEIGHBOR_ALLTOALL, TYPED_NEIGHBOR_BLOCKS)
 
 /* A form is F(the three names, the operation, its parameters, the form). Persistent collectives
  * came with sessions. */

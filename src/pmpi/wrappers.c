@@ -15,6 +15,7 @@
 #define C_RANK int
 #define C_SEND_TYPES const MPI_Datatype *
 #define C_RECEIVE_TYPES const MPI_Datatype *
+#define C_ADDRESSES const MPI_Aint *
 #define C_COMM MPI_Comm
 #define C_INFO MPI_Info
 #define C_REQUEST MPI_Request *
@@ -24,10 +25,11 @@
 #define PASS(kind, name, member) , name
 #define LOAD(kind, name, member) , (C_##kind)given->member
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): `side` begins a member designator */
-#define COUNTS_OF(side) offsetof(struct mpi_call, side.counts)
-#define IS_OF(side, kind, name, member) offsetof(struct mpi_call, member) == COUNTS_OF(side) ||
-#define IN_SEND(...) IS_OF(send, __VA_ARGS__)
-#define IN_RECEIVE(...) IS_OF(receive, __VA_ARGS__)
+#define IS(wanted, kind, name, member) \
+    offsetof(struct mpi_call, member) == offsetof(struct mpi_call, wanted) ||
+#define IN_SEND(...) IS(send.counts, __VA_ARGS__)
+#define IN_RECEIVE(...) IS(receive.counts, __VA_ARGS__)
+#define IN_TYPES(...) IS(receive.types, __VA_ARGS__)
 
 /* The arguments are collected twice, so that on the fast path they stay in registers. */
 #define BLOCKING_BODY(NAME, PASSED)                                     \
@@ -66,6 +68,7 @@
         given->is_large = LARGE;                                             \
         given->send_varies = LIST(IN_SEND) false;                            \
         given->receive_varies = LIST(IN_RECEIVE) false;                      \
+        given->types_vary = LIST(IN_TYPES) false;                            \
         given->send = given->receive = (struct mpi_side){0};                 \
         given->reduction = MPI_OP_NULL;                                      \
         given->root = 0;                                                     \

@@ -8,13 +8,7 @@
 #define MOST_GROWTH (16 * MIB)
 #define KEPT_BYTES (64 * MIB)
 
-struct slab {
-    struct slab *next;
-    int64_t bytes;
-    unsigned char data[];
-};
-
-static bool move_on(struct arena *arena, int64_t bytes)
+bool arena_move_on(struct arena *arena, int64_t bytes)
 {
     struct slab **link = arena->current ? &arena->current->next : &arena->first;
     while (*link && (*link)->bytes < bytes)
@@ -31,17 +25,6 @@ static bool move_on(struct arena *arena, int64_t bytes)
     return true;
 }
 
-void *arena_take(struct arena *arena, int64_t bytes)
-{
-    if (bytes > INT64_MAX / 2)
-        return NULL;
-    bytes = round_up(bytes, 8);
-    if ((!arena->current || bytes > arena->current->bytes - arena->used) && !move_on(arena, bytes))
-        return NULL;
-    arena->used += bytes;
-    return arena->current->data + arena->used - bytes;
-}
-
 void arena_shorten(struct arena *arena, const void *piece, int64_t bytes, int64_t kept)
 {
     if ((const unsigned char *)piece + bytes == arena->current->data + arena->used)
@@ -50,7 +33,8 @@ void arena_shorten(struct arena *arena, const void *piece, int64_t bytes, int64_
 
 void arena_clear(struct arena *arena)
 {
-    arena->current = NULL;
+    arena->current = arena->first;
+    arena->used = 0;
     if (arena->bytes > KEPT_BYTES)
         arena_destroy(arena);
 }

@@ -6,6 +6,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+struct slab {
+    struct slab *next;
+    int64_t bytes;
+    unsigned char data[];
+};
+
 /* Pieces that never move, and are given up all at once. Zero is an empty arena. */
 struct arena {
     struct slab *first, *current;
@@ -13,8 +19,21 @@ struct arena {
     int64_t bytes; /* of all slabs */
 };
 
+/* Makes a slab with so much room the current one. Returns false if memory ran out. */
+bool arena_move_on(struct arena *arena, int64_t bytes);
+
 /* Aligned to 8 bytes. Returns NULL if memory ran out. */
-void *arena_take(struct arena *arena, int64_t bytes);
+static inline void *arena_take(struct arena *arena, int64_t bytes)
+{
+    if (bytes > INT64_MAX / 2)
+        return NULL;
+    bytes = (bytes + 7) & -8;
+    if ((!arena->current || bytes > arena->current->bytes - arena->used) &&
+        !arena_move_on(arena, bytes))
+        return NULL;
+    arena->used += bytes;
+    return arena->current->data + arena->used - bytes;
+}
 /* Keeps only `kept` of a piece of `bytes`, if that was the latest. Both are multiples of 8. */
 void arena_shorten(struct arena *arena, const void *piece, int64_t bytes, int64_t kept);
 /* Gives up all pieces, and their memory too if it is much. */

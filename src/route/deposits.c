@@ -62,14 +62,8 @@ static coll_status check_list(struct deposits *deposits, const int *ranks, int c
     return COLL_OK;
 }
 
-/* Leaves the payload to the caller if there is no `data`. */
-static coll_status add(struct deposits *deposits, const void *data, size_t bytes, const int *ranks,
-                       int count)
+static void count_message(struct deposits *deposits, size_t bytes, const int *ranks, int count)
 {
-    const struct record fields = {.bytes = (int64_t)bytes, .source = deposits->rank};
-    const coll_status status = record_list_add(&deposits->held, fields, ranks, count, data);
-    if (status != COLL_OK)
-        return status;
     int others = 0;
     for (int i = 0; i < count; i++)
         if (ranks[i] != deposits->rank) {
@@ -78,7 +72,17 @@ static coll_status add(struct deposits *deposits, const void *data, size_t bytes
             deposits->marks[ranks[i]].run = deposits->run;
         }
     count_bytes(&deposits->load, bytes, others);
-    return COLL_OK;
+}
+
+/* Leaves the payload to the caller if there is no `data`. */
+static coll_status add(struct deposits *deposits, const void *data, size_t bytes, const int *ranks,
+                       int count)
+{
+    const struct record fields = {.bytes = (int64_t)bytes, .source = deposits->rank};
+    const coll_status status = record_list_add(&deposits->held, fields, ranks, count, data);
+    if (status == COLL_OK)
+        count_message(deposits, bytes, ranks, count);
+    return status;
 }
 
 coll_status deposits_add(struct deposits *deposits, const void *data, size_t bytes,
@@ -88,6 +92,19 @@ coll_status deposits_add(struct deposits *deposits, const void *data, size_t byt
     if (status != COLL_OK || (status = check_list(deposits, ranks, count)) != COLL_OK || count == 0)
         return status;
     return add(deposits, data, bytes, ranks, count);
+}
+
+/* What a rank gives itself must outlast the run, and so is copied. */
+coll_status deposits_lend(struct deposits *deposits, const void *data, size_t bytes, int rank)
+{
+    if (rank == deposits->rank)
+        return deposits_add(deposits, data, bytes, &rank, 1);
+    const struct record fields = {(int64_t)bytes, deposits->rank, rank};
+    coll_status status = check_payload(data, bytes);
+    if (status == COLL_OK && (status = check_list(deposits, &rank, 1)) == COLL_OK &&
+        (status = record_list_lend(&deposits->held, fields, data)) == COLL_OK)
+        count_message(deposits, bytes, &rank, 1);
+    return status;
 }
 
 coll_status deposits_reserve(struct deposits *deposits, size_t bytes, int rank, void **space)
@@ -104,20 +121,47 @@ static coll_status count_records(struct deposits *deposits, const int *owners, s
                                  int *first)
 {
     const uint64_t list = ++deposits->lists;
+    const int ranks = deposits->ranks;
+    struct deposit_mark *marks = deposits->marks;
     for (size_t i = 0; i < count; i++) {
         const int owner = owners[i];
-        if (owner < 0 || owner >= deposits->ranks)
+        if (owner < 0 || owner >= ranks)
             return FAIL(COLL_ERR_ARGUMENT, "the owner %d of record %zu is outside 0..%d", owner, i,
-                        deposits->ranks - 1);
-        if (deposits->marks[owner].list != list) {
-            deposits->marks[owner].list = list;
-            deposits->marks[owner].records = 0;
-            deposits->marks[owner].next_owner = *first;
+                        ranks - 1);
+        if (marks[owner].list != list) {
+            marks[owner] = (struct deposit_mark){list, marks[owner].run, .next_owner = *first};
             *first = owner;
         }
-        deposits->marks[owner].records++;
+        marks[owner].records++;
     }
     return COLL_OK;
+}
+
+static ALWAYS_INLINE void sort_by_owner(struct deposit_mark *restrict marks, const char *records,
+                                        int64_t record_bytes, size_t count, const int *owners)
+{
+    for (size_t i = 0; i < count; i++, records += record_bytes) {
+        unsigned char *to = marks[owners[i]].end;
+        marks[owners[i]].end = to + record_bytes;
+        copy_any(to, records, record_bytes);
+    }
+}
+
+/* A loop of its own for each size of a few words is as fast as the program's would be. */
+static void sort_records(struct deposit_mark *marks, const void *records, int64_t record_bytes,
+                         size_t count, const int *owners)
+{
+#define WORDS(n)                                                \
+    case 8 * (n):                                               \
+        sort_by_owner(marks, records, 8L * (n), count, owners); \
+        break;
+    switch (record_bytes) {
+        WORDS(1)
+        WORDS(2)
+        WORDS(3) WORDS(4) WORDS(5) WORDS(6) WORDS(7) WORDS(8) default
+            : sort_by_owner(marks, records, record_bytes, count, owners);
+    }
+#undef WORDS
 }
 
 coll_status deposits_add_records(struct deposits *deposits, const void *records,
@@ -136,11 +180,8 @@ coll_status deposits_add_records(struct deposits *deposits, const void *records,
             deposits->marks[owner].end = record_list_last_payload(&deposits->held);
     if (status != COLL_OK)
         deposits->held.count = before;
-    for (size_t i = 0; status == COLL_OK && record_bytes && i < count; i++) {
-        unsigned char **end = &deposits->marks[owners[i]].end;
-        copy_any(*end, (const char *)records + i * record_bytes, (int64_t)record_bytes);
-        *end += record_bytes;
-    }
+    if (status == COLL_OK && record_bytes)
+        sort_records(deposits->marks, records, (int64_t)record_bytes, count, owners);
     return status;
 }
 

@@ -11,7 +11,7 @@ struct deposits {
     /* Lists and runs are numbered, and each rank is marked with the latest that named it. That
      * finds a rank listed twice, and counts a run's peers, with nothing to clear. */
     uint64_t lists, run;
-    struct {
+    struct deposit_mark {
         uint64_t list, run;
         /* While an array is sorted: the rank's records, where the next goes, and the owner that was
          * met after it. */
@@ -30,6 +30,7 @@ coll_status deposits_add(struct deposits *deposits, const void *data, size_t byt
 coll_status deposits_add_for_all(struct deposits *deposits, const void *data, size_t bytes,
                                  bool include_self);
 
+coll_status deposits_lend(struct deposits *deposits, const void *data, size_t bytes, int rank);
 coll_status deposits_reserve(struct deposits *deposits, size_t bytes, int rank, void **space);
 /* The product of the two sizes fits a size_t. */
 coll_status deposits_add_records(struct deposits *deposits, const void *records,

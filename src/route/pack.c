@@ -57,27 +57,41 @@ static int measure(struct router *router)
     return used;
 }
 
+/* A long record that has a link to itself is sent from where it lies. So is a lent one's payload.
+ */
+static struct envelope envelope_in_place(struct envelope_head *head, const struct record *record)
+{
+    const bool is_lent = record->source < 0;
+    head->bytes = record_size(record);
+    head->body_bytes = is_lent ? record->bytes : head->bytes;
+    if (is_lent)
+        *(struct record *)(head + 1) =
+            (struct record){record->bytes, ~record->source, record->target};
+    return (struct envelope){.head = head,
+                             .head_bytes = (int64_t)(sizeof *head + is_lent * sizeof *record),
+                             .body = is_lent ? record_payload(record) : record,
+                             .body_bytes = head->body_bytes};
+}
+
 static bool open_envelope(struct router *router, int link)
 {
     const int peer = stage_of(router)->neighbours[link];
     if (peer == COLL_NONE || peer == router->rank)
         return true;
     struct out_link *out_link = &router->out_links[link];
-    const bool whole = fits_in_head(router, out_link->bytes);
-    const bool copied = whole || out_link->records > 1;
-    struct envelope_head *head =
-        arena_take(&router->outbox, (int64_t)sizeof *head + (copied ? out_link->bytes : 0));
+    const int64_t bytes = out_link->bytes;
+    const bool whole = fits_in_head(router, bytes), copied = whole || out_link->records > 1;
+    struct envelope_head *head = arena_take(
+        &router->outbox, (int64_t)sizeof *head + (copied ? bytes : (int64_t)sizeof(struct record)));
     if (!head)
         return false;
-    *head = (struct envelope_head){copied ? out_link->bytes : record_size(out_link->latest),
-                                   router->load};
+    *head = (struct envelope_head){bytes, whole ? 0 : bytes, router->load};
     out_link->cursor = copied && out_link->records ? (unsigned char *)(head + 1) : NULL;
-    router->envelopes[router->envelope_count++] =
-        (struct envelope){.peer = peer,
-                          .head = head,
-                          .head_bytes = (int64_t)sizeof *head + (whole ? head->bytes : 0),
-                          .body = copied ? (const void *)out_link->cursor : out_link->latest,
-                          .body_bytes = whole ? 0 : head->bytes};
+    struct envelope *envelope = &router->envelopes[router->envelope_count++];
+    *envelope = copied ? (struct envelope){peer, head, (int64_t)sizeof *head + (whole ? bytes : 0),
+                                           head + 1, head->body_bytes}
+                       : envelope_in_place(head, out_link->latest);
+    envelope->peer = peer;
     return true;
 }
 

@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-/* Then come its list of destinations, if it has one, and its payload. */
+/* Then come its list of destinations, if it has one, and its payload. One that is lent has only the
+ * address of that, and the complement of its source; it has neither once it leaves. */
 struct record {
     int64_t bytes; /* of the payload */
     int32_t source;
@@ -15,9 +16,10 @@ struct record {
 
 enum { TO_OTHERS = -1, TO_ALL = -2 };
 
-/* An envelope begins with this. Its records follow, in the same message if they fit. */
+/* An envelope begins with this. Its records follow, in the same message but for its body. */
 struct envelope_head {
-    int64_t bytes; /* of the records */
+    int64_t bytes;      /* of the records */
+    int64_t body_bytes; /* the last of those, less any padding */
     struct load load;
 };
 
@@ -53,7 +55,8 @@ static inline int64_t record_size(const struct record *record)
 
 static inline const void *record_payload(const struct record *record)
 {
-    return (const unsigned char *)record + record_size_for(0, record_count(record));
+    const void *own = (const unsigned char *)record + record_size_for(0, record_count(record));
+    return record->source < 0 ? *(const void *const *)own : own;
 }
 
 /* Writes a record for `count` ranks, or for the `target` in `fields` if that is 0. Returns where
@@ -68,6 +71,7 @@ static inline int32_t *record_write(void *to, struct record fields, int count, c
         memset(data - 8, 0, 8);
     }
     *record = fields;
+    record->source = fields.source < 0 ? ~fields.source : fields.source;
     if (fields.bytes)
         memset(data + padded(fields.bytes) - 8, 0, 8);
     if (fields.bytes && payload)

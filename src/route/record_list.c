@@ -29,6 +29,16 @@ coll_status record_list_add(struct record_list *list, struct record fields, cons
     return COLL_OK;
 }
 
+coll_status record_list_lend(struct record_list *list, struct record fields, const void *payload)
+{
+    const struct record address = {sizeof payload, fields.source, fields.target};
+    const coll_status status = record_list_add(list, address, NULL, 0, &payload);
+    if (status == COLL_OK)
+        *(struct record *)list->records[list->count - 1] =
+            (struct record){fields.bytes, ~fields.source, fields.target};
+    return status;
+}
+
 coll_status record_list_adopt(struct record_list *list, const void *records, int64_t bytes)
 {
     for (int64_t done = 0; done < bytes;) {

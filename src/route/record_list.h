@@ -17,6 +17,8 @@ struct record_list {
 /* Copies a record for `count` ranks, or for the `target` in `fields` if that is 0. */
 coll_status record_list_add(struct record_list *list, struct record fields, const int *ranks,
                             int count, const void *payload);
+/* The same for its `target`, another rank, with no copy of the payload. */
+coll_status record_list_lend(struct record_list *list, struct record fields, const void *payload);
 /* Lists the records that lie one after another in `bytes` of the list's own memory. */
 coll_status record_list_adopt(struct record_list *list, const void *records, int64_t bytes);
 /* Keeps the order of the records from each source. */

@@ -70,6 +70,7 @@ coll_status router_start(struct router *router, const struct routing *routing,
     router->load = load;
     router->rank = rank;
     router->stage = router->arrival_count = 0;
+    arena_clear(&router->bodies);
     if (router->route.nodes && router->route.shape == routing->shape)
         return COLL_OK;
     router->route = route_of_shape(routing->shape, nodes);
@@ -84,17 +85,30 @@ struct envelope_head *router_slot(struct router *router)
     return arena_take(&router->held.memory, router->routing.head_bytes);
 }
 
+/* Copies are fastest to the start of a cache line. Returns NULL if memory ran out. */
+static unsigned char *room_for_body(struct router *router, int64_t bytes, int64_t with_head)
+{
+    enum { LINE = 64 };
+    unsigned char *room = arena_take(&router->bodies, bytes + LINE);
+    return room ? room + -((uintptr_t)room + with_head) % LINE : NULL;
+}
+
 coll_status router_accept(struct router *router, const struct envelope_head *head, void **body)
 {
-    const bool whole = fits_in_head(router, head->bytes);
+    const int64_t with_head = head->bytes - padded(head->body_bytes);
     arena_shorten(&router->held.memory, head, router->routing.head_bytes,
-                  (int64_t)sizeof *head + (whole ? head->bytes : 0));
-    *body = whole ? NULL : arena_take(&router->held.memory, head->bytes);
-    if (!whole && !*body)
+                  (int64_t)sizeof *head + with_head);
+    unsigned char *records =
+        head->body_bytes ? room_for_body(router, head->bytes, with_head) : (void *)(head + 1);
+    if (!records)
         return OUT_OF_MEMORY("the messages that arrive");
+    *body = head->body_bytes ? records + with_head : NULL;
+    if (head->body_bytes) {
+        memset(records + head->bytes - 8, 0, 8);
+        memcpy(records, head + 1, with_head);
+    }
     load_merge(&router->load, &head->load);
-    router->arrivals[router->arrival_count++] =
-        (struct arrival){whole ? (const void *)(head + 1) : *body, head->bytes};
+    router->arrivals[router->arrival_count++] = (struct arrival){records, head->bytes};
     return COLL_OK;
 }
 
@@ -121,5 +135,6 @@ void router_destroy(struct router *router)
 {
     record_list_destroy(&router->held);
     arena_destroy(&router->outbox);
+    arena_destroy(&router->bodies);
     arena_destroy(&router->tables);
 }

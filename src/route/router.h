@@ -51,6 +51,7 @@ struct router {
     struct arrival *arrivals;
     int arrival_count;
     struct arena outbox;
+    struct arena bodies; /* of `held`: the same memory in each run, so that it stays in the cache */
 
     /* These change only with the route. */
     struct route route;
@@ -74,7 +75,7 @@ static inline bool router_is_done(const struct router *router)
 coll_status router_pack(struct router *router);
 /* Room for a head. Returns NULL if memory ran out. */
 struct envelope_head *router_slot(struct router *router);
-/* Sets *body to where the head's records are to be received, or to NULL if they came with it. */
+/* Sets *body to where the head's body is to be received, or to NULL if it has none. */
 coll_status router_accept(struct router *router, const struct envelope_head *head, void **body);
 coll_status router_end_stage(struct router *router);
 

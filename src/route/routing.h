@@ -5,11 +5,12 @@
 #include <stdint.h>
 
 enum carrier {
-    CARRIER_NONE,   /* the MPI's own collective */
-    CARRIER_STAGES, /* the router: in each stage, an envelope to every neighbour */
-    CARRIER_NBX,    /* envelopes only where there is traffic, and then a barrier */
-    CARRIER_DIRECT, /* an alltoallv's blocks, each as a message */
-    CARRIER_SHM     /* an alltoallv's blocks, through a node's memory */
+    CARRIER_NONE,     /* the MPI's own collective */
+    CARRIER_STAGES,   /* the router: in each stage, an envelope to every neighbour */
+    CARRIER_NBX,      /* envelopes only where there is traffic, and then a barrier */
+    CARRIER_DIRECT,   /* an alltoallv's blocks, each as a message */
+    CARRIER_SHM,      /* an alltoallv's blocks, through a node's memory */
+    CARRIER_NEIGHBORS /* a neighbourhood's blocks, likewise */
 };
 
 /* A route's shape is the number of its grid's dimensions, or one of these. */

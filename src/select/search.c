@@ -89,6 +89,16 @@ static void add_group_sizes(struct ladder *ladder, struct param_range range, int
             add(ladder, radix);
 }
 
+/* The square root, and a few below it, which make longer messages. */
+static void add_roots(struct ladder *ladder, struct param_range range, int ranks)
+{
+    int64_t root = range.least;
+    while (root < range.most && (root + 1) * (root + 1) <= ranks)
+        root++;
+    for (int64_t value = root; value >= max64(range.least, root - 3); value--)
+        add(ladder, value);
+}
+
 static int members_of(const struct search *search)
 {
     const struct comm_shape *shape = &search->call->shape;
@@ -170,6 +180,8 @@ static void build_ladder(const struct search *search, enum param param, struct p
     case PARAM_RADIX:
         if (reduces(level.op))
             add_group_sizes(ladder, range, members_of(search), level.demands);
+        else if (search->best.algorithm == &alltoall_transpose)
+            add_roots(ladder, range, level.shape.ranks);
         else
             add_counts(ladder, range, level.shape.ranks);
         break;
@@ -278,11 +290,10 @@ static struct choice best_parts(struct choice blank, const struct cost_input *ca
     return cost_total(refined.cost) < cost_total(best.cost) ? refined : best;
 }
 
-/* An operation that has no other algorithm is refused as a whole, by the call. */
 static bool lacks_mpi(const struct algorithm *algorithm, coll_op op, const struct comm_shape *shape)
 {
-    return shape->shared_only && !operations[op].beyond_mpi &&
-           !algorithm_needs_only_memory(algorithm) && algorithm != &alltoallv_shm;
+    return shape->shared_only && (uses_rings(op) ? algorithm_is_native(algorithm)
+                                                 : !algorithm_needs_only_memory(algorithm));
 }
 
 struct choice search_params(coll_op op, int index, const struct cost_input *call,
@@ -291,7 +302,7 @@ struct choice search_params(coll_op op, int index, const struct cost_input *call
     static const struct params none;
     struct cost_input seen = *call;
     seen.op = op;
-    seen.shape.shared &= op != COLL_OP_MULTICAST;
+    seen.shape.shared &= !operations[op].in_group || has_one_buffer(op);
     seen.bytes = op == COLL_OP_BARRIER ? 0 : seen.bytes;
     call = &seen;
     pinned = pinned ? pinned : &none;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #define LARGEST_MODELLED (1024 * GIB)
+enum { LEAST_DISTINCT_SIZE = 64 };
 
 struct cost_input cost_input_of(const struct policy *policy, const struct comm_shape *shape,
                                 int64_t bytes)
@@ -78,14 +79,24 @@ static struct choice fastest(const struct cost_input *call, coll_op op)
     return best;
 }
 
+/* Between nodes, the search for a pipeline or a sum takes as long as many calls, and its result
+ * changes slowly with the size: hardly at all while that is far below any segment. */
+struct interval similar_sizes(const struct comm_shape *shape, coll_op op, int64_t bytes)
+{
+    const bool is_slow = shape->nodes > 1 && (reduces(op) || has_one_buffer(op));
+    if (is_slow && bytes < LEAST_DISTINCT_SIZE)
+        return (struct interval){1, LEAST_DISTINCT_SIZE - 1};
+    const int shift = !is_slow ? class_shift(bytes) : bit_length(bytes) - (bytes < KIB ? 1 : 3);
+    const int64_t within = ((int64_t)1 << shift) - 1;
+    return (struct interval){bytes & ~within, bytes | within};
+}
+
 struct decision decide_in_full(const struct policy *policy, const struct comm_shape *shape,
                                coll_op op, int64_t bytes, struct spread spread, unsigned demands)
 {
     const struct machine *machine = &policy->profile.machine;
-    const int64_t within_class = ((int64_t)1 << class_shift(bytes)) - 1;
-    struct decision decision = {.bytes = {bytes & ~within_class, bytes | within_class},
-                                .spread = spread,
-                                .demands = demands};
+    struct decision decision = {
+        .bytes = similar_sizes(shape, op, bytes), .spread = spread, .demands = demands};
     divide(&decision.bytes, bytes, machine->network.eager_limit - 1);
     divide(&decision.bytes, bytes, machine->node.eager_limit - 1);
 
@@ -119,31 +130,48 @@ struct decision decide(const struct policy *policy, const struct comm_shape *sha
                           reduces(op) ? demands_under(policy, DEMAND_BRACKETS) : 0);
 }
 
+static const struct decision *find(const struct selector *selector, coll_op op, int class,
+                                   int64_t bytes, struct spread spread, unsigned demands)
+{
+    const struct decision *known = selector->decided[op][class];
+    while (known && !(contains(known->bytes, bytes) && known->demands == demands &&
+                      known->spread.peers == spread.peers && known->spread.fanout == spread.fanout))
+        known = known->next;
+    return known;
+}
+
 /* Threads that race keep the same decision twice. */
+static const struct decision *keep(struct selector *selector, coll_op op, int class,
+                                   const struct decision *decision)
+{
+    struct decision *kept = malloc(sizeof *kept);
+    if (!kept)
+        return decision;
+    *kept = *decision;
+    while (!atomic_compare_exchange_weak(&selector->decided[op][class], &kept->next, kept))
+        continue;
+    return kept;
+}
+
+/* Classes that share a decision find it with the first of them. */
 const struct decision *selector_decide(struct selector *selector, coll_op op, int64_t bytes,
                                        struct spread spread, unsigned demands)
 {
     static _Thread_local struct decision spare; /* used if memory runs out */
-    spare = decide_in_full(&selector->policy, &selector->shape, op, bytes, spread, demands);
-    struct decision *kept = malloc(sizeof *kept);
-    if (!kept)
-        return &spare;
-    *kept = spare;
-    while (
-        !atomic_compare_exchange_weak(&selector->decided[op][size_class(bytes)], &kept->next, kept))
-        continue;
-    return kept;
+    const int first = size_class(similar_sizes(&selector->shape, op, bytes).least);
+    const struct decision *known = find(selector, op, first, bytes, spread, demands);
+    if (!known) {
+        spare = decide_in_full(&selector->policy, &selector->shape, op, bytes, spread, demands);
+        known = keep(selector, op, first, &spare);
+    }
+    return first == size_class(bytes) ? known : keep(selector, op, size_class(bytes), known);
 }
 
 const struct decision *selector_choose_sparse(struct selector *selector, coll_op op, int64_t bytes,
                                               struct spread spread)
 {
-    for (const struct decision *known = selector->decided[op][size_class(bytes)]; known;
-         known = known->next)
-        if (contains(known->bytes, bytes) && known->spread.peers == spread.peers &&
-            known->spread.fanout == spread.fanout)
-            return known;
-    return selector_decide(selector, op, bytes, spread, 0);
+    const struct decision *known = find(selector, op, size_class(bytes), bytes, spread, 0);
+    return known ? known : selector_decide(selector, op, bytes, spread, 0);
 }
 
 void selector_forget(struct selector *selector)

@@ -17,7 +17,7 @@ struct policy {
     coll_profile profile;
 };
 
-/* Sizes within an eighth of each other share a decision, made for the least of them. */
+/* Similar sizes share a decision, made for the least of them. */
 struct decision {
     struct interval bytes;
     struct spread spread;
@@ -63,6 +63,9 @@ static inline int size_class(int64_t bytes)
     return 8 * shift + (int)(bytes >> shift);
 }
 
+/* The sizes that share a decision with this one: one class, or several. */
+struct interval similar_sizes(const struct comm_shape *shape, coll_op op, int64_t bytes);
+
 /* Remembers the decisions for one shape of communicator. Threads may choose through it at once. */
 struct selector {
     struct comm_shape shape;
@@ -101,11 +104,12 @@ static inline const struct decision *selector_choose(struct selector *selector, 
     return selector_choose_for(selector, op, bytes, NULL);
 }
 
-/* The same for a multicast to a group. The caller frees *table, which begins as NULL. */
+/* The same for a call in a group. The caller frees *table, which begins as NULL. */
 struct group_decision;
 const struct decision *selector_choose_for_group(const struct selector *selector,
                                                  struct group_decision **table,
-                                                 const struct comm_shape *shape, int64_t bytes);
+                                                 const struct comm_shape *shape, coll_op op,
+                                                 int64_t bytes, const coll_reducer *reducer);
 /* The same for an alltoallv or an exchange. */
 const struct decision *selector_choose_sparse(struct selector *selector, coll_op op, int64_t bytes,
                                               struct spread spread);

@@ -35,6 +35,24 @@ static bool add_segment(struct shm_arena *arena, int64_t least, int64_t wanted)
     return true;
 }
 
+/* Each part has its share of the segment, which a limit may have made small. */
+static void lay_out(struct shm_arena *arena)
+{
+    const struct segment *first = &arena->latest;
+    struct signature *signature = (void *)first->base;
+    const int buffers = (int)min64(first->bytes / 8 / FRAGMENT_BYTES, MOST_FRAGMENT_BUFFERS);
+    arena->pool = first->base + POOL_OFFSET;
+    arena->pool_units = (int)(min64(first->bytes / 2, POOL_BYTES) / POOL_UNIT);
+    arena->most_rings = (int)(first->bytes / (16 * KIB) * 8);
+    signature->identity = arena->info.identity;
+    signature->buffers = POOL_OFFSET + arena->pool_units * (int64_t)POOL_UNIT;
+    signature->directory = signature->buffers + buffers * (int64_t)FRAGMENT_BYTES;
+    arena->used_of_latest =
+        signature->directory + arena->most_rings * (int64_t)sizeof(struct ring_entry);
+    messenger_init(&arena->messenger, signature->identity, first->base + signature->buffers,
+                   buffers);
+}
+
 struct shm_arena *shm_arena_create(struct shm_limits limits)
 {
     struct shm_arena *arena = calloc(1, sizeof *arena);
@@ -44,18 +62,15 @@ struct shm_arena *shm_arena_create(struct shm_limits limits)
     arena->limits = limits;
     const bool is_named = getrandom(&info->identity, sizeof info->identity, 0) > 0 ||
                           shm_fail("getrandom failed", errno);
-    if (!is_named || !add_segment(arena, LEAST_ARENA_BYTES, 2 * (int64_t)POOL_BYTES)) {
+    if (!is_named || !add_segment(arena, LEAST_ARENA_BYTES, 4 * (int64_t)POOL_BYTES)) {
         free(arena);
         return NULL;
     }
     pthread_mutex_init(&arena->lock, NULL);
-    ((struct signature *)arena->latest.base)->identity = info->identity;
+    lay_out(arena);
     info->address = (uintptr_t)arena->latest.base;
     info->process = getpid();
     info->segment = arena->latest.id;
-    arena->pool = arena->latest.base + POOL_OFFSET;
-    arena->pool_units = (int)(arena->latest.bytes / 2 / POOL_UNIT);
-    arena->used_of_latest = POOL_OFFSET + arena->pool_units * (int64_t)POOL_UNIT;
     arena->end_of_retired = &arena->retired;
     return arena;
 }
@@ -65,10 +80,15 @@ struct peer_info shm_arena_info(const struct shm_arena *arena)
     return arena->info;
 }
 
+static bool make_room(struct shm_arena *arena, int64_t bytes)
+{
+    return arena->latest.bytes - arena->used_of_latest >= bytes ||
+           add_segment(arena, bytes, min64(arena->total_bytes, GIB));
+}
+
 bool arena_take_block(struct shm_arena *arena, int64_t bytes, struct shm_group *group)
 {
-    if (arena->latest.bytes - arena->used_of_latest < bytes &&
-        !add_segment(arena, bytes, arena->total_bytes))
+    if (!make_room(arena, bytes))
         return false;
     group->place = (struct control_place){.first_step = 1,
                                           .offset = arena->used_of_latest,
@@ -95,8 +115,26 @@ static bool can_copy(const struct peer_info *info)
            shm_fail("process_vm_writev failed", errno);
 }
 
+/* A ring takes no memory until its first message. */
+static bool add_ring(struct shm_arena *arena, struct shm_peer *peer)
+{
+    struct signature *own = signature_before(arena->pool);
+    const int count = atomic_load_explicit(&own->ring_count, memory_order_relaxed);
+    if (count == arena->most_rings)
+        return shm_fail("it would exceed COLL_SHM_LIMIT", 0);
+    if (!make_room(arena, sizeof(struct ring)) || !(peer->channel = malloc(sizeof *peer->channel)))
+        return false;
+    *peer->channel = (struct channel){&arena->messenger, peer,
+                                      .own = shifted(arena->latest.base, arena->used_of_latest)};
+    ((struct ring_entry *)shifted(own, own->directory))[count] =
+        (struct ring_entry){peer->identity, arena->latest.id, (int)arena->used_of_latest};
+    arena->used_of_latest += (int64_t)sizeof(struct ring);
+    atomic_store_explicit(&own->ring_count, count + 1, memory_order_release);
+    return true;
+}
+
 /* And a segment's id may name another segment. */
-static struct shm_peer *map_peer(const struct shm_arena *arena, const struct peer_info *info)
+static struct shm_peer *map_peer(struct shm_arena *arena, const struct peer_info *info)
 {
     struct shm_peer *peer = calloc(1, sizeof *peer);
     unsigned char *base = peer ? peer_map(peer, info->segment, 0, LEAST_ARENA_BYTES) : NULL;
@@ -107,6 +145,10 @@ static struct shm_peer *map_peer(const struct shm_arena *arena, const struct pee
     }
     peer->identity = info->identity;
     peer->pool = base + POOL_OFFSET;
+    if (!add_ring(arena, peer)) {
+        peer_free(peer);
+        return NULL;
+    }
     if (arena->limits.single_copy ? info->identity == arena->info.identity || can_copy(info)
                                   : shm_fail("COLL_SINGLE_COPY is off", 0))
         peer->process = info->process;

@@ -1,11 +1,12 @@
-/* An arena from within. Its first segment has a signature, the pool, and control blocks. Further
- * segments have only control blocks. */
+/* An arena from within. Its first segment has a signature, the pool, the buffers of messages and
+ * the list of its rings. Control blocks and rings fill the rest of it, and any further segments. */
 #ifndef COLL_SHM_ARENA_STATE_H
 #define COLL_SHM_ARENA_STATE_H
 
 #include "shm/arena.h"
 #include "shm/control.h"
 #include "shm/doorbell.h"
+#include "shm/messages/channel.h"
 #include "shm/segment.h"
 
 #include <pthread.h>
@@ -14,15 +15,26 @@ enum { POOL_OFFSET = 4096, POOL_UNIT = 1024, POOL_BYTES = 2 << 20, BLOCK_CLASSES
 
 struct signature {
     uint64_t identity;
-    uint64_t probe; /* what peers write to, in testing the single copy */
+    uint64_t probe;             /* what peers write to, in testing the single copy */
+    int64_t buffers, directory; /* their offsets */
+    atomic_int ring_count;
     struct doorbell doorbell;
 };
+
+static inline struct signature *signature_before(const unsigned char *pool)
+{
+    return shifted(pool, -POOL_OFFSET);
+}
 
 struct shm_arena {
     pthread_mutex_t lock;
     struct shm_limits limits;
     struct peer_info info;
     struct shm_peer *peers;
+
+    int most_rings;
+    uint32_t groups_made;
+    struct messenger messenger;
 
     unsigned char *pool;
     int pool_units, next_unit;

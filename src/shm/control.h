@@ -69,6 +69,7 @@ struct control {
 
 struct shm_group {
     int rank, size;
+    uint32_t context;
     uint64_t next_step, passed;
     uint64_t finished; /* bit i: step `passed` + i is over, before an earlier one */
     /* Nobody reads what this rank wrote before `released`. From `open_end` on, only its neighbours
@@ -78,6 +79,7 @@ struct shm_group {
     struct member {
         struct control *control;
         struct shm_peer *peer;
+        uint32_t context;
         _Atomic uint32_t beats; /* of its doorbell, as last seen */
     } * members;
     _Atomic int64_t looked_at; /* those */

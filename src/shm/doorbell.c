@@ -11,14 +11,9 @@
  * threads, and one that shares its core is often away for a time slice. */
 enum { PATIENCE = 50000, OVERSUBSCRIBED_PATIENCE = 4000000 };
 
-static struct doorbell *bell_before(const unsigned char *pool)
-{
-    return &((struct signature *)shifted(pool, -POOL_OFFSET))->doorbell;
-}
-
 struct doorbell *doorbell_of(const struct shm_group *group)
 {
-    return bell_before(group->pool);
+    return &signature_before(group->pool)->doorbell;
 }
 
 void doorbell_sleep(struct doorbell *bell)
@@ -37,7 +32,7 @@ void doorbell_ring_stalled(struct shm_group *group, bool is_oversubscribed)
         return;
     atomic_store_explicit(&group->looked_at, now, memory_order_relaxed);
     for (struct member *member = group->members; member < group->members + group->size; member++) {
-        struct doorbell *bell = bell_before(member->peer->pool);
+        struct doorbell *bell = &signature_before(member->peer->pool)->doorbell;
         const uint32_t beats = atomic_load_explicit(&bell->beats, memory_order_relaxed);
         if (beats % 2 && atomic_exchange(&member->beats, beats) == beats && bell->is_asleep &&
             atomic_exchange(&bell->is_asleep, 0))

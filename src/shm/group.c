@@ -1,5 +1,6 @@
 #include "shm/arena_state.h"
 #include "shm/steps.h"
+#include "shm/timing.h"
 
 #include <stdlib.h>
 
@@ -71,6 +72,8 @@ struct shm_group *shm_group_create(struct shm_arena *arena, int most)
         free(group);
         group = NULL;
     }
+    if (group)
+        group->context = group->place.context = ++arena->groups_made;
     pthread_mutex_unlock(&arena->lock);
     return group;
 }
@@ -96,7 +99,7 @@ bool shm_group_join(struct shm_group *group, const struct group_member *members,
                                              sizeof(struct control));
         if (!control)
             return shm_fail("it cannot map a peer's segment", 0);
-        group->members[i] = (struct member){control, members[i].peer, 0};
+        group->members[i] = (struct member){control, members[i].peer, place->context, 0};
         localities[i] = members[i].locality;
         first_step = place->first_step > first_step ? place->first_step : first_step;
     }
@@ -120,7 +123,8 @@ void shm_group_free(struct shm_group *group)
     if (!group)
         return;
     struct shm_arena *arena = group->arena;
-    timings_free(group);
+    timings_free(&group->timings);
+    shm_discard_messages(group);
     pthread_mutex_lock(&arena->lock);
     if (group->size) {
         group->place.first_step = group->next_step;

@@ -10,7 +10,8 @@ struct control_place {
     uint64_t first_step; /* later than any that the block has served */
     int64_t offset;
     int segment;
-    bool is_mapped; /* it lies in the segment that every peer has mapped */
+    uint32_t context; /* what marks its owner's messages as this group's */
+    bool is_mapped;   /* it lies in the segment that every peer has mapped */
 };
 
 struct group_member {

@@ -105,6 +105,8 @@ void peer_free(struct shm_peer *peer)
         if (first->segment.bytes)
             shmdt(first->segment.base);
     }
+    if (peer)
+        free(peer->channel);
     free(peer);
 }
 

@@ -48,11 +48,6 @@ void blocks_write_chunks(struct shm_transfer *transfer, int64_t end, int64_t chu
 /* For a writer whose readers have nothing to do until its first bytes come. */
 enum { STREAMED_CHUNK = 8 * 1024 };
 
-/* Whether the transfer is to lend its blocks. May ask for it to be timed. */
-bool timing_choose(struct shm_transfer *transfer, int64_t bytes);
-void timing_record(struct shm_transfer *transfer);
-void timings_free(struct shm_group *group);
-
 /* Whether to poll a peer again at once. That sees its store sooner than a caller's loop would. */
 static inline bool may_spin(struct shm_transfer *transfer, int peer)
 {

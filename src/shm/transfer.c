@@ -3,6 +3,7 @@
  * does for some device mappings, all ranks see that and start over without lending. */
 #include "observe/clock.h"
 #include "shm/message.h"
+#include "shm/timing.h"
 
 static shm_phase *first_phase(coll_op op)
 {
@@ -20,6 +21,17 @@ static void begin_attempt(struct attempt *at)
     at->written = at->credit = at->consumed = at->position = at->pass_end = at->longest = 0;
     at->stage = at->distance = at->shortages = 0;
     at->is_announced = at->has_wrapping_source = false;
+}
+
+/* Whether the transfer is to lend its blocks. A timed one lasts from the latest start to the latest
+ * end, so no path is charged for a late rank. */
+static bool timing_choose(struct shm_transfer *transfer, int64_t bytes)
+{
+    const bool lends =
+        timing_choose_path(&transfer->group->timings, transfer->call->op, bytes, &transfer->timing);
+    if (transfer->timing)
+        transfer->ballot.start = clock_now();
+    return lends;
 }
 
 void shm_start(struct shm_transfer *transfer, struct shm_group *group, const struct call *call,
@@ -73,8 +85,9 @@ static bool enter_next_phase(struct shm_transfer *transfer)
         transfer->at.stage = transfer->at.distance = 0;
         return true;
     }
-    if (transfer->timing)
-        timing_record(transfer);
+    if (transfer->timing && !(ballot->flags & REFUSED))
+        timing_note(transfer->timing, ballot->flags & (LENT | OFFERED),
+                    ballot->end - ballot->start);
     if (!(ballot->flags & REFUSED))
         return false;
     transfer->phase = first_phase(transfer->call->op);

@@ -9,7 +9,7 @@ void *buffer, *stream, *tile;
 size_t bytes, tile_bytes;
 int owner, *row, row_size;
 double edge, bound;
-int my_rank, my_size;
+int rank, my_rank, my_size;
 void *runtime;
 int (*my_allgather)(void *, const void *, void *, size_t), (*my_barrier)(void *);
 

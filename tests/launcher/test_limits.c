@@ -69,23 +69,51 @@ static void each_callback_fails(void)
 
 #define CHECK_NEEDS_MPI(call, text) CHECK_ERROR(call, COLL_ERR_UNSUPPORTED, text)
 
+static void check_calls_in_group(coll_comm *comm)
+{
+    const int members[] = {0, 1};
+    coll_group *group = NULL;
+    coll_request *request = NULL;
+    int32_t value = rank + 5, sum = 0;
+    if (rank > 1)
+        return;
+    CHECK_OK(coll_group_create(members, 2, comm, &group));
+    CHECK_OK(
+        coll_reduce_group(&value, &sum, 1, coll_reducer_of(COLL_SUM, COLL_INT32), 1, 0, group));
+    CHECK_OK(coll_imulticast_group(&sum, sizeof sum, 1, 0, group, &request));
+    CHECK_OK(coll_wait(request));
+    CHECK(sum == 11);
+    coll_request_free(request);
+    coll_group_free(group);
+    CHECK_OK(rank ? coll_multicast_receive(&value, sizeof value, 0, 3, comm, NULL)
+                  : coll_multicast_send(&value, sizeof value, members, 2, 3, comm));
+    CHECK(value == 5);
+}
+
+static void check_exchanges(coll_comm *comm)
+{
+    static const char *const routes[] = {NULL, "hypercube", "nbx"};
+    coll_exchange *exchange = NULL;
+    CHECK_OK(coll_exchange_create(comm, &exchange));
+    for (int i = 0; i < 3; i++) {
+        CHECK_OK(coll_comm_force(comm, COLL_OP_EXCHANGE, routes[i]));
+        CHECK_OK(coll_exchange_deposit_to(exchange, &i, sizeof i, (rank + 1) % ranks));
+        CHECK_OK(coll_exchange_run(exchange));
+        const coll_message *message = coll_exchange_next(exchange);
+        CHECK(message && (message->source + 1) % ranks == rank && *(const int *)message->data == i);
+    }
+    coll_exchange_free(exchange);
+}
+
 static void needs_messages(void)
 {
     coll_comm *comm = create_on(NULL);
-    const int members[] = {0, 1};
-    char byte = 0;
-    coll_exchange *exchange = NULL;
-    coll_request *request = NULL;
     coll_explanation *explanation = NULL;
-    CHECK_NEEDS_MPI(coll_multicast(&byte, 1, 0, members, 2, 0, comm),
-                    "no MPI, which this multicast");
-    CHECK_NEEDS_MPI(coll_imulticast(&byte, 1, 0, members, 2, 0, comm, &request), "multicast");
-    CHECK_NEEDS_MPI(coll_exchange_create(comm, &exchange), "no MPI, which this exchange");
-    CHECK_NEEDS_MPI(coll_comm_explain(comm, COLL_OP_EXCHANGE, 1, &explanation), "no MPI");
+    check_calls_in_group(comm);
+    check_exchanges(comm);
     CHECK_NEEDS_MPI(coll_comm_use_proxy(comm, 1), "no MPI");
     CHECK_NEEDS_MPI(coll_comm_force(comm, COLL_OP_BCAST, "knomial"), "no MPI");
     CHECK_NEEDS_MPI(coll_comm_force(comm, COLL_OP_ALLTOALLV, "native"), "no MPI");
-    CHECK(!exchange && !request && !explanation);
 
     CHECK_OK(coll_comm_force(comm, COLL_OP_BCAST, rank == 0 ? "shm-pipeline" : "ignored"));
     check_broadcasts(comm);
@@ -111,6 +139,9 @@ static void check_only_barrier(coll_comm *comm, const char *cause)
     CHECK_NEEDS_MPI(coll_ialltoallv(out, ones, offsets, in, ones, offsets, comm, &request), cause);
     CHECK_NEEDS_MPI(coll_ibcast(out, 1, 0, comm, &request), cause);
     CHECK_NEEDS_MPI(coll_ibarrier(comm, &request), cause);
+    CHECK_NEEDS_MPI(coll_multicast(out, 1, 0, (int[]){0, 1, 2}, ranks, 0, comm), cause);
+    CHECK_NEEDS_MPI(coll_multicast_send(out, 1, NULL, 0, 0, comm), cause);
+    CHECK_NEEDS_MPI(coll_exchange_create(comm, &(coll_exchange *){NULL}), cause);
     CHECK_NEEDS_MPI(coll_comm_force(comm, COLL_OP_BCAST, "knomial"), cause);
 
     callbacks = 0;

@@ -8,7 +8,9 @@ WRAPPER_LOOKUP = {"coll_pmpi_wrapper"}
 INTERCEPTED = {"MPI_Bcast", "MPI_Alltoall", "MPI_Alltoallv", "MPI_Allgather", "MPI_Allgatherv",
                "MPI_Allreduce", "MPI_Reduce", "MPI_Reduce_scatter", "MPI_Reduce_scatter_block",
                "MPI_Scan", "MPI_Exscan", "MPI_Gather", "MPI_Gatherv", "MPI_Scatter",
-               "MPI_Scatterv", "MPI_Alltoallw"}
+               "MPI_Scatterv", "MPI_Alltoallw", "MPI_Neighbor_allgather",
+               "MPI_Neighbor_allgatherv", "MPI_Neighbor_alltoall", "MPI_Neighbor_alltoallv",
+               "MPI_Neighbor_alltoallw"}
 REQUESTS = {"MPI_Start", "MPI_Startall", "MPI_Request_free", "MPI_Request_get_status",
             *(f"MPI_{verb}{which}" for verb in ("Wait", "Test")
               for which in ("", "all", "any", "some"))}

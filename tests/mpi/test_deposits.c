@@ -34,6 +34,34 @@ static void check_records(int source, size_t record_bytes, size_t count)
         }
 }
 
+/* Alone on its link a lent message goes from where it lies, and otherwise with the rest. */
+static void test_lending(size_t bytes, int each)
+{
+    test_context("lending %d of %zu bytes", each, bytes);
+    unsigned char *data = guarded_alloc(bytes + 1);
+    pattern_fill(data + 1, bytes, world_rank);
+    for (int i = 0; i < each * world_size; i++)
+        CHECK_OK(coll_exchange_lend(exchange, data + 1, bytes, i % world_size));
+    CHECK_OK(coll_exchange_run(exchange));
+    pattern_fill(data + 1, bytes, ~world_rank);
+    for (int i = 0; i < each * world_size; i++)
+        pattern_check(expect_message(i / each, bytes)->data, bytes, i / each);
+    CHECK(!coll_exchange_next(exchange), "there is a message too many");
+    guarded_free(data, bytes + 1);
+}
+
+static void test_lending_on_every_route(void)
+{
+    static const size_t sizes[] = {0, 5, 5003, 300001};
+    for (int i = 0; coll_algorithm_name(COLL_OP_EXCHANGE, i); i++)
+        if (coll_comm_force(comm, COLL_OP_EXCHANGE, coll_algorithm_name(COLL_OP_EXCHANGE, i)) ==
+            COLL_OK)
+            for (int n = 0; n < 2 * LENGTH(sizes); n++)
+                test_lending(sizes[n / 2], 1 + n % 2);
+    CHECK_OK(coll_comm_force(comm, COLL_OP_EXCHANGE, NULL));
+    CHECK_EQUAL(coll_exchange_lend(exchange, sizes, 1, world_size), COLL_ERR_ARGUMENT);
+}
+
 /* A reserved message is filled only after later deposits have made the exchange grow. */
 static void test_kinds_keep_their_order(size_t record_bytes, size_t count)
 {
@@ -134,6 +162,7 @@ int main(void)
         test_kinds_keep_their_order(shapes[i][0], shapes[i][1]);
     test_any(false);
     test_any(true);
+    test_lending_on_every_route();
     coll_exchange_free(exchange);
     coll_comm_free(comm);
     return test_end();

@@ -34,6 +34,8 @@ static void destroy(struct api_call *self)
     coll_group_free(self->group);
 }
 
+static bool can_single_copy;
+
 static bool applies_to_group(const char *name, const struct test_call *call)
 {
     uint32_t nodes = 0;
@@ -44,7 +46,7 @@ static bool applies_to_group(const char *name, const struct test_call *call)
             ranks++;
         }
     const bool needs_every_node = strstr(name, "torus") || strstr(name, "box");
-    return algorithm_applies(name, __builtin_popcount(nodes), ranks, false) &&
+    return algorithm_applies(name, __builtin_popcount(nodes), ranks, can_single_copy) &&
            (!needs_every_node || __builtin_popcount(nodes) == test_node_count());
 }
 
@@ -71,9 +73,12 @@ static void test_forced(const char *forced)
 static void test_algorithms(void)
 {
     const char *name = NULL;
+    can_single_copy = coll_comm_force(comm, COLL_OP_BCAST, "shm-single-copy") == COLL_OK;
+    CHECK_OK(coll_comm_force(comm, COLL_OP_BCAST, NULL));
     for (int i = 0; (name = coll_algorithm_name(COLL_OP_MULTICAST, i)); i++) {
         test_context("forcing %s", name);
-        const bool applies = algorithm_applies(name, test_node_count(), world_size, false);
+        const bool applies =
+            algorithm_applies(name, test_node_count(), world_size, can_single_copy);
         CHECK_STATUS(coll_comm_force(comm, COLL_OP_MULTICAST, name),
                      applies ? COLL_OK : COLL_ERR_UNSUPPORTED);
         if (applies)

@@ -2,7 +2,7 @@
 # model-checked.
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(src ${PROJECT_SOURCE_DIR}/src)
-file(GLOB protocol CONFIGURE_DEPENDS ${src}/shm/*.c)
+file(GLOB protocol CONFIGURE_DEPENDS ${src}/shm/*.c ${src}/shm/messages/*.c)
 
 function(coll_thread_program name)
   add_executable(${name} sums.c threads.c trial.c ${ARGN})

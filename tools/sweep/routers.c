@@ -48,7 +48,7 @@ static bool deliver(struct router *router, int from, const struct envelope *enve
         !succeeded(verdict, router_accept(
                                 router, memcpy(head, envelope->head, envelope->head_bytes), &body)))
         return false;
-    if (envelope->body_bytes != (body ? head->bytes : 0))
+    if (envelope->body_bytes != (body ? head->body_bytes : 0))
         return BROKEN(verdict, VIOLATION_ORDER, "ranks %d and %d disagree on a body's size", from,
                       router->rank);
     if (body)

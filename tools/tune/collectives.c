@@ -138,7 +138,7 @@ void find_exceptions(struct tuner *tuner)
 
     const int64_t ranks = tuner->comm->size;
     for (coll_op op = 0; coll_op_name(op); op++) {
-        if (op > COLL_OP_ALLTOALL && !reduces(op) && family_of(op) != COLL_OP_GATHER)
+        if (uses_rings(op) || family_of(op) == COLL_OP_ALLGATHER)
             continue;
         const int64_t blocks = blocks_in_call(op, (int)ranks);
         const int64_t largest = min64(LARGEST_SIZE, LARGEST_TRAFFIC / blocks / ranks);

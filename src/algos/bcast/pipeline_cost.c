@@ -28,7 +28,8 @@ struct estimate pipeline_estimate(const struct cost_input *call, const struct pa
 
     const struct cost lead =
         cost_total(shape.fill) && window == 1 ? shape.fill : cost_times(round, shape.depth);
-    return (struct estimate){cost_sum(lead, cost_times(gap, segments - window)), segments, lead};
+    return (struct estimate){cost_sum(lead, cost_times(gap, segments - window)), segments, lead,
+                             shape.streams};
 }
 
 struct estimate pipeline_estimate_grid(const struct cost_input *call, const struct params *params,

@@ -21,7 +21,7 @@ static struct estimate estimate(const struct cost_input *call, const struct para
         cost = cost_sum(cost, cost_exchange(call, near, peers - near, bytes,
                                             traffic_along(call, run, peers + 1, LINE_TWISTED)));
     }
-    return (struct estimate){.cost = cost};
+    return (struct estimate){cost, .pieces = 2 * grid.dimensions + 1};
 }
 
 static void prepare(struct plan *plan)

@@ -3,12 +3,22 @@
 #include "algos/algorithm.h"
 #include "algos/refusals.h"
 
+/* A multicast's writer tells each reader on a line of its own, and several lines travel at once. */
+static int64_t telling(const struct cost_input *call)
+{
+    enum { LINES_AT_ONCE = 8 };
+    return operations[call->op].in_group
+               ? call->machine->shm.latency * max_int(0, call->shape.ranks - 2) / LINES_AT_ONCE
+               : 0;
+}
+
 /* Readers work side by side, until together they exhaust the node's memory. */
 static struct estimate shared_reads(const struct cost_input *call, int64_t latency, int64_t each)
 {
     const int64_t all = time_at_rate(saturating_product(call->bytes, call->shape.ranks - 1),
                                      call->machine->node.node_bandwidth);
-    return (struct estimate){.cost = {.latency = latency, .copies = max64(each, all)}};
+    return (struct estimate){
+        .cost = {.latency = latency + telling(call), .copies = max64(each, all)}};
 }
 
 static struct estimate estimate_inline(const struct cost_input *call, const struct params *params)

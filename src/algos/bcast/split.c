@@ -35,7 +35,7 @@ static struct estimate estimate(const struct cost_input *call, const struct para
     const int near = call->shape.nodes == 1 ? largest_group - 1 : 0;
     cost = cost_sum(cost, cost_exchange(call, near, largest_group - 1 - near, piece,
                                         traffic_along(call, 1, largest_group, LINE_CLOSED)));
-    return (struct estimate){.cost = cost};
+    return (struct estimate){cost, .pieces = min_int(pieces, largest_group)};
 }
 
 static int group_start(const struct plan *plan, int group)

@@ -28,12 +28,13 @@ static struct estimate estimate(const struct cost_input *call, const struct para
         algorithm_in_param(params, PARAM_BETWEEN)->estimate(&between, params);
     const int64_t batches = max64(network.batches, 1);
 
+    const int64_t pieces = max64(network.pieces, 1);
     struct cost_input within = within_node(call);
-    within.bytes = ceil_div(call->bytes, batches);
+    within.bytes = ceil_div(call->bytes, batches * pieces);
     const struct params node_params = {.value = {[PARAM_RADIX] = params->value[PARAM_NODE_RADIX],
                                                  [PARAM_HOP] = params->value[PARAM_NODE_HOP]}};
-    const struct cost batch =
-        algorithm_in_param(params, PARAM_WITHIN)->estimate(&within, &node_params).cost;
+    const struct cost batch = cost_times(
+        algorithm_in_param(params, PARAM_WITHIN)->estimate(&within, &node_params).cost, pieces);
     return (struct estimate){.cost = cost_max(cost_sum(network.cost, batch),
                                               cost_sum(network.lead, cost_times(batch, batches)))};
 }

@@ -164,13 +164,13 @@ void gather_tree_emit(const struct plan *plan, int index, struct round *round)
 }
 
 /* On a torus, the more they are, the more evenly they take both ways round the first ring. There
- * each handshake holds up the others. */
+ * each handshake with a gather's root holds up the others. */
 static struct message message_of_many(const struct cost_input *call, int64_t bytes, int count)
 {
     struct traffic traffic = traffic_sparse(call);
     traffic.load = traffic.load / 2 + traffic.load / 2 / (int)max64(1, bit_length(count) - 1);
     struct message message = message_cost(call, link_of(call), bytes, traffic);
-    if (on_torus(call) && !message.eager)
+    if (on_torus(call) && !message.eager && flows_to_root(call->op))
         message.port.bandwidth += scaled_time(call->machine->torus_hop, traffic.hops, 100);
     return message;
 }

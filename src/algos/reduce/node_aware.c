@@ -20,9 +20,11 @@ static struct cost cost_in_node(const struct cost_input *call, int lanes)
         return cost_of_lanes(&node, lanes);
     const struct message message = message_cost(&node, link_of(&node), share, traffic_over(1));
     const struct cost to_one = cost_fan_out(&node, message, peers, 1);
+    /* A leader also has a message with each other one, of which the first hides in a flight. */
     const struct cost to_lanes = lanes > peers
                                      ? cost_exchange(&node, peers, 0, share, traffic_over(1))
-                                     : cost_fan_out(&node, message, peers, lanes);
+                                     : cost_sum(cost_fan_out(&node, message, peers, lanes),
+                                                cost_times(message.end, max_int(0, lanes - 2)));
     return cost_sum(cost_sum(to_lanes, has_root(call->op)
                                            ? cost_fan_out(&node, message, min_int(lanes, peers), 1)
                                            : cost_max(to_lanes, to_one)),

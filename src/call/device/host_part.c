@@ -4,11 +4,11 @@
 static coll_status start(struct device_job *job, const struct decision *decision,
                          const struct call *call)
 {
-    coll_status status =
+    const coll_status status =
         execution_prepare(job->host, (struct call_setting){job->comm, job->tag, job->blocking},
                           decision, call, WHOLE_CALL);
     if (status == COLL_OK)
-        status = execution_begin(job->host);
+        execution_begin(job->host);
     job->moving = status == COLL_OK;
     return status;
 }

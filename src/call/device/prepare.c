@@ -31,10 +31,9 @@ static void decide_slices(struct device_job *job)
     job->sliced = job->whole;
     if (call->bytes <= job->width)
         return;
-    const struct decision *sliced =
-        call->group ? selector_choose_for_group(comm->selector, &comm->group_decisions,
-                                                &call->group->shape, job->width)
-                    : selector_choose(comm->selector, call->op, job->width);
+    const struct decision *sliced = call->group
+                                        ? group_decide(call->group, call->op, job->width, NULL)
+                                        : selector_choose(comm->selector, call->op, job->width);
     if (!is_native(sliced))
         job->sliced = *sliced;
 }
