@@ -5,7 +5,8 @@
  * node and to two others. It does so while it probes or has a receive in flight, for any tag. So a
  * member on another node may get a message only once other members look for one.
  *
- * A root's messages to one set of ranks are received in order. Their tags are apart from those of
+ * A root's messages to one set of ranks are received in order, each by the earliest receive that
+ * accepts it. Their tags are apart from those of
  * coll/multicast.h. Buffers are host memory. Errors and threads are as in coll/collectives.h, and
  * requests as in coll/request.h. */
 #ifndef COLL_SEND_H

@@ -69,6 +69,8 @@ coll_status coll_multicast_probe(int root, int tag, coll_comm *comm, int *found,
         return FAIL(COLL_ERR_ARGUMENT, "the pointer for the answer is null");
     struct addressed part = {PROBES, comm, .root = root, tag, info};
     coll_status status = check_part(&part, 0);
+    if (tasks_are_pending())
+        progress_poll();
     if (status == COLL_OK && (status = addressed_run(&part)) == COLL_OK && !part.has_found)
         endpoint_end_test(&comm->endpoint);
     *found = status == COLL_OK && part.has_found;

@@ -11,7 +11,8 @@ static bool is_in_one_node(const coll_comm *comm)
 static coll_status begin(struct addressed *part, int spins)
 {
     coll_comm *comm = part->comm;
-    part->has_found = false;
+    part->has_found = part->is_listed = false;
+    part->earlier = NULL;
     part->near = NULL;
     part->relay = NULL;
     if (part->role != SENDS)
@@ -71,11 +72,30 @@ static coll_status search(struct addressed *part, int *slot, coll_multicast_info
     return status;
 }
 
+static bool accepts(const struct addressed *part, int root, int tag)
+{
+    return (part->root == COLL_ANY || part->root == root) &&
+           (part->tag == COLL_ANY || part->tag == tag);
+}
+
+/* A message belongs to the earliest receive that accepts it. */
+static coll_status search_in_turn(struct addressed *part, int *slot, coll_multicast_info *found)
+{
+    if (part->earlier && accepts(part->earlier, part->root, part->tag))
+        return COLL_OK;
+    const coll_status status = search(part, slot, found);
+    for (const struct addressed *other = part->earlier; other && part->has_found;
+         other = other->earlier)
+        part->has_found = !accepts(other, found->root, found->tag);
+    part->relay = part->has_found ? part->relay : NULL;
+    return status;
+}
+
 static coll_status match(struct addressed *part)
 {
-    coll_multicast_info found;
+    coll_multicast_info found = {0};
     int slot = 0;
-    coll_status status = search(part, &slot, &found);
+    coll_status status = search_in_turn(part, &slot, &found);
     if (status != COLL_OK || !part->has_found)
         return status;
     if (part->info)
@@ -119,19 +139,37 @@ static coll_status advance(struct addressed *part, bool *complete)
 
 static coll_status begin_task(struct task *task)
 {
-    return begin(&((coll_request *)task)->addressed, 0);
+    struct addressed *part = &((coll_request *)task)->addressed;
+    const coll_status status = begin(part, 0);
+    if ((part->is_listed = part->role == RECEIVES)) {
+        part->later = NULL;
+        if ((part->earlier = part->comm->latest_receive))
+            part->earlier->later = part;
+        part->comm->latest_receive = part;
+    }
+    return status;
+}
+
+static void unlist(struct addressed *part)
+{
+    if (part->earlier)
+        part->earlier->later = part->later;
+    *(part->later ? &part->later->earlier : &part->comm->latest_receive) = part->earlier;
+    part->is_listed = false;
 }
 
 static coll_status advance_task(struct task *task, bool block, bool *complete)
 {
     (void)block;
     const struct shm_group *shm = task->claim.endpoint->shm;
-    const coll_status status = advance(&((coll_request *)task)->addressed, complete);
+    struct addressed *part = &((coll_request *)task)->addressed;
+    const coll_status status = advance(part, complete);
+    if (part->is_listed && (part->has_found || *complete || status != COLL_OK))
+        unlist(part);
     task->progress = shm ? shm_message_progress(shm) : 0;
     return status;
 }
 
-/* Receives of one tag take turns, and so get their messages in order. */
 static coll_status start(coll_request *request)
 {
     struct addressed *part = &request->addressed;
@@ -139,8 +177,7 @@ static coll_status start(coll_request *request)
     if (!is_in_one_node(comm) && !comm->relays &&
         !(comm->relays = relay_list_create(&comm->endpoint, comm->selector->shape.shared)))
         return OUT_OF_MEMORY("a multicast");
-    const int turn = part->role == RECEIVES ? NO_TURN - 2 - part->tag : NO_TURN;
-    request->task.claim = (struct claim){&comm->endpoint, turn, SHM_UNUSED};
+    request->task.claim = (struct claim){&comm->endpoint, NO_TURN, SHM_UNUSED};
     request->task.bell = comm->relays ? NULL : doorbell_of(comm->endpoint.shm);
     part->is_cancelled = false;
     return comm->endpoint.shm ? helper_start(doorbell_of(comm->endpoint.shm)) : COLL_OK;

@@ -18,6 +18,8 @@ struct addressed {
     uint64_t found_tag; /* in shared memory */
     struct shm_request *near;
     struct relay *relay;
+    bool is_listed;
+    struct addressed *earlier, *later; /* of the communicator's receives that have found nothing */
 };
 
 /* These take a part whose members above `is_cancelled` are set. The first runs it to its end, and

@@ -50,11 +50,12 @@ struct coll_comm {
     struct group_decision *group_decisions;
     unsigned policy_changes;
     coll_group *latest_group;
-    struct relay_list *relays;   /* of multicasts that only their roots know of, between nodes */
-    int first_source;            /* where the search for one begins */
-    struct neighbors *neighbors; /* of a freed MPI communicator, kept for its requests */
-    struct workspace arrays;     /* for what must be done before or beside a call */
-    struct workspace blocks;     /* the sizes and offsets of the call that the API is describing */
+    struct relay_list *relays; /* of multicasts that only their roots know of, between nodes */
+    int first_source;          /* where the search for one begins */
+    struct addressed *latest_receive; /* of the requests that have yet to find one */
+    struct neighbors *neighbors;      /* of a freed MPI communicator, kept for its requests */
+    struct workspace arrays;          /* for what must be done before or beside a call */
+    struct workspace blocks; /* the sizes and offsets of the call that the API is describing */
 };
 
 /* Traffic to a root, from one, and among all ranks has little in common. */

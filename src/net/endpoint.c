@@ -4,6 +4,7 @@
 #include "net/mpi_util.h"
 #include "net/progress.h"
 #include "observe/clock.h"
+#include "shm/messages/messages.h"
 
 #include <sched.h>
 
@@ -99,6 +100,8 @@ coll_status endpoint_idle(const struct endpoint *endpoint, unsigned polls)
 {
     if (tasks_are_pending())
         progress_poll();
+    else if (endpoint->shm)
+        shm_advance_messages(endpoint->shm);
     return endpoint_pause(endpoint, polls) ? endpoint_drive_mpi(endpoint) : COLL_OK;
 }
 

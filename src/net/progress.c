@@ -1,5 +1,7 @@
 #include "net/progress.h"
 
+#include "shm/messages/messages.h"
+
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
@@ -83,6 +85,8 @@ static bool advance(struct task *task, bool block)
     bool complete = false;
     if (task->status == COLL_OK)
         task->status = task->advance(task, block, &complete);
+    if (!complete && task->claim.endpoint->shm)
+        shm_advance_messages(task->claim.endpoint->shm);
     if (task->status != COLL_OK)
         error_keep(&task->error);
     return complete || task->status != COLL_OK;

@@ -20,7 +20,7 @@ enum shm_use { SHM_UNUSED, SHM_ONE_STEP, SHM_MANY_STEPS };
 /* For a task that is under way already, in the MPI or with its step taken, and so has no turn to
  * wait for. */
 enum { NO_TAG = -2 };
-/* For one that begins at once. The numbers below it name queues that are no tags. */
+/* For one that begins at once. */
 enum { NO_TURN = -3 };
 
 static inline bool takes_turns(int tag)

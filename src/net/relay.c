@@ -125,12 +125,18 @@ static void await_receipts(struct relay *relay)
     }
 }
 
-/* Tags are taken in turn, so a relay that must wait for one holds up all later ones. */
+/* A relay that must wait for a tag holds up all later ones, which so keep their order. */
 static bool announce(struct relay *relay)
 {
     struct relay_list *list = relay->list;
-    if (list->tag_is_taken[list->next_tag])
+    if (!relay->ticket)
+        relay->ticket = ++list->tickets;
+    if (relay->ticket != list->announced + 1 || list->tags_taken == RELAY_TAGS)
         return false;
+    list->announced++;
+    list->tags_taken++;
+    while (list->tag_is_taken[list->next_tag])
+        list->next_tag = (list->next_tag + 1) % RELAY_TAGS;
     list->tag_is_taken[relay->own_tag = list->next_tag] = true;
     list->next_tag = (list->next_tag + 1) % RELAY_TAGS;
     if (relay->is_root)
@@ -222,6 +228,7 @@ coll_status relay_advance(struct relay *relay, bool *complete)
     if (!queue_is_over(queue, false) || !relay->is_in_node)
         return queue->status;
     relay->list->tag_is_taken[relay->own_tag] = false;
+    relay->list->tags_taken--;
     *complete = relay->is_passed_on = true;
     return COLL_OK;
 }
@@ -340,7 +347,7 @@ coll_status relay_find(struct relay_list *list, int root, int tag, struct relay 
 coll_status relay_receive(struct relay *relay, void *buffer, bool *done)
 {
     relay->is_matched = true;
-    if (!(*done = relay->is_announced && relay->forwarded == relay->segments))
+    if (!(*done = relay->is_in_node))
         return relay->task.pending ? COLL_OK : task_outcome(&relay->task);
     copy_any(buffer, relay->data, relay->header->bytes);
     relay->is_received = true;

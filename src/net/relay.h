@@ -29,6 +29,7 @@ struct relay {
     unsigned char *copy; /* of long data */
     int near;            /* the header's ranks that are on this node */
     int own_tag;
+    int64_t ticket; /* its place among those that have asked for a tag, from 1 */
     int64_t segments, forwarded;
     struct message_queue queue;
     struct shm_request *to_node;
@@ -43,7 +44,8 @@ struct relay_list {
     struct relay *first, **end;
     struct relay_header *incoming;
     struct posted_message listener;
-    int next_tag;
+    int next_tag, tags_taken;
+    int64_t tickets, announced;
     bool tag_is_taken[RELAY_TAGS];
     int32_t unconfirmed[]; /* by rank: about the bytes that this root has sent it since a receipt */
 };

@@ -8,7 +8,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_executable(coll-bench-spied spy.c)
 target_link_libraries(coll-bench-spied PRIVATE coll_bench_objects)
 foreach(function aligned_alloc coll_allgather coll_allgatherv coll_alloc coll_alltoall
-                 coll_alltoallv coll_bcast coll_comm_use_proxy coll_exchange_deposit coll_ibcast
+                 coll_alltoallv coll_bcast coll_comm_use_proxy coll_exchange_deposit_to coll_ibcast
                  coll_multicast coll_multicast_group PMPI_Bcast PMPI_Comm_create_group)
   target_link_options(coll-bench-spied PRIVATE LINKER:--wrap=${function})
 endforeach()

@@ -33,7 +33,7 @@ WRAP(coll_status, coll_allgatherv,
      (const void *, void *, const size_t *, const size_t *, coll_comm *));
 WRAP(coll_status, coll_multicast, (void *, size_t, int, const int *, int, int, coll_comm *));
 WRAP(coll_status, coll_multicast_group, (void *, size_t, int, int, coll_group *));
-WRAP(coll_status, coll_exchange_deposit, (coll_exchange *, const void *, size_t, const int *, int));
+WRAP(coll_status, coll_exchange_deposit_to, (coll_exchange *, const void *, size_t, int));
 WRAP(coll_status, coll_ibcast, (void *, size_t, int, coll_comm *, coll_request **));
 WRAP(coll_status, coll_comm_use_proxy, (coll_comm *, int));
 WRAP(int, PMPI_Comm_create_group, (MPI_Comm, MPI_Group, int, MPI_Comm *));
@@ -166,19 +166,19 @@ coll_status spy_coll_multicast_group(void *buffer, size_t bytes, int root, int t
     return status;
 }
 
-coll_status spy_coll_exchange_deposit(coll_exchange *exchange, const void *data, size_t bytes,
-                                      const int *ranks, int count)
+coll_status spy_coll_exchange_deposit_to(coll_exchange *exchange, const void *data, size_t bytes,
+                                         int rank)
 {
     unsigned char copy[SPOILED_BYTES];
     if (logs_shape())
-        printf("#spy deposit %d %zu\n", ranks[0], bytes);
+        printf("#spy deposit %d %zu\n", rank, bytes);
     if (bytes == SPOILED_BYTES && mode_is("drop"))
         return COLL_OK;
     if (bytes == SPOILED_BYTES) {
         data = memcpy(copy, data, bytes);
         corrupt(copy, bytes, 1);
     }
-    return real_coll_exchange_deposit(exchange, data, bytes, ranks, count);
+    return real_coll_exchange_deposit_to(exchange, data, bytes, rank);
 }
 
 coll_status spy_coll_ibcast(void *buffer, size_t bytes, int root, coll_comm *comm,

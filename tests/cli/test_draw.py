@@ -45,7 +45,7 @@ class Draw(ProgramTest):
                         at_root = range(RANKS if rank == ROOT else 0)
                         needed = {"bcast": [ROOT], "multicast": [ROOT], "scatter": [ROOT],
                                   "scatterv": [ROOT], "reduce": at_root, "gather": at_root,
-                                  "gatherv": at_root,
+                                  "gatherv": at_root, "reduce_group": at_root,
                                   "scan": range(rank), "exscan": range(rank)}
                         self.assertLessEqual(set(needed.get(operation, range(RANKS))), sources)
 

@@ -33,7 +33,7 @@ static void finish(coll_request *request)
     for (int complete = form != NONBLOCKING; !complete;)
         CHECK_OK(coll_test(request, &complete));
     coll_request_free(request);
-    CHECK(strncmp(coll_comm_last_algorithm(comm), "shm", 3) == 0);
+    CHECK(ranks == 1 || strncmp(coll_comm_last_algorithm(comm), "shm", 3) == 0);
     salt++;
 }
 

@@ -79,7 +79,7 @@ target_link_options(mpi.set_up.embedded PRIVATE
 coll_mpi_test(soak RANKS 8 WAYS linked LAYOUTS ragged)
 coll_mpi_test(soak RANKS 8 WAYS linked LAYOUTS one ragged round-robin CASES full SLOW)
 
-coll_mpi_test(allocations RANKS 3 WAYS embedded)
+coll_mpi_test(allocations RANKS 3 WAYS embedded LAYOUTS one separate)
 coll_mpi_test(allocations RANKS 5 WAYS embedded LAYOUTS ragged)
 target_link_options(mpi.allocations.embedded PRIVATE
   LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc)

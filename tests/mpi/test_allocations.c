@@ -171,11 +171,15 @@ int main(void)
     test_repeated_calls(COLL_OP_ALLTOALL, api_alltoalls);
     test_repeated_calls(COLL_OP_ALLGATHER, api_allgathers);
     test_repeated_calls(COLL_OP_BARRIER, api_barriers);
-    test_repeated_calls(COLL_OP_MULTICAST, api_multicasts);
+    /* Within a node, a message that comes before its receive may need room. */
+    const bool are_apart = test_node_count() == world_size;
+    if (are_apart)
+        test_repeated_calls(COLL_OP_MULTICAST, api_multicasts);
     check_repeats_are_free(api_bcasts_to_nodes);
     const enum kind planned[] = {BCAST, ALLTOALL, ALLGATHER, ALLGATHERV, MULTICAST, BARRIER};
     for (int i = 0; i < LENGTH(planned); i++)
-        test_restarted_requests(planned[i]);
+        if (planned[i] != MULTICAST || are_apart)
+            test_restarted_requests(planned[i]);
     coll_comm_free(comm);
 
     test_context("intercepted calls that pack");

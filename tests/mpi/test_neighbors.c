@@ -191,6 +191,7 @@ static void run_all(struct topology graph)
 #else
     const enum form last = IMMEDIATE;
 #endif
+    MPI_Barrier(graph.comm); /* a communicator's first call is the MPI's */
     for (enum form form = BLOCKING; form <= last; form++)
         for (enum kind kind = 0; kind < KINDS; kind++)
             for (int i = 0; i < LENGTH(scales); i++)

@@ -54,7 +54,7 @@ static void check_needs_no_cleaning_up(void)
 /* So many communicators outgrow the first segment. Rank 1 gets its second, but not its peers'. */
 static void test_later_segment(void)
 {
-    MPI_Comm comms[300];
+    MPI_Comm comms[700];
     use(MPI_COMM_WORLD);
     check_needs_no_cleaning_up();
     attachments_left = world_rank == 1 ? 2 : -1;

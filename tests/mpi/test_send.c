@@ -153,6 +153,109 @@ static void test_refusals_lose_nothing(void)
     CHECK_EQUAL(word, 42);
 }
 
+static void test_receives_do_not_block_each_other(void)
+{
+    int words[3] = {0}, word = 0;
+    coll_request *receives[3];
+    test_context("several receives at once");
+    for (int i = 0; i < 3; i++)
+        CHECK_OK(coll_imulticast_receive(&words[i], sizeof word, i ? world_rank : COLL_ANY,
+                                         i ? 5 : 6, comm, NULL, &receives[i]));
+    coll_request_free(receives[2]);
+    if (world_rank == 0)
+        send_to_all(&(int){55}, sizeof word, 5);
+    else
+        CHECK_OK(coll_multicast_receive(&word, sizeof word, 0, 5, comm, NULL));
+    MPI_Barrier(MPI_COMM_WORLD);
+    for (int i = 1; world_rank == 0 && i <= 2; i++)
+        send_to_all(&i, sizeof i, 6);
+    if (world_rank != 0) {
+        CHECK_EQUAL(word, 55);
+        CHECK_OK(coll_multicast_receive(&word, sizeof word, 0, COLL_ANY, comm, NULL));
+        CHECK_OK(coll_wait(receives[0]));
+        CHECK(words[0] == 1 && word == 2, "the receives got %d and %d", words[0], word);
+    }
+    coll_request_free(receives[1]);
+    coll_request_free(receives[0]);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+/* All but the last rank only probe, and for something else, until that has answered. */
+static void test_probes_pass_messages_on(void)
+{
+    const int last = world_size - 1;
+    unsigned char *buffer = guarded_alloc(LONGEST);
+    coll_request *send = NULL;
+    int ranks[64], found = world_rank == last;
+    test_context("a long message among ranks that probe");
+    for (int rank = 0; rank < world_size; rank++)
+        ranks[rank] = rank;
+    pattern_fill(buffer, LONGEST, world_rank);
+    if (world_rank == 0)
+        CHECK_OK(coll_imulticast_send(buffer, LONGEST, ranks, world_size, 1, comm, &send));
+    while (!found)
+        CHECK_OK(coll_multicast_probe(last, 9, comm, &found, NULL));
+    if (world_rank != 0)
+        CHECK_OK(coll_multicast_receive(buffer, LONGEST, 0, 1, comm, NULL));
+    if (world_rank == last)
+        send_to_all(NULL, 0, 9);
+    else
+        CHECK_OK(coll_multicast_receive(NULL, 0, last, 9, comm, NULL));
+    coll_request_free(send);
+    pattern_check(buffer, LONGEST, 0);
+    guarded_free(buffer, LONGEST);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+/* More short ones than there are tags between nodes. */
+static void test_a_late_receive_holds_up_no_other(void)
+{
+    enum { BYTES = 2 << 20, SHORT_ONES = 4200 };
+    const int last = world_size - 1;
+    unsigned char *buffer = guarded_alloc(BYTES);
+    coll_request *send = NULL;
+    test_context("a long message that is received last");
+    pattern_fill(buffer, BYTES, world_rank);
+    if (world_rank == 0)
+        CHECK_OK(coll_imulticast_send(buffer, BYTES, &last, 1, 1, comm, &send));
+    for (int i = 0, word = 0; i < SHORT_ONES; i++)
+        if (world_rank == 0) {
+            CHECK_OK(coll_multicast_send(&i, sizeof i, &last, 1, 2, comm));
+        } else if (world_rank == last) {
+            CHECK_OK(coll_multicast_receive(&word, sizeof word, 0, 2, comm, NULL));
+            CHECK_EQUAL(word, i);
+        }
+    if (world_rank == last) {
+        CHECK_OK(coll_multicast_receive(buffer, BYTES, 0, 1, comm, NULL));
+        pattern_check(buffer, BYTES, 0);
+    }
+    coll_request_free(send);
+    guarded_free(buffer, BYTES);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+/* Rank 0's ring to rank 1 is full when its exchange begins. */
+static void test_exchange_behind_unreceived_messages(void)
+{
+    coll_exchange *exchange = NULL;
+    coll_request *sends[MESSAGES] = {0};
+    test_context("an exchange behind messages");
+    CHECK_OK(coll_comm_force(comm, COLL_OP_EXCHANGE, "nbx"));
+    CHECK_OK(coll_exchange_create(comm, &exchange));
+    for (int i = 0; world_rank == 0 && i < MESSAGES; i++)
+        CHECK_OK(coll_imulticast_send(NULL, 0, &(int){1}, 1, 4, comm, &sends[i]));
+    if (world_rank == 1)
+        nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
+    CHECK_OK(coll_exchange_run(exchange));
+    for (int i = 0; i < MESSAGES; i++) {
+        if (world_rank == 1)
+            CHECK_OK(coll_multicast_receive(NULL, 0, 0, 4, comm, NULL));
+        coll_request_free(sends[i]);
+    }
+    coll_exchange_free(exchange);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
 /* The slow rank's probes for another tag pull in whatever the root is allowed to send. */
 static void test_flood(int slow)
 {
@@ -182,6 +285,11 @@ int main(void)
     test_order_and_blocking_in_mpi(false);
     test_order_and_blocking_in_mpi(true);
     test_refusals_lose_nothing();
+    MPI_Barrier(MPI_COMM_WORLD);
+    test_receives_do_not_block_each_other();
+    test_probes_pass_messages_on();
+    test_a_late_receive_holds_up_no_other();
+    test_exchange_behind_unreceived_messages();
     test_flood(world_size - 1);
     coll_comm_free(comm);
     return test_end();

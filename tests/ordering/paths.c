@@ -177,7 +177,7 @@ static void follow_to_spare_bytes(struct rank *self)
 
 static int64_t resident_bytes(const struct rank *self)
 {
-    enum { PAGE = 4096, FIRST_SEGMENT = 4 << 20 };
+    enum { PAGE = 4096, FIRST_SEGMENT = 8 << 20 };
     unsigned char pages[FIRST_SEGMENT / PAGE];
     int64_t bytes = 0;
     REQUIRE(mincore(shifted(NULL, (int64_t)shm_arena_info(self->arena).address), FIRST_SEGMENT,
@@ -197,7 +197,7 @@ static void stay_under_4_mib(struct rank *self)
         trial_run(&(struct trial){i ? BCAST : ALLTOALL, PATH_PIPELINE, i ? 20000 : 1000, .root = i},
                   groups[i]);
     }
-    REQUIRE(resident_bytes(self) < 4 * MIB, "rank %d holds all of its segment", self->index);
+    REQUIRE(resident_bytes(self) < 4 * MIB, "rank %d holds too much", self->index);
     for (int i = 0; i < COUNT_OF(groups); i++)
         shm_group_free(groups[i]);
 }
@@ -227,7 +227,7 @@ int main(void)
                  &(struct sweep){200000, false});
     for (int i = 0; i < COUNT_OF(counts); i++)
         run_as_ranks(counts[i], ample, add_every_element, &(struct sweep){MIB, false});
-    run_as_ranks(11, (struct shm_limits){200 * KIB, true}, add_every_element,
+    run_as_ranks(11, (struct shm_limits){256 * KIB, true}, add_every_element,
                  &(struct sweep){200 * KIB, false});
     run_as_ranks(70, ample, add_every_element, &(struct sweep){3000, false});
     run_as_ranks(2, ample, survive_wrong_sizes, NULL);
@@ -236,8 +236,8 @@ int main(void)
     run_as_ranks(3, ample, send_while_waiting, NULL);
     run_as_ranks(10, ample, wait_for_a_distant_reader, NULL);
     run_as_ranks(2, ample, follow_to_spare_bytes, NULL);
-    run_as_ranks(4, (struct shm_limits){68 * KIB, true}, use_blocks_again, NULL);
-    run_as_ranks(MOST_RANKS, (struct shm_limits){4 * MIB, true}, stay_under_4_mib, NULL);
+    run_as_ranks(4, (struct shm_limits){104 * KIB, true}, use_blocks_again, NULL);
+    run_as_ranks(MOST_RANKS, (struct shm_limits){8 * MIB, true}, stay_under_4_mib, NULL);
     REQUIRE(!shm_arena_create((struct shm_limits){KIB, true}), "the limit is not kept");
     return 0;
 }

@@ -35,7 +35,9 @@ coll_status shm_receive(struct shm_group *group, int slot, uint64_t tag, struct 
 /* Advances all messages of the process. If this one is over, frees it, makes *request NULL, and for
  * a receive sets *sent. Accepts NULL. */
 coll_status shm_test(struct shm_request **request, int spins, int64_t *sent);
-/* Gives it up at once. A receive writes nothing more to its buffer, but a send may still read. */
+/* The same for a wait that tests none of them, since a peer may need one to get on. */
+void shm_advance_messages(const struct shm_group *group);
+/* Gives it up at once. This process touches its buffer no more. */
 void shm_abandon(struct shm_request **request);
 
 /* A message that has yet to be received. */

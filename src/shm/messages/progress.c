@@ -118,6 +118,14 @@ coll_status shm_test(struct shm_request **request, int spins, int64_t *sent)
                                   : COLL_OK;
 }
 
+void shm_advance_messages(const struct shm_group *group)
+{
+    struct messenger *messenger = &group->arena->messenger;
+    messenger_lock(messenger);
+    messenger_advance(messenger);
+    messenger_unlock(messenger);
+}
+
 int64_t shm_message_progress(const struct shm_group *group)
 {
     return atomic_load_explicit(&group->arena->messenger.progress, memory_order_relaxed);

@@ -333,6 +333,8 @@ void shm_discard_messages(struct shm_group *group)
     messenger_lock(messenger);
     for (int slot = 0; messenger->channels && slot < group->size; slot++) {
         struct channel *channel = group->members[slot].peer->channel;
+        for (int i = 0; channel->theirs && i < RING_PACKETS && take_packet(channel);)
+            i++;
         for (struct shm_request *message;
              channel->unexpected.first &&
              (message = take_out(&channel->unexpected,

@@ -191,8 +191,8 @@ static void write_tail(struct recipient *to, const struct handshake *offer)
 {
     const struct shm_request *send = to->send;
     const struct peer_copy copy = {offer->buffer, 0, send->data, offer->head, send->bytes};
-    to->signal.says = (struct handshake){.receiver = offer->receiver,
-                                         .has_failed = !peer_write(to->channel->peer, copy)};
+    const bool has_failed = send->is_abandoned || !peer_write(to->channel->peer, copy);
+    to->signal.says = (struct handshake){.receiver = offer->receiver, .has_failed = has_failed};
     signal_peer(to->channel, &to->signal, PACKET_WROTE);
 }
 
@@ -285,6 +285,8 @@ static int64_t next_length(const struct shm_request *send)
 
 bool stream_advance(struct shm_request *send)
 {
+    if (send->is_abandoned)
+        return false;
     if (!send->getting && !begin_pass(send))
         return send->wanting;
     for (int64_t length = 0, turns = RING_PACKETS / 2;
