@@ -12,6 +12,7 @@ option(COLL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Gpu.cmake)
+include(GNUInstallDirs)
 
 add_subdirectory(src)
 # As a part of another project, coll is only its libraries.

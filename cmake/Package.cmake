@@ -1,13 +1,10 @@
 # `cpack` in the build folder makes a tarball, and a .deb where dpkg's tools are installed.
-string(REGEX REPLACE "^lib|\\.so.*" "" mpi_name ${COLL_MPI_SONAME})
-if(COLL_MPI_IS_OPEN_MPI)
-  set(mpi_name openmpi)
-endif()
+list(JOIN COLL_ABIS - mpi_name)
 
 set(CPACK_PACKAGE_FILE_NAME coll-${PROJECT_VERSION}-${mpi_name}-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_CONTACT "unspecified" CACHE STRING "Who maintains the packages, as NAME <EMAIL>")
-set(CPACK_PACKAGE_DESCRIPTION "Broadcast, all-to-all, allgather and multicast, for unmodified MPI
-programs and through a C API. This build is for ${COLL_MPI_SONAME}.")
+set(CPACK_PACKAGE_DESCRIPTION "Collectives and multicast, for unmodified MPI programs and through
+a C API. This build is for the ABIs: ${COLL_ABI_NAMES}.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_SOURCE_GENERATOR "")
 
@@ -18,8 +15,8 @@ if(COLL_SHLIBDEPS)
 endif()
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-if(mpi_name MATCHES "^(mpich|openmpi)$")
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS lib${mpi_name}-dev)
+if(NOT COLL_ABI STREQUAL mpiabi)
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS lib${COLL_ABI}-dev)
 endif()
 
 include(CPack)

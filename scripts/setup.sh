@@ -9,8 +9,8 @@ CDPATH='' cd -- "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")/.."
 # Packages go by their names in Debian and Ubuntu.
 # shellcheck disable=SC2034
 {
-    build_packages=(gcc make cmake pkg-config mpich libmpich-dev libhwloc-dev libinih-dev)
-    test_packages=(ccache libcriterion-dev python3 gfortran scalapack-mpi-test spin graphviz python3-matplotlib)
+    build_packages=(gcc make cmake pkg-config mpich libmpich-dev libhwloc-dev libinih-dev libpmix-dev)
+    test_packages=(ccache valgrind libcriterion-dev python3 gfortran scalapack-mpi-test spin graphviz python3-matplotlib)
     open_mpi_packages=(libopenmpi-dev openmpi-bin)
     open_mpi_clients=(hpcc libfftw3-dev libfftw3-mpi-dev python3-mpi4py)
 }

@@ -11,12 +11,17 @@
 
 #include "base/arith.h"
 #include "base/error.h"
+#include "base/launcher_environment.h"
 #include "base/units.h"
+#include "coll/installation.h"
 
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
 
 static bool exceeds_mpi_counts(struct footprint footprint)
 {
@@ -43,9 +48,26 @@ static int64_t last_size_within_limit(const struct options *options, const struc
     return over_ranks(last, MPI_MIN);
 }
 
+static double seconds_on(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* The ranks never sleep while they are timed, so what they lack of a core went to other work. */
 static int measure_and_print(const struct options *options, struct workload *work)
 {
+    enum { MOST_PERCENT_LOST = 10 };
+    const double start = seconds_on(CLOCK_MONOTONIC), used = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
     const int exit_status = options->floor ? measure_floors(options, work) : sweep(options, work);
+    const double share =
+        (seconds_on(CLOCK_PROCESS_CPUTIME_ID) - used) / (seconds_on(CLOCK_MONOTONIC) - start);
+    const int lost = COLL_SIMULATED ? 0 : (int)over_ranks((int64_t)(100 - 100 * share), MPI_MAX);
+    if (exit_status == EXIT_SUCCESS && lost > MOST_PERCENT_LOST)
+        complain(work->rank, EXIT_SUCCESS,
+                 "the machine is too busy to time: a rank was off its core for %d%% of the run",
+                 lost);
     if (exit_status == EXIT_SUCCESS && ferror(stdout))
         return complain(work->rank, EXIT_FAILURE, "cannot write the results");
     return exit_status;
@@ -165,22 +187,24 @@ static int serve(enum request request, const struct options *options, int rank)
     return EXIT_SUCCESS;
 }
 
-static bool started_by_launcher(void)
+static void become_build_for_launcher(char **argv)
 {
-    static const char *const variables[] = {"PMI_RANK", "PMI_ID", "PMIX_RANK",
-                                            "OMPI_COMM_WORLD_RANK"};
-    for (int i = 0; i < COUNT_OF(variables); i++)
-        if (getenv(variables[i]))
-            return true;
-    return COLL_SIMULATED;
+#if !COLL_SIMULATED
+    char program[PATH_MAX];
+    if (launcher_abi() && strcmp(launcher_abi(), COLL_ABI) != 0 &&
+        find_program_of_mpi("coll-bench", launcher_abi(), program))
+        execv(program, argv);
+#endif
+    (void)argv;
 }
 
 int main(int argc, char **argv)
 {
+    become_build_for_launcher(argv);
     struct options options;
     const enum request request = parse_options(argc, argv, &options);
     /* MPI_Init fails on many login nodes, where --help must work all the same. */
-    if (request != REQUEST_RUN && !started_by_launcher())
+    if (request != REQUEST_RUN && !has_launcher() && !COLL_SIMULATED)
         return serve(request, &options, 0);
 
     int rank = 0, provided = 0;

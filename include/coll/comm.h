@@ -11,15 +11,19 @@
 #include <coll/status.h>
 #include <coll/topo.h>
 
+#ifndef COLL_WITHOUT_MPI
 #include <mpi.h>
+#endif
 
 typedef struct coll_comm coll_comm;
 
+#ifndef COLL_WITHOUT_MPI
 /* Collective over the intracommunicator `ranks`. Stores in *comm a new communicator with the same
  * ranks, whose traffic never meets the program's. `ranks` may be freed afterwards. All ranks use
  * the COLL_* settings of rank 0. MPI_COMM_NULL and an intercommunicator are COLL_ERR_ARGUMENT. If
  * one rank cannot get its memory or its MPI communicator, all ranks fail. */
 COLL_API coll_status coll_comm_create(MPI_Comm ranks, coll_comm **comm);
+#endif
 /* Collective, but waits for no other rank. Call it after freeing the communicator's requests,
  * groups and exchanges, and before MPI_Finalize. Accepts NULL. */
 COLL_API void coll_comm_free(coll_comm *comm);

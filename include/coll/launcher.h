@@ -1,4 +1,5 @@
-/* Communicators for a runtime that starts its own processes, and never calls MPI_Init.
+/* Communicators for a program that never calls MPI_Init. With COLL_WITHOUT_MPI defined, coll's
+ * headers need no mpi.h.
  *
  * Ranks of one node get every collective, multicast and exchange through shared
  * memory, in their blocking, nonblocking and persistent forms. Ranks of several nodes get
@@ -12,7 +13,16 @@
 
 #include <stddef.h>
 
-/* Later versions may add members at the end, for which zero will keep today's behaviour. So
+/* Collective over the job that mpiexec or srun has started, through the launcher's PMI-1 or PMIx.
+ * A process that was started by itself is a job of one. The process must not also call MPI_Init,
+ * and only one of its threads at a time may be in this function, or in a collective function of
+ * such a communicator of several nodes. Returns COLL_ERR_LAUNCHER if the launcher cannot be used.
+ */
+COLL_API coll_status coll_comm_create_from_launcher(coll_comm **comm);
+
+/* For a runtime that starts its own processes.
+ *
+ * Later versions may add members at the end, for which zero will keep today's behaviour. So
  * initialise it as a whole: coll_launcher launcher = {.struct_bytes = sizeof launcher, ...}.
  *
  * The callbacks are collective over all ranks, may block, and return 0 for success. coll calls them

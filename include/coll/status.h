@@ -19,7 +19,7 @@ typedef enum coll_status {
     COLL_ERR_FILE = 4,        /* a file cannot be read, written or understood */
     COLL_ERR_UNSUPPORTED = 5, /* the request is valid, but cannot be met here */
     COLL_ERR_GPU = 6,         /* CUDA or NCCL failed */
-    COLL_ERR_LAUNCHER = 7     /* a callback of a coll_launcher failed */
+    COLL_ERR_LAUNCHER = 7     /* the launcher, or a callback of a coll_launcher, failed */
 } coll_status;
 
 /* A fixed description of the code. */

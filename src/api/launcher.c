@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "comm/create.h"
+#include "launch/job.h"
+#include "shm/meeting_table.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -14,6 +16,8 @@ struct launcher {
     coll_launcher calls;
     const char *failed_call;
     int failure;
+    struct meeting_table table; /* while the communicator is made, on one node */
+    bool is_at_table;
     uint64_t blocks[]; /* room for one allgather */
 };
 
@@ -27,8 +31,11 @@ static bool succeeded(struct launcher *launcher, const char *call, int result)
 static bool gather_block(struct launcher *launcher, const void *mine, void *all, size_t bytes)
 {
     const coll_launcher *calls = &launcher->calls;
-    return !launcher->failure &&
-           succeeded(launcher, "allgather", calls->allgather(calls->context, mine, all, bytes));
+    if (launcher->is_at_table)
+        table_allgather(&launcher->table, mine, all, bytes);
+    return launcher->is_at_table ||
+           (!launcher->failure &&
+            succeeded(launcher, "allgather", calls->allgather(calls->context, mine, all, bytes)));
 }
 
 static size_t next_piece(size_t bytes, size_t done)
@@ -38,6 +45,8 @@ static size_t next_piece(size_t bytes, size_t done)
 
 static coll_status status_of(const struct launcher *launcher)
 {
+    if (launcher->failure && launcher->calls.allgather == launched_job_allgather)
+        return COLL_ERR_LAUNCHER; /* which has described its cause */
     return launcher->failure ? FAIL(COLL_ERR_LAUNCHER, "the launcher's %s returned %d",
                                     launcher->failed_call, launcher->failure)
                              : COLL_OK;
@@ -73,12 +82,17 @@ static coll_status vote(void *context, bool *agreed)
     return status_of(launcher);
 }
 
+static uint64_t name_host(void)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    return text_hash(0, host);
+}
+
 static coll_status name_node(void *context, uint64_t *name)
 {
     const struct launcher *launcher = context;
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
-    *name = text_hash(0, launcher->calls.node ? launcher->calls.node : host);
+    *name = launcher->calls.node ? text_hash(0, launcher->calls.node) : name_host();
     return COLL_OK;
 }
 
@@ -110,23 +124,39 @@ static coll_status check_launcher(const coll_launcher *calls)
     return COLL_OK;
 }
 
+static coll_status move_to_table(struct launcher *launcher, struct table_address address)
+{
+    bool is_open = table_open(&launcher->table, address);
+    const coll_status status = vote(launcher, &is_open);
+    launcher->is_at_table = is_open;
+    return status;
+}
+
 /* A launcher that numbers its ranks wrongly would otherwise corrupt the shared memory. */
 static coll_status call_roll(struct launcher *launcher, coll_status mine)
 {
+    const coll_launcher *calls = &launcher->calls;
+    launcher->table =
+        (struct meeting_table){.rank = calls->rank, calls->size, COLL_LAUNCHER_MAX_BYTES};
+    bool has_one_host = true;
     const struct answer {
-        int rank, size, is_ready;
-    } answer = {launcher->calls.rank, launcher->calls.size, mine == COLL_OK},
+        int64_t rank, size, is_ready;
+        uint64_t host;
+        struct table_address table;
+    } answer = {calls->rank, calls->size, mine == COLL_OK, name_host(),
+                calls->rank == 0 ? table_create(&launcher->table) : (struct table_address){0}},
       *all = (void *)launcher->blocks;
     if (!gather_block(launcher, &answer, launcher->blocks, sizeof answer))
         return status_of(launcher);
     for (int i = 0; i < answer.size && mine == COLL_OK; i++) {
         if (all[i].rank != i || all[i].size != answer.size)
             return FAIL(COLL_ERR_ARGUMENT, "block %d of the allgather's %d is from rank %d of %d",
-                        i, answer.size, all[i].rank, all[i].size);
+                        i, calls->size, (int)all[i].rank, (int)all[i].size);
+        has_one_host &= all[i].host == answer.host;
         if (!all[i].is_ready)
             return FAIL(COLL_ERR_MEMORY, "rank %d could not create the communicator", i);
     }
-    return mine;
+    return mine == COLL_OK && has_one_host ? move_to_table(launcher, all->table) : mine;
 }
 
 coll_status coll_comm_create_without_mpi(const coll_launcher *launcher, coll_comm **comm)
@@ -149,12 +179,24 @@ coll_status coll_comm_create_without_mpi(const coll_launcher *launcher, coll_com
         made->ranks = (struct bootstrap){made->rank, made->size, own,     allgather, broadcast,
                                          vote,       name_node,  barrier, free};
         status = bootstrap_share_failure(&made->ranks, comm_join(made, &(unsigned){0}));
-    } else {
-        free(own);
     }
+    table_close(&own->table);
+    own->is_at_table = false;
+    if (!made || !made->ranks.close)
+        free(own);
     if (status == COLL_OK)
         comm_finish(*comm = made, start);
     else
         coll_comm_free(made);
     return status;
+}
+
+coll_status coll_comm_create_from_launcher(coll_comm **comm)
+{
+    coll_launcher launcher = {sizeof launcher, .allgather = launched_job_allgather,
+                              .barrier = launched_job_barrier};
+    const coll_status status = comm ? launched_job_open(&launcher.rank, &launcher.size) : COLL_OK;
+    if (status != COLL_OK)
+        *comm = NULL;
+    return status == COLL_OK ? coll_comm_create_without_mpi(&launcher, comm) : status;
 }

@@ -7,8 +7,10 @@
 #include "net/relay.h"
 #include "observe/clock.h"
 #include "observe/observation.h"
+#include "observe/summary.h"
 #include "observe/trace.h"
 #include "process/decisions.h"
+#include "process/job_summary.h"
 #include "process/process_set.h"
 
 #include <stdlib.h>
@@ -221,11 +223,14 @@ static coll_status adopt_offers(coll_comm *comm, const struct process_set *set, 
 coll_status comm_join(coll_comm *comm, unsigned *said)
 {
     const bool has_mpi = endpoint_has_mpi(&comm->endpoint);
-    struct process_set *set = has_mpi && !(*said & SAYS_DISABLED) ? process_set_kept() : NULL;
+    struct process_set *set = has_mpi && !(*said & SAYS_TO_STAND_ASIDE) ? process_set_kept() : NULL;
     if (!comm->is_connected)
         comm->context = context_take();
+    *said |= local_settings()->outputs.table == REPORT_NONE ? SAYS_NO_REPORT : 0;
     coll_status status = has_mpi ? exchange_offers(comm, set, said) : COLL_OK;
-    const bool goes_on = !(*said & SAYS_DISABLED);
+    if (status == COLL_OK && has_mpi && !(*said & SAYS_NO_REPORT))
+        sum_up_job_at_end(comm->endpoint.mpi);
+    const bool goes_on = !(*said & SAYS_TO_STAND_ASIDE);
     if (status == COLL_OK && goes_on && !have_met(comm, set, (void *)comm->arrays.data)) {
         process_set_release(set);
         if ((status = process_set_meet(&comm->ranks, &set)) == COLL_OK) {
@@ -263,17 +268,26 @@ static void warn_of_settings(coll_comm *comm)
     }
 }
 
+static void begin_comparison(const coll_comm *comm, int64_t own_set_up)
+{
+    int64_t least = INT64_MAX;
+    PMPI_Allreduce(&own_set_up, &least, 1, MPI_INT64_T, MPI_MIN, comm->endpoint.mpi);
+    summary_add_cost_of_set_up(least == INT64_MAX ? 0 : least);
+    outputs_add_comparison();
+}
+
 void comm_finish(coll_comm *comm, int64_t start)
 {
     warn_of_settings(comm);
     if (comm->has_new_clocks && (comm->is_connected || comm_connect(comm)))
         clock_sync(&comm->endpoint);
+    const int64_t nanoseconds = start ? clock_now() - start : INT64_MAX;
     if (comm->comparison.seed)
-        outputs_add_comparison();
+        begin_comparison(comm, nanoseconds);
     comm->reporting = is_observing();
     if (!start)
         return;
-    tally_add_set_up(clock_now() - start);
+    tally_add_set_up(nanoseconds);
     if (trace_is_on())
         trace_end(start, SPAN_CALL, "set-up", 0);
 }

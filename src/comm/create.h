@@ -7,12 +7,15 @@
 
 /* What a rank may say of itself. */
 enum {
-    SAYS_DISABLED = 1, /* and then nothing is set up */
+    SAYS_DISABLED = 1,
     SAYS_ENABLED = 2,
     SAYS_UNREADABLE = 4,
     SAYS_EAGER = 8, /* set-up is not to wait for a second call */
     SAYS_CUDA_LOADED = 16,
-    SAYS_FOREIGN_WAITS = 32
+    SAYS_FOREIGN_WAITS = 32,
+    SAYS_UNKNOWN_DEVICE = 64,
+    SAYS_NO_REPORT = 128,
+    SAYS_TO_STAND_ASIDE = SAYS_DISABLED | SAYS_UNKNOWN_DEVICE /* and then nothing is set up */
 };
 
 /* Applies this process's settings for the report and the trace, the first time. Returns the time if

@@ -10,8 +10,7 @@
 #include <signal.h>
 #include <time.h>
 
-/* The program's signals are not these threads' to take. */
-static bool spawn(pthread_t *thread, void *(*run)(void *), void *argument)
+bool thread_spawn(pthread_t *thread, void *(*run)(void *), void *argument)
 {
     sigset_t all, before;
     sigfillset(&all);
@@ -45,7 +44,7 @@ coll_status helper_create(struct doorbell *bell)
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_t thread;
     pthread_mutex_lock(&lock);
-    if (helpers_bell != bell && spawn(&thread, run_helper, bell)) {
+    if (helpers_bell != bell && thread_spawn(&thread, run_helper, bell)) {
         pthread_detach(thread);
         helpers_bell = bell;
     }
@@ -71,7 +70,7 @@ coll_status proxy_retain(void)
 {
     pthread_mutex_lock(&proxy.lock);
     progress_set_served(true);
-    const bool has_thread = proxy.users > 0 || spawn(&proxy.thread, run_proxy, NULL);
+    const bool has_thread = proxy.users > 0 || thread_spawn(&proxy.thread, run_proxy, NULL);
     proxy.users += has_thread;
     progress_set_served(has_thread);
     pthread_mutex_unlock(&proxy.lock);

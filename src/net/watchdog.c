@@ -1,7 +1,9 @@
 #include "net/watchdog.h"
 
 #include "base/units.h"
+#include "net/threads.h"
 
+#include <semaphore.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <time.h>
@@ -66,6 +68,46 @@ static double seconds_now(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+struct first_wait {
+    pthread_t thread;
+    sem_t is_over;
+};
+
+static void *time_first_wait(void *argument)
+{
+    enum { PATIENCE_SECONDS = 30 };
+    struct first_wait *wait = argument;
+    const int64_t second = 1000000000000,
+                  limit = watchdog_is_on() ? watchdog_limit : PATIENCE_SECONDS * second;
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += limit / second + 1;
+    if (sem_timedwait(&wait->is_over, &deadline) != 0)
+        fprintf(stderr,
+                "coll: the first collective call has waited %s for other ranks; unless they are "
+                "only late, they lack the preload, and the job will not end\n",
+                format_quantity(limit, QUANTITY_TIME).text);
+    return NULL;
+}
+
+struct first_wait *watchdog_begin_first_wait(int rank)
+{
+    static atomic_bool has_begun;
+    static struct first_wait wait;
+    return !COLL_SIMULATED && !atomic_exchange(&has_begun, true) && rank < 2 &&
+                   sem_init(&wait.is_over, 0, 0) == 0 &&
+                   thread_spawn(&wait.thread, time_first_wait, &wait)
+               ? &wait
+               : NULL;
+}
+
+/* The thread ends by itself, so that the call need not wait for it to get a core. */
+void watchdog_end_first_wait(struct first_wait *wait)
+{
+    if (wait && sem_post(&wait->is_over) == 0)
+        pthread_detach(wait->thread);
 }
 
 /* A note counts for one poll only, since its communicator may be freed once that wait is over. */

@@ -16,6 +16,7 @@ enum reason {
     REASON_SET_UP_FAILED,
     REASON_NO_PROGRESS,
     REASON_SAME_BITS,
+    REASON_UNKNOWN_DEVICE,
     /* There was nothing to run. */
     REASON_EMPTY,
     REASON_INVALID,

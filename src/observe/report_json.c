@@ -4,6 +4,7 @@
 #include "observe/format.h"
 #include "observe/joint_file.h"
 #include "observe/samples.h"
+#include "observe/summary.h"
 #include "observe/tally.h"
 
 #include <inttypes.h>
@@ -66,7 +67,12 @@ static void write_rank(FILE *file, const char *head, const void *context)
     json_write_text(file, process->program);
     fprintf(file, ",\n \"set_up\": {\"communicators\": %" PRId64 ", \"seconds\": %s},\n",
             tally_set_up().calls, format_fixed(tally_set_up().nanoseconds, 9).text);
-    fputs(" \"calls\": [", file);
+    const struct balance balance = summary_balance();
+    fprintf(file, " \"run_seconds\": %s", format_rounded(balance.run / 1e9, 9).text);
+    write_number(file, "loading_seconds", true, (double)summary_loading_time() / 1e9, 9);
+    write_number(file, "saved_share", process->compared,
+                 (balance.saved - balance.cost) / balance.run, 6);
+    fputs(",\n \"calls\": [", file);
     write_calls(file);
     fputs("],\n \"comparison\": [", file);
     write_findings(file);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "observe/format.h"
 #include "observe/samples.h"
+#include "observe/summary.h"
 #include "observe/tally.h"
 
 #include <inttypes.h>
@@ -71,6 +72,64 @@ static struct quantity_text format_microseconds(double nanoseconds)
     return format_rounded(nanoseconds / 1000, 2);
 }
 
+static struct quantity_text format_percent(double share)
+{
+    struct quantity_text text = format_rounded(100 * share, share < 0.01 ? 2 : 1);
+    text_append(text.text, sizeof text.text, "%%");
+    return text;
+}
+
+static struct quantity_text format_duration(double nanoseconds)
+{
+    struct quantity_text text = format_rounded(nanoseconds / 1e9, nanoseconds < 1e7 ? 6 : 3);
+    text_append(text.text, sizeof text.text, " s");
+    return text;
+}
+
+static void print_figure(const struct summary *summary, int figure, const char *name,
+                         const char *remark)
+{
+    struct quantity_text (*format)(double) =
+        figure == FIGURE_RUN ? format_duration : format_percent;
+    char spread[LONGEST_LINE] = "";
+    if (summary->ranks > 1)
+        text_append(spread, sizeof spread, " (%s to %s)", format(summary->least[figure]).text,
+                    format(summary->most[figure]).text);
+    print_line("%-16s %s%s%s", name, format(summary->sum[figure] / summary->ranks).text, spread,
+               remark);
+}
+
+/* So that no call which any rank has made is rounded away. */
+static int64_t mean_count(const struct summary *summary, int figure)
+{
+    return ceil_div((int64_t)summary->sum[figure], summary->ranks);
+}
+
+static void print_summary(const struct process *process)
+{
+    const struct summary summary = summary_to_print();
+    char remark[LONGEST_LINE];
+    int64_t left = 0;
+    for (int reason = REASON_NONE + 1; reason < REASON_COUNT; reason++)
+        left += mean_count(&summary, FIGURE_CALLS + reason);
+    snprintf(remark, sizeof remark,
+             summary.ranks > 1 ? ", as the mean (least to most) of %d ranks" : ", on rank 0 of %d",
+             process->ranks);
+    print_figure(&summary, FIGURE_RUN, COLL_SIMULATED ? "simulated time:" : "run time:", remark);
+    snprintf(remark, sizeof remark, ", in %" PRId64 " calls", mean_count(&summary, FIGURE_CALLS));
+    print_figure(&summary, FIGURE_SHARE_OF_COLL, "run by coll:", remark);
+    snprintf(remark, sizeof remark, ", in %" PRId64 " calls", left);
+    print_figure(&summary, FIGURE_SHARE_OF_MPI, "left to the MPI:", remark);
+    for (int reason = REASON_NONE + 1; reason < REASON_COUNT; reason++)
+        if (mean_count(&summary, FIGURE_CALLS + reason))
+            print_line("  of which:      %s, in %" PRId64 " calls: %s",
+                       format_percent(summary.sum[FIGURE_SHARES + reason] / summary.ranks).text,
+                       mean_count(&summary, FIGURE_CALLS + reason), reason_text(reason)->phrase);
+    snprintf(remark, sizeof remark, ", to load coll and for %" PRId64 " communicators",
+             mean_count(&summary, FIGURE_COMMUNICATORS));
+    print_figure(&summary, FIGURE_SHARE_OF_SET_UP, "set-up:", remark);
+}
+
 static void print_row(int rank, const char *operation, const char *algorithm, const char *sizes,
                       struct amounts sum, const char *note)
 {
@@ -126,36 +185,46 @@ static void print_finding(int rank, const struct finding *finding)
                means[SIDE_MPI].text, gain.text, interval, verdicts[finding->verdict]);
 }
 
+static void print_verdict(void)
+{
+    const struct balance balance = summary_balance();
+    const double net = balance.saved - balance.cost;
+    if (balance.calls)
+        print_line("COLL_COMPARE: coll %s %s in the %" PRId64
+                   " calls of rows with enough samples, and its set-up costs %s",
+                   balance.saved < 0 ? "loses" : "saves",
+                   format_duration(balance.saved < 0 ? -balance.saved : balance.saved).text,
+                   balance.calls, format_duration(balance.cost).text);
+    else
+        print_line("COLL_COMPARE: too few calls to tell: a row needs %d samples on each side; "
+                   "set-up costs %s of the run",
+                   FEWEST_SAMPLES, format_percent(balance.cost / balance.run).text);
+    if (balance.calls)
+        print_line("COLL_COMPARE: %s: coll makes the whole run %s %s, give or take %s",
+                   net > balance.margin    ? "faster"
+                   : net < -balance.margin ? "slower"
+                                           : "no clear difference",
+                   format_percent((net < 0 ? -net : net) / balance.run).text,
+                   net < 0 ? "longer" : "shorter",
+                   format_percent(balance.margin / balance.run).text);
+}
+
 static void print_comparison(int rank)
 {
     print_line("COLL_COMPARE: the slowest rank's mean time, with all ranks starting together");
     print_line("%4s  %-9s  %-15s %12s %12s %10s %10s %7s  %-13s %s", "rank", "operation", "size",
                "coll samples", "MPI samples", "coll us", "MPI us", "gain", "95% interval",
                "verdict");
-    int64_t calls = 0;
-    double nanoseconds[SIDES] = {0, 0};
     struct finding finding;
-    for (int cursor = 0; samples_next(&cursor, &finding);) {
+    for (int cursor = 0; samples_next(&cursor, &finding);)
         print_finding(rank, &finding);
-        if (finding.verdict == VERDICT_TOO_FEW)
-            continue;
-        const int64_t samples = finding.samples[SIDE_COLL] + finding.samples[SIDE_MPI];
-        calls += samples;
-        for (int side = 0; side < SIDES; side++)
-            nanoseconds[side] += (double)samples * finding.mean[side];
-    }
-    if (calls)
-        print_line("COLL_COMPARE: the %" PRId64 " calls in rows with enough samples would take "
-                   "%s s with coll, and %s s with the MPI",
-                   calls, format_seconds((int64_t)nanoseconds[SIDE_COLL]).text,
-                   format_seconds((int64_t)nanoseconds[SIDE_MPI]).text);
-    else
-        print_line("COLL_COMPARE: too few calls to tell: a row needs %d samples on each side",
-                   FEWEST_SAMPLES);
+    print_verdict();
 }
 
 void report_print(const struct process *process)
 {
+    if (process->rank == 0)
+        print_summary(process);
     print_calls(process->rank);
     if (process->compared)
         print_comparison(process->rank);

@@ -6,7 +6,10 @@
 
 #include "base/disable.h"
 #include "comm/create.h"
+#include "gpu/unknown_devices.h"
+#include "net/watchdog.h"
 #include "observe/observation.h"
+#include "pmpi/mpi_versions.h"
 #include "pmpi/request_table.h"
 #include "pmpi/wrappers.h"
 #include "process/settings.h"
@@ -33,14 +36,14 @@ void admission_close_session(void)
 /* MPICH's MPIX_Threadcomm has a rank for each thread, and one handle for all those of a process. */
 static bool has_threads_as_ranks(MPI_Comm handle, int size)
 {
-    int processes = size;
-#if MPI_VERSION * 10 + MPI_SUBVERSION >= 41 && !defined(OPEN_MPI)
-    MPI_Group group = MPI_GROUP_NULL;
-    PMPI_Comm_group(handle, &group);
-    PMPI_Group_size(group, &processes);
-    PMPI_Group_free(&group);
-#endif
-    (void)handle;
+    int processes = size, version = 0, subversion = 0;
+    PMPI_Get_version(&version, &subversion);
+    if (!COLL_MPI_IS_OPEN_MPI && version * 10 + subversion >= 41) {
+        MPI_Group group = MPI_GROUP_NULL;
+        PMPI_Comm_group(handle, &group);
+        PMPI_Group_size(group, &processes);
+        PMPI_Group_free(&group);
+    }
     return processes != size;
 }
 
@@ -89,26 +92,32 @@ static int size_of_job_if_served(MPI_Comm handle)
 {
     MPI_Group job = MPI_GROUP_NULL;
 #ifdef OPEN_MPI
-#if OMPI_MAJOR_VERSION >= 5
+    /* MPI_FT came in release 5, as sessions did. */
+    enum { FAULT_TOLERANCE_KEY = MPI_WIN_MODEL + 1 };
     int *tolerates_faults = NULL, found = 0;
-    if (has_world())
-        PMPI_Comm_get_attr(MPI_COMM_WORLD, MPI_FT, &tolerates_faults, &found);
+    if (PMPI_Session_init && has_world())
+        PMPI_Comm_get_attr(MPI_COMM_WORLD, FAULT_TOLERANCE_KEY, &tolerates_faults, &found);
     if (found && *tolerates_faults)
         return 0;
-#endif
 #endif
     if (has_world())
         return PMPI_Comm_group(MPI_COMM_WORLD, &job) == MPI_SUCCESS ? size_of_job(handle, job) : 0;
     int size = 0;
-#if COLL_MPI_HAS_SESSIONS
-    MPI_Session session = MPI_SESSION_NULL;
-    if (PMPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &session) != MPI_SUCCESS)
+#if !COLL_SIMULATED
+    MPI_Session session = 0;
+    if (!PMPI_Session_init ||
+        PMPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &session) != MPI_SUCCESS)
         return 0;
     if (PMPI_Group_from_session_pset(session, "mpi://WORLD", &job) == MPI_SUCCESS)
         size = size_of_job(handle, job);
     PMPI_Session_finalize(&session);
 #endif
     return size;
+}
+
+static bool may_get_unknown_memory(void)
+{
+    return !local_settings()->has_no_unknown_devices && has_unknown_devices();
 }
 
 /* COLL_DISABLE goes to all ranks because launchers often pass a variable to some nodes only. A rank
@@ -123,8 +132,8 @@ static unsigned own_word(void)
         PMPI_Query_thread(&threads);
     const bool is_eager = threads == MPI_THREAD_MULTIPLE || local_settings()->forces_algorithm ||
                           local_settings()->reproducible;
-    return words[local_settings()->disable] | (is_eager ? SAYS_EAGER : 0) |
-           (wraps_all_waits() ? 0 : SAYS_FOREIGN_WAITS);
+    return (may_get_unknown_memory() ? SAYS_UNKNOWN_DEVICE : 0) | words[local_settings()->disable] |
+           (is_eager ? SAYS_EAGER : 0) | (wraps_all_waits() ? 0 : SAYS_FOREIGN_WAITS);
 }
 
 static int bypass(struct comm_facts *facts, enum reason reason)
@@ -145,7 +154,9 @@ static int set_up(MPI_Comm handle, struct comm_facts *facts)
     coll_status status = comm_allocate(facts->rank, facts->size, &comm);
     if (status == COLL_OK) {
         comm_use_mpi(comm, handle, false);
+        struct first_wait *wait = watchdog_begin_first_wait(facts->rank);
         status = comm_join(comm, &said);
+        watchdog_end_first_wait(wait);
     }
     if (said & SAYS_UNREADABLE)
         warn_once(facts->rank == 0, "COLL_DISABLE: the value is not 1 or 0; it is ignored");
@@ -154,14 +165,16 @@ static int set_up(MPI_Comm handle, struct comm_facts *facts)
                                     "that has one of them is left to the MPI");
     if (status == COLL_OK && facts->size == job_size && !(said & SAYS_EAGER))
         defers_set_up = true;
-    if (status == COLL_OK && !(said & SAYS_DISABLED)) {
+    if (status == COLL_OK && !(said & SAYS_TO_STAND_ASIDE)) {
         facts->has_foreign_waits = said & SAYS_FOREIGN_WAITS;
         comm_finish(facts->comm = comm, start);
         return MPI_SUCCESS;
     }
     coll_comm_free(comm);
     /* A rank may have run out of memory alone, and then must not go on as if all had. */
-    bypass(facts, status == COLL_OK ? REASON_DISABLED : REASON_SET_UP_FAILED);
+    bypass(facts, status != COLL_OK      ? REASON_SET_UP_FAILED
+                  : said & SAYS_DISABLED ? REASON_DISABLED
+                                         : REASON_UNKNOWN_DEVICE);
     return status == COLL_ERR_MEMORY ? raise_status(handle, status) : PASS_THROUGH;
 }
 
@@ -169,7 +182,7 @@ int admission_count_call(MPI_Comm handle, struct comm_facts *facts, bool may_def
 {
     const struct local_settings *settings = local_settings();
     if (facts->size == 1 && !settings->forces_algorithm && settings->disable != DISABLE_ON)
-        return bypass(facts, REASON_ONE_RANK);
+        return bypass(facts, may_get_unknown_memory() ? REASON_UNKNOWN_DEVICE : REASON_ONE_RANK);
     if (!may_defer || facts->has_had_call || !defers_set_up || handle == MPI_COMM_WORLD)
         return set_up(handle, facts);
     facts->has_had_call = true;

@@ -6,7 +6,7 @@ static void set_handle(struct request_array array, int index, MPI_Request handle
 {
 #ifndef MPI_ABI_VERSION
     if (array.is_fortran) {
-        ((MPI_Fint *)array.handles)[index] = PMPI_Request_c2f(handle);
+        ((MPI_Fint *)array.handles)[index] = TO_FORTRAN(Request, handle);
         return;
     }
 #endif

@@ -6,6 +6,7 @@
 #ifndef COLL_PMPI_COMPLETION_H
 #define COLL_PMPI_COMPLETION_H
 
+#include "pmpi/mpi_versions.h"
 #include "pmpi/request_table.h"
 
 struct request_array {
@@ -18,7 +19,7 @@ static ALWAYS_INLINE MPI_Request handle_at(struct request_array array, int index
 {
 #ifndef MPI_ABI_VERSION
     if (array.is_fortran)
-        return PMPI_Request_f2c(((const MPI_Fint *)array.handles)[index]);
+        return FROM_FORTRAN(Request, ((const MPI_Fint *)array.handles)[index]);
 #endif
     return ((const MPI_Request *)array.handles)[index];
 }

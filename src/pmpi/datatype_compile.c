@@ -1,5 +1,6 @@
 /* Reads a type's constructors back from MPI, and builds its layout. */
 #include "pmpi/datatype.h"
+#include "pmpi/mpi_versions.h"
 
 #include "base/arith.h"
 #include "pmpi/mpi_op.h"
@@ -24,14 +25,20 @@ struct element {
 
 static void read_envelope(MPI_Datatype handle, struct contents *contents)
 {
-#if MPI_VERSION >= 4 && !COLL_SIMULATED
-    MPI_Count integers = 0, addresses = 0, larges = 0, types = 0;
-    PMPI_Type_get_envelope_c(handle, &integers, &addresses, &larges, &types, &contents->combiner);
-    contents->larges = larges;
-#else
+#if !COLL_SIMULATED
+    if (PMPI_Type_get_envelope_c) {
+        MPI_Count integers = 0, addresses = 0, larges = 0, types = 0;
+        PMPI_Type_get_envelope_c(handle, &integers, &addresses, &larges, &types,
+                                 &contents->combiner);
+        contents->integers = integers;
+        contents->addresses = addresses;
+        contents->larges = larges;
+        contents->types = types;
+        return;
+    }
+#endif
     int integers = 0, addresses = 0, types = 0;
     PMPI_Type_get_envelope(handle, &integers, &addresses, &types, &contents->combiner);
-#endif
     contents->integers = integers;
     contents->addresses = addresses;
     contents->types = types;
@@ -46,13 +53,13 @@ static int read_contents(MPI_Datatype handle, struct contents *c)
     c->address = (void *)(c->large + c->larges);
     c->type = (void *)(c->address + c->addresses);
     c->integer = (void *)(c->type + c->types);
-#if MPI_VERSION >= 4 && !COLL_SIMULATED
-    return PMPI_Type_get_contents_c(handle, c->integers, c->addresses, c->larges, c->types,
-                                    c->integer, c->address, c->large, c->type);
-#else
+#if !COLL_SIMULATED
+    if (PMPI_Type_get_contents_c)
+        return PMPI_Type_get_contents_c(handle, c->integers, c->addresses, c->larges, c->types,
+                                        c->integer, c->address, c->large, c->type);
+#endif
     return PMPI_Type_get_contents(handle, (int)c->integers, (int)c->addresses, (int)c->types,
                                   c->integer, c->address, c->type);
-#endif
 }
 
 /* Open MPI takes a stride of -1 byte to mean that the blocks adjoin, in the type's bounds too. */

@@ -6,7 +6,7 @@
 #include "base/arith.h"
 #include "base/loaded.h"
 #include "pmpi/mpi_call.h"
-#include "pmpi/signatures.h"
+#include "pmpi/prototypes.h"
 #include "pmpi/topology.h"
 
 #include <dlfcn.h>
@@ -32,12 +32,12 @@ any_function *fortran_wrapper(const char *name)
 #define FROM_COUNTS(name) (name)
 #define FROM_PLACES(name) (name)
 #define FROM_ADDRESSES(name) (name)
-#define FROM_OP(name) PMPI_Op_f2c(*(const int *)(name))
-#define FROM_TYPE(name) PMPI_Type_f2c(*(const int *)(name))
+#define FROM_OP(name) FROM_FORTRAN(Op, *(const int *)(name))
+#define FROM_TYPE(name) FROM_FORTRAN(Type, *(const int *)(name))
 #define FROM_SEND_TYPES(name) (is_in_place(to_c(sendbuf)) ? NULL : types_to_c(name, comm, &made, 0))
 #define FROM_RECEIVE_TYPES(name) types_to_c(name, comm, &made, 1)
-#define FROM_COMM(name) PMPI_Comm_f2c(*(const int *)(name))
-#define FROM_INFO(name) PMPI_Info_f2c(*(const int *)(name))
+#define FROM_COMM(name) FROM_FORTRAN(Comm, *(const int *)(name))
+#define FROM_INFO(name) FROM_FORTRAN(Info, *(const int *)(name))
 #define FROM_REQUEST(name) (made.fortran = (name), &made.request)
 
 /* What a call's conversion leaves behind. */
@@ -77,7 +77,7 @@ static void keep_types(struct made *made)
 static void conclude(struct made *made, int result, int *ierror)
 {
     if (made->fortran && result == MPI_SUCCESS) {
-        *made->fortran = (int)PMPI_Request_c2f(made->request);
+        *made->fortran = TO_FORTRAN(Request, made->request);
         if (made->types[1])
             keep_types(made);
     }
@@ -98,10 +98,10 @@ BARRIERS(WRAPPER)
 
 static int free_comm(int (*c_function)(MPI_Comm *), int *comm)
 {
-    MPI_Comm handle = MPI_Comm_f2c(*comm);
+    MPI_Comm handle = FROM_FORTRAN(Comm, *comm);
     const int result = c_function(&handle);
     if (result == MPI_SUCCESS)
-        *comm = (int)MPI_Comm_c2f(handle);
+        *comm = TO_FORTRAN(Comm, handle);
     return result;
 }
 
@@ -115,22 +115,22 @@ static void mpi_comm_disconnect(int *comm, int *ierror)
     give_fortran(ierror, free_comm(MPI_Comm_disconnect, comm));
 }
 
-#if COLL_MPI_HAS_SESSIONS
 static void mpi_session_init(const int *info, const int *errhandler, int *session, int *ierror)
 {
-    MPI_Session handle = MPI_SESSION_NULL;
-    give_fortran(ierror,
-                 MPI_Session_init(MPI_Info_f2c(*info), MPI_Errhandler_f2c(*errhandler), &handle));
-    *session = (int)MPI_Session_c2f(handle);
+    MPI_Session handle = 0;
+    const int result =
+        MPI_Session_init(FROM_FORTRAN(Info, *info), FROM_FORTRAN(Errhandler, *errhandler), &handle);
+    if (result == MPI_SUCCESS)
+        *session = TO_FORTRAN(Session, handle);
+    give_fortran(ierror, result);
 }
 
 static void mpi_session_finalize(int *session, int *ierror)
 {
-    MPI_Session handle = MPI_Session_f2c(*session);
+    MPI_Session handle = FROM_FORTRAN(Session, *session);
     give_fortran(ierror, MPI_Session_finalize(&handle));
-    *session = (int)MPI_Session_c2f(handle);
+    *session = TO_FORTRAN(Session, handle);
 }
-#endif
 
 #if COLL_MPI_IS_OPEN_MPI
 /* Fortran's MPI_BOTTOM and MPI_IN_PLACE are common blocks, under one of four spellings. Code that
@@ -169,7 +169,7 @@ static void *to_c(void *buffer)
 static const MPI_Datatype *types_to_c(const int *types, const int *comm, struct made *made,
                                       int side)
 {
-    MPI_Comm handle = PMPI_Comm_f2c(*comm);
+    MPI_Comm handle = FROM_FORTRAN(Comm, *comm);
     int is_inter = 0, ranks = 0;
     if (handle && handle != MPI_COMM_NULL && PMPI_Comm_test_inter(handle, &is_inter) == MPI_SUCCESS)
         (is_inter ? PMPI_Comm_remote_size : PMPI_Comm_size)(handle, &ranks);
@@ -182,7 +182,7 @@ static const MPI_Datatype *types_to_c(const int *types, const int *comm, struct 
     }
     MPI_Datatype *converted = made->types[side] = calloc(ranks + 1, sizeof(MPI_Datatype));
     for (int rank = 0; converted && rank < ranks; rank++)
-        converted[rank] = PMPI_Type_f2c(types[rank]);
+        converted[rank] = FROM_FORTRAN(Type, types[rank]);
     return converted;
 }
 
@@ -190,7 +190,7 @@ COLLECTIVES(WRAPPER) /* NOLINT(clang-analyzer-unix.Malloc): `conclude` frees or 
 
 static void mpi_alloc_mem(const MPI_Aint *size, const int *info, void *baseptr, int *ierror)
 {
-    give_fortran(ierror, MPI_Alloc_mem(*size, PMPI_Info_f2c(*info), baseptr));
+    give_fortran(ierror, MPI_Alloc_mem(*size, FROM_FORTRAN(Info, *info), baseptr));
 }
 
 #define mpi_alloc_mem_cptr mpi_alloc_mem
@@ -205,13 +205,11 @@ static void mpi_comm_idup_with_info(const int *comm, const int *info, int *copy,
 {
     MPI_Comm made = MPI_COMM_NULL;
     MPI_Request started = MPI_REQUEST_NULL;
-    give_fortran(ierror,
-                 IF_SESSIONS(info ? MPI_Comm_idup_with_info(PMPI_Comm_f2c(*comm),
-                                                            PMPI_Info_f2c(*info), &made, &started)
-                                  :) MPI_Comm_idup(PMPI_Comm_f2c(*comm), &made, &started));
-    (void)info;
-    *copy = (int)PMPI_Comm_c2f(made);
-    *request = (int)PMPI_Request_c2f(started);
+    give_fortran(ierror, info ? MPI_Comm_idup_with_info(FROM_FORTRAN(Comm, *comm),
+                                                        FROM_FORTRAN(Info, *info), &made, &started)
+                              : MPI_Comm_idup(FROM_FORTRAN(Comm, *comm), &made, &started));
+    *copy = TO_FORTRAN(Comm, made);
+    *request = TO_FORTRAN(Request, started);
 }
 
 static void mpi_comm_idup(const int *comm, int *copy, int *request, int *ierror)

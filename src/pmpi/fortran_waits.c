@@ -70,11 +70,9 @@ DEFINE_TEST(request_get_status, 3, in_fortran(a, 1))
 DEFINE_TEST(testall, 4, in_fortran(b, *a))
 DEFINE_TEST(testany, 5, in_fortran(b, *a))
 DEFINE_TEST(testsome, 5, in_fortran(b, *a))
-#if COLL_MPI_HAS_STATUS_ARRAYS
 DEFINE_TEST(request_get_status_all, 4, in_fortran(b, *a))
 DEFINE_TEST(request_get_status_any, 5, in_fortran(b, *a))
 DEFINE_TEST(request_get_status_some, 5, in_fortran(b, *a))
-#endif
 
 static int run_start(int *request)
 {
@@ -101,17 +99,13 @@ static int run_request_free(int *request)
     }
 REQUEST_FUNCTIONS(DEFINE_WRAPPER)
 
-static bool has_own_functions;
-
 /* Open MPI's mpi_f08 passes its arguments on to the functions of mpif.h. Of MPICH's bindings only
  * mpi_f08 comes here. */
 static void find_own_functions(void)
 {
-    has_own_functions = true;
-#define FIND(Name, name, NAME, count)                                    \
-    next_##name = (name##_type *)preload_services.next_definition(       \
-        COLL_MPI_IS_OPEN_MPI ? "mpi_" #name "_" : "mpi_" #name "_f08_"); \
-    has_own_functions &= next_##name != NULL;
+#define FIND(Name, name, NAME, count)                         \
+    next_##name = (name##_type *)preload_services.definition( \
+        COLL_MPI_IS_OPEN_MPI ? "mpi_" #name "_" : "mpi_" #name "_f08_");
     REQUEST_FUNCTIONS(FIND)
 }
 
@@ -123,7 +117,7 @@ any_function *fortran_request_wrapper(const char *name)
     any_function *wrapper = wrapper_in(wrappers, name);
     if (wrapper)
         pthread_once(&once, find_own_functions);
-    return has_own_functions ? wrapper : NULL;
+    return wrapper && next_wait ? wrapper : NULL;
 }
 
 #endif

@@ -80,12 +80,11 @@
     X(F, Neighbor_alltoallw, neighbor_alltoallw, NEIGHBOR_ALLTOALLW, \
       COLL_OP_NEIGHBOR_ALLTOALL, TYPED_NEIGHBOR_BLOCKS)
 
-/* A form is F(the three names, the operation, its parameters, the form). Persistent collectives
- * came with sessions. */
+/* A form is F(the three names, the operation, its parameters, the form). */
 #define FORMS(F, Name, name, NAME, op, LIST) \
     F(Name, name, NAME, op, LIST, BLOCKING) \
     F(I##name, i##name, I##NAME, op, LIST, IMMEDIATE) \
-    IF_SESSIONS(F(Name##_init, name##_init, NAME##_INIT, op, LIST, PERSISTENT))
+    IF_REAL_MPI(F(Name##_init, name##_init, NAME##_INIT, op, LIST, PERSISTENT))
 
 #define COLLECTIVES(F) WITH_BUFFERS(FORMS, F)
 /* MPICH's mpi_f08 reaches no C wrapper of these, nor of the two lists that follow. */
@@ -95,7 +94,7 @@
 #define UNBUFFERED_FUNCTIONS(X) \
     X(Comm_free, comm_free, COMM_FREE, 1) \
     X(Comm_disconnect, comm_disconnect, COMM_DISCONNECT, 1) \
-    IF_SESSIONS(X(Session_init, session_init, SESSION_INIT, 3) \
+    IF_REAL_MPI(X(Session_init, session_init, SESSION_INIT, 3) \
                 X(Session_finalize, session_finalize, SESSION_FINALIZE, 1))
 
 #define REQUEST_FUNCTIONS(X) \
@@ -111,7 +110,7 @@
     X(Request_free, request_free, REQUEST_FREE, 1) \
     X(Start, start, START, 1) \
     X(Startall, startall, STARTALL, 2) \
-    IF_STATUS_ARRAYS( \
+    IF_REAL_MPI( \
         X(Request_get_status_all, request_get_status_all, REQUEST_GET_STATUS_ALL, 4) \
         X(Request_get_status_any, request_get_status_any, REQUEST_GET_STATUS_ANY, 5) \
         X(Request_get_status_some, request_get_status_some, REQUEST_GET_STATUS_SOME, 5))
@@ -120,7 +119,7 @@
     X(Alloc_mem, alloc_mem, ALLOC_MEM, 3) \
     X(Free_mem, free_mem, FREE_MEM, 1) \
     IF_OPEN_MPI(X(Comm_idup, comm_idup, COMM_IDUP, 3) \
-                IF_SESSIONS(X(Comm_idup_with_info, comm_idup_with_info, COMM_IDUP_WITH_INFO, 4)))
+                X(Comm_idup_with_info, comm_idup_with_info, COMM_IDUP_WITH_INFO, 4))
 /* clang-format on */
 
 /* What `use mpi` calls for a TYPE(C_PTR). */
@@ -131,17 +130,11 @@
 #define JOINED(...) WITHOUT_FIRST(__VA_ARGS__)
 #define ARGUMENTS(P, LIST, FORM) JOINED(LIST(P) FORM##_TAIL(P))
 
-/* The build says what the MPI has. */
-#if COLL_MPI_HAS_SESSIONS
-#define IF_SESSIONS(...) __VA_ARGS__
+/* SimGrid's has nothing of MPI 4. */
+#if COLL_SIMULATED
+#define IF_REAL_MPI(...)
 #else
-#define IF_SESSIONS(...)
-#endif
-
-#if COLL_MPI_HAS_STATUS_ARRAYS
-#define IF_STATUS_ARRAYS(...) __VA_ARGS__
-#else
-#define IF_STATUS_ARRAYS(...)
+#define IF_REAL_MPI(...) __VA_ARGS__
 #endif
 
 #if COLL_MPI_IS_OPEN_MPI

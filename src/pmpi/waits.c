@@ -74,7 +74,7 @@ COLL_API int MPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *
     TEST_WITH(in_c(&request, 1), PMPI_Request_get_status(request, flag, status));
 }
 
-#if COLL_MPI_HAS_STATUS_ARRAYS
+#if !COLL_SIMULATED
 COLL_API int MPI_Request_get_status_all(int count, const MPI_Request requests[], int *flag,
                                         MPI_Status *statuses)
 {

@@ -1,26 +1,14 @@
 /* The C functions that coll replaces; the collectives once for ints and once for large counts. */
 #include "pmpi/wrappers.h"
 
+#include "observe/outputs.h"
+#include "observe/summary.h"
 #include "pmpi/admission.h"
 #include "pmpi/intercept.h"
-#include "pmpi/signatures.h"
+#include "pmpi/prototypes.h"
 
 #include <pthread.h>
 
-/* A parameter's type, by its kind. */
-#define C_INPUT const void *
-#define C_OUTPUT void *
-#define C_TYPE MPI_Datatype
-#define C_OP MPI_Op
-#define C_RANK int
-#define C_SEND_TYPES const MPI_Datatype *
-#define C_RECEIVE_TYPES const MPI_Datatype *
-#define C_ADDRESSES const MPI_Aint *
-#define C_COMM MPI_Comm
-#define C_INFO MPI_Info
-#define C_REQUEST MPI_Request *
-
-#define DECLARE(kind, name, member) , C_##kind name
 #define STORE(kind, name, member) given->member = name;
 #define PASS(kind, name, member) , name
 #define LOAD(kind, name, member) , (C_##kind)given->member
@@ -55,50 +43,48 @@
     collect_##NAME(&given, PASSED);   \
     return intercept_request(&given);
 
-#define WRAPPER(NAME, OP, LIST, FORM, LARGE)                                 \
-    static int pass_##NAME(const struct mpi_call *given)                     \
-    {                                                                        \
-        return PMPI_##NAME(ARGUMENTS(LOAD, LIST, FORM));                     \
-    }                                                                        \
-    static ALWAYS_INLINE void collect_##NAME(struct mpi_call *given,         \
-                                             ARGUMENTS(DECLARE, LIST, FORM)) \
-    {                                                                        \
-        given->op = OP;                                                      \
-        given->form = FORM;                                                  \
-        given->is_large = LARGE;                                             \
-        given->send_varies = LIST(IN_SEND) false;                            \
-        given->receive_varies = LIST(IN_RECEIVE) false;                      \
-        given->types_vary = LIST(IN_TYPES) false;                            \
-        given->send = given->receive = (struct mpi_side){0};                 \
-        given->reduction = MPI_OP_NULL;                                      \
-        given->root = 0;                                                     \
-        given->pass = pass_##NAME;                                           \
-        LIST(STORE) FORM##_TAIL(STORE)                                       \
-    }                                                                        \
-    COLL_API int MPI_##NAME(ARGUMENTS(DECLARE, LIST, FORM))                  \
-    {                                                                        \
-        FORM##_BODY(NAME, ARGUMENTS(PASS, LIST, FORM))                       \
+#define WRAPPER(NAME, OP, LIST, FORM, LARGE)                                     \
+    static int pass_##NAME(const struct mpi_call *given)                         \
+    {                                                                            \
+        return PMPI_##NAME(ARGUMENTS(LOAD, LIST, FORM));                         \
+    }                                                                            \
+    static ALWAYS_INLINE void collect_##NAME(struct mpi_call *given,             \
+                                             ARGUMENTS(C_PARAMETER, LIST, FORM)) \
+    {                                                                            \
+        given->op = OP;                                                          \
+        given->form = FORM;                                                      \
+        given->is_large = LARGE;                                                 \
+        given->send_varies = LIST(IN_SEND) false;                                \
+        given->receive_varies = LIST(IN_RECEIVE) false;                          \
+        given->types_vary = LIST(IN_TYPES) false;                                \
+        given->send = given->receive = (struct mpi_side){0};                     \
+        given->reduction = MPI_OP_NULL;                                          \
+        given->root = 0;                                                         \
+        given->pass = pass_##NAME;                                               \
+        LIST(STORE) FORM##_TAIL(STORE)                                           \
+    }                                                                            \
+    COLL_API int MPI_##NAME(ARGUMENTS(C_PARAMETER, LIST, FORM))                  \
+    {                                                                            \
+        FORM##_BODY(NAME, ARGUMENTS(PASS, LIST, FORM))                           \
     }
 
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): each MPI has its own */
-#define C_COUNT int
-#define C_COUNTS const int *
-#define C_PLACES const int *
+/* NOLINTBEGIN(readability-*-declaration*): each MPI declares some, with its own names */
 #define INT_WRAPPER(Name, name, NAME, op, list, form) WRAPPER(Name, op, list, form, false)
 COLLECTIVES(INT_WRAPPER)
 BARRIERS(INT_WRAPPER)
 
-#if MPI_VERSION >= 4
+#if !COLL_SIMULATED
 #undef C_COUNT
 #undef C_COUNTS
 #undef C_PLACES
 #define C_COUNT MPI_Count
 #define C_COUNTS const MPI_Count *
 #define C_PLACES const MPI_Aint *
-#define LARGE_WRAPPER(Name, name, NAME, op, list, form) WRAPPER(Name##_c, op, list, form, true)
+#define LARGE_WRAPPER(Name, name, NAME, op, list, form) \
+    PROTOTYPES(Name##_c, , , , list, form) WRAPPER(Name##_c, op, list, form, true)
 COLLECTIVES(LARGE_WRAPPER)
 #endif
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+/* NOLINTEND(readability-*-declaration*) */
 
 COLL_API int MPI_Comm_free(MPI_Comm *comm)
 {
@@ -110,7 +96,7 @@ COLL_API int MPI_Comm_disconnect(MPI_Comm *comm)
     return comm_state_free(PMPI_Comm_disconnect, comm);
 }
 
-#if COLL_MPI_HAS_SESSIONS
+#if !COLL_SIMULATED
 COLL_API int MPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session *session)
 {
     admission_open_session();
@@ -142,53 +128,52 @@ COLL_API int MPI_Comm_idup(MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *reques
     return note_idup(PMPI_Comm_idup(comm, newcomm, request), request);
 }
 
-#if COLL_MPI_HAS_SESSIONS
 COLL_API int MPI_Comm_idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm,
                                      MPI_Request *request)
 {
     return note_idup(PMPI_Comm_idup_with_info(comm, info, newcomm, request), request);
 }
 #endif
-#endif
 
 struct preload_services preload_services;
 
-/* A tool that wraps a wait would hand a request of coll's to the MPI, where it never ends. */
+/* A tool that reaches the MPI behind coll's back would hand it a request that never ends there. */
 bool wraps_all_waits(void)
 {
-#define SYMBOLS(Name, name, ...) "MPI_" #Name, "mpi_" #name "_f08_", IF_OPEN_MPI("mpi_" #name "_", )
+#define SYMBOLS(Name, name, ...) "MPI_" #Name, "mpi_" #name "_f08_", "mpi_" #name "_",
     static const char *const symbols[] = {REQUEST_FUNCTIONS(SYMBOLS)};
     static atomic_int answer; /* plus one */
     if (!answer) {
-        bool wraps = preload_services.defines != NULL;
+        bool wraps = preload_services.reaches_coll != NULL;
         for (int i = 0; wraps && i < COUNT_OF(symbols); i++)
-            wraps = preload_services.defines(symbols[i]);
+            wraps = preload_services.reaches_coll(symbols[i]);
         answer = 1 + wraps;
     }
     return answer - 1;
 }
 
-static void keep_services(const struct preload_services *services)
+static void attach(const struct preload_services *services)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
-    if (!preload_services.defines)
+    if (!preload_services.reaches_coll) {
         preload_services = *services;
+        summary_note_start(services->program_start, services->loading_nanoseconds);
+    }
     pthread_mutex_unlock(&lock);
 }
 
-any_function *coll_pmpi_wrapper(const char *name, const struct preload_services *services)
+/* Of MPICH's bindings for Fortran, only mpi_f08 passes any C wrapper by. */
+static any_function *find_wrapper(const char *name, bool is_f08)
 {
-    keep_services(services);
 #define ENTRY(Name, ...) {"MPI_" #Name, (any_function *)MPI_##Name},
 #define LARGE_ENTRY(Name, ...) ENTRY(Name##_c, )
     static const struct named_wrapper wrappers[] = {
         COLLECTIVES(ENTRY) BARRIERS(ENTRY) UNBUFFERED_FUNCTIONS(ENTRY) REQUEST_FUNCTIONS(ENTRY)
-            OTHER_FUNCTIONS(ENTRY)
-#if MPI_VERSION >= 4
-                COLLECTIVES(LARGE_ENTRY)
-#endif
-                    {NULL, NULL}
-    };
-    return *name == 'M' ? wrapper_in(wrappers, name) : fortran_wrapper(name);
+            OTHER_FUNCTIONS(ENTRY) IF_REAL_MPI(COLLECTIVES(LARGE_ENTRY)){NULL, NULL}};
+    if (*name == 'M')
+        return wrapper_in(wrappers, name);
+    return COLL_MPI_IS_OPEN_MPI || is_f08 ? fortran_wrapper(name) : NULL;
 }
+
+const struct back_end coll_pmpi_back_end = {COLL_ABI, attach, find_wrapper, outputs_have_started};

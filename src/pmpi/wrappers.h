@@ -1,4 +1,4 @@
-/* How the preloaded library, libcoll_pmpi.so, reaches the wrappers in libcoll.so. There they are
+/* How the preloaded library, libcoll_pmpi.so, reaches the wrappers in a back end. There they are
  * local symbols, since a program that links the API has not asked for interception. */
 #ifndef COLL_PMPI_WRAPPERS_H
 #define COLL_PMPI_WRAPPERS_H
@@ -8,25 +8,34 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 typedef void any_function(void);
 
 /* What only the preloaded library can do. */
 struct preload_services {
-    /* The definition that the program would get without it. */
-    any_function *(*next_definition)(const char *symbol);
-    /* Whether the program gets its definition, and not that of a tool in front of it. */
-    bool (*defines)(const char *symbol);
+    /* The MPI's own, or NULL. */
+    any_function *(*definition)(const char *symbol);
+    /* Whether the program's calls of it come to coll, straight or through a tool. */
+    bool (*reaches_coll)(const char *symbol);
     /* Until this is set, the functions on requests go straight to the MPI. */
     atomic_bool *wraps_waits;
+    int64_t program_start, loading_nanoseconds;
 };
 
 extern struct preload_services preload_services;
 
-/* The wrapper of a name such as "MPI_Bcast", or "mpi_bcast" for Fortran. NULL if there is none. */
-typedef any_function *wrapper_lookup(const char *name, const struct preload_services *services);
-COLL_API wrapper_lookup coll_pmpi_wrapper;
+struct back_end {
+    const char *abi;
+    /* This comes first. */
+    void (*attach)(const struct preload_services *services);
+    /* Of a name such as "MPI_Bcast", or "mpi_bcast" for Fortran. NULL if there is none. */
+    any_function *(*wrapper)(const char *name, bool is_f08);
+    bool (*has_report)(void);
+};
+
+COLL_API extern const struct back_end coll_pmpi_back_end;
 
 struct named_wrapper {
     const char *name; /* NULL ends a table */

@@ -26,6 +26,7 @@ struct introduction {
 /* And what it has found out since. */
 struct findings {
     unsigned flags;
+    int is_forbidden; /* the single copy, to a peer */
     struct locality locality;
 };
 
@@ -33,6 +34,7 @@ struct meeting {
     const struct bootstrap *ranks;
     struct process_set *set;
     struct introduction *all;
+    struct findings *found;
     struct shared_policy *policy;
     coll_status status;
 };
@@ -148,6 +150,7 @@ static struct findings meet_node(struct process_set *set, const struct introduct
         const bool may_map = set->arena && node[i].arena.identity && i < MOST_NODE_RANKS;
         struct shm_peer *peer = may_map ? shm_arena_meet(set->arena, &node[i].arena) : NULL;
         set->members[node[i].rank].peer = peer;
+        found.is_forbidden |= peer && shm_peer_is_forbidden(peer);
         found.flags &= !peer ? 0 : shm_peer_allows_single_copy(peer) ? ~0U : MEMBER_MAPS_PEERS;
     }
     /* Loading hwloc takes milliseconds. */
@@ -156,11 +159,36 @@ static struct findings meet_node(struct process_set *set, const struct introduct
     return found;
 }
 
+static coll_status share_findings(const struct meeting *meeting, const struct introduction *node,
+                                  int slot)
+{
+    const struct findings mine = meet_node(meeting->set, node, slot);
+    return meeting->ranks->allgather(meeting->ranks->context, &mine, meeting->found, sizeof mine);
+}
+
+/* Only after a refusal, since a process names one tracer, and the MPI may need a wider one. */
+static coll_status ask_for_permission(const struct meeting *meeting,
+                                      const struct introduction *node, int slot)
+{
+    const struct process_set *set = meeting->set;
+    bool anywhere = false, here = false;
+    for (int i = 0; i < set->size; i++) {
+        anywhere |= meeting->found[i].is_forbidden;
+        here |= meeting->found[i].is_forbidden && set->members[i].node == node->rank;
+    }
+    if (!anywhere)
+        return COLL_OK;
+    for (int i = 0; here && set->arena && i < set->node_size; i++)
+        shm_arena_admit(set->arena, &node[i].arena);
+    const coll_status status = meeting->ranks->vote(meeting->ranks->context, &anywhere);
+    return status == COLL_OK ? share_findings(meeting, node, slot) : status;
+}
+
 static coll_status map_nodes(struct meeting *meeting)
 {
     struct process_set *set = meeting->set;
-    struct introduction *all = meeting->all;
-    struct findings mine = {0}, *found = (void *)all;
+    struct introduction *all = meeting->all, *node = all;
+    int own_slot = 0;
     bool any_arena = false;
     qsort(all, set->size, sizeof *all, by_node);
     for (int first = 0, end = 0; first < set->size; first = end) {
@@ -173,16 +201,18 @@ static coll_status map_nodes(struct meeting *meeting)
         }
         if (slot != COLL_NONE) {
             set->node_size = end - first;
-            mine = meet_node(set, all + first, slot);
+            node = all + first;
+            own_slot = slot;
         }
     }
     if (!any_arena)
         return COLL_OK;
-    const struct bootstrap *ranks = meeting->ranks;
-    const coll_status status = ranks->allgather(ranks->context, &mine, found, sizeof mine);
+    coll_status status = share_findings(meeting, node, own_slot);
+    if (status == COLL_OK)
+        status = ask_for_permission(meeting, node, own_slot);
     for (int i = 0; i < set->size; i++) {
-        set->members[i].flags |= found[i].flags;
-        set->members[i].locality = found[i].locality;
+        set->members[i].flags |= meeting->found[i].flags;
+        set->members[i].locality = meeting->found[i].locality;
     }
     return status;
 }
@@ -190,7 +220,7 @@ static coll_status map_nodes(struct meeting *meeting)
 static void meet(void *argument)
 {
     struct meeting *meeting = argument;
-    const bool is_ready = meeting->set && meeting->all && meeting->policy;
+    const bool is_ready = meeting->set && meeting->all && meeting->found && meeting->policy;
     meeting->status = bootstrap_share_failure(meeting->ranks,
                                               is_ready ? COLL_OK : OUT_OF_MEMORY("a communicator"));
     if (!is_ready || meeting->status != COLL_OK)
@@ -206,9 +236,11 @@ coll_status process_set_meet(const struct bootstrap *ranks, struct process_set *
 {
     struct meeting meeting = {
         ranks, malloc(sizeof **made + ranks->size * sizeof(struct set_member)),
-        calloc(ranks->size, sizeof *meeting.all), .policy = calloc(1, sizeof *meeting.policy)};
+        calloc(ranks->size, sizeof *meeting.all), calloc(ranks->size, sizeof *meeting.found),
+        .policy = calloc(1, sizeof *meeting.policy)};
     run_on_large_stack(meet, &meeting);
     free(meeting.all);
+    free(meeting.found);
     free(meeting.policy);
     *made = meeting.status == COLL_OK ? meeting.set : NULL;
     if (!*made)

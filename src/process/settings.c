@@ -114,7 +114,11 @@ static void read_local(void)
 
     local.serves_alloc_mem = read_switch("COLL_ALLOC_MEM", false);
     const char *limit = variable("COLL_SHM_LIMIT");
-    local.shm.single_copy = read_switch("COLL_SINGLE_COPY", true);
+    local.has_no_unknown_devices = read_switch("COLL_HOST_ONLY", false);
+    /* valgrind does not see what another process writes, and would take it for uninitialised. */
+    const char *preloaded = variable("LD_PRELOAD");
+    local.shm.single_copy =
+        read_switch("COLL_SINGLE_COPY", !preloaded || !strstr(preloaded, "/vgpreload_core"));
     local.shm.process_bytes = DEFAULT_SHM_LIMIT;
     if (limit && parse_quantity(limit, QUANTITY_BYTES, &local.shm.process_bytes) != COLL_OK)
         complain("COLL_SHM_LIMIT", "it is ignored");

@@ -24,8 +24,9 @@ struct local_settings {
     bool forces_algorithm; /* or checks or watches calls: set-up must not be deferred */
     enum disable_setting disable;
     bool serves_alloc_mem;
-    bool has_any;         /* of those that may not differ, or a complaint */
-    uint64_t fingerprint; /* of those that may not differ */
+    bool has_no_unknown_devices; /* by the user's word */
+    bool has_any;                /* of those that may not differ, or a complaint */
+    uint64_t fingerprint;        /* of those that may not differ */
 };
 
 const struct local_settings *local_settings(void);

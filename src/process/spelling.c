@@ -10,10 +10,11 @@ enum { LONGEST_NAME = 63 };
 
 static const char *setting_at(int index)
 {
-    static const char *const others[] = {
-        "COLL_ALLOC_MEM",   "COLL_CHECK",  "COLL_COMPARE",      "COLL_DISABLE",    "COLL_GPU",
-        "COLL_PROFILE",     "COLL_REPORT", "COLL_REPRODUCIBLE", "COLL_TIMEOUT",    "COLL_SHM_LIMIT",
-        "COLL_SINGLE_COPY", "COLL_TORUS",  "COLL_TRACE",        "COLL_TRACE_LIMIT"};
+    static const char *const others[] = {"COLL_ALLOC_MEM", "COLL_CHECK",     "COLL_COMPARE",
+                                         "COLL_DISABLE",   "COLL_GPU",       "COLL_HOST_ONLY",
+                                         "COLL_PROFILE",   "COLL_REPORT",    "COLL_REPRODUCIBLE",
+                                         "COLL_TIMEOUT",   "COLL_SHM_LIMIT", "COLL_SINGLE_COPY",
+                                         "COLL_TORUS",     "COLL_TRACE",     "COLL_TRACE_LIMIT"};
     if (index < OP_COUNT)
         return operations[index].variable;
     return index - OP_COUNT < COUNT_OF(others) ? others[index - OP_COUNT] : NULL;

@@ -108,12 +108,21 @@ coll_status coll_explain_sparse(coll_op op, size_t bytes, double density, int ra
                                 int ranks_per_node, const coll_profile *profile,
                                 coll_explanation **explanation)
 {
-    return explain_on_nodes(op, bytes, density, ranks, ranks_per_node, profile, false, explanation);
+    struct policy *policy = calloc(1, sizeof *policy);
+    if (!policy)
+        return OUT_OF_MEMORY("an explanation");
+    if (profile)
+        policy->profile = *profile;
+    else
+        policy->profile.machine = default_machine;
+    const coll_status status =
+        explain_on_nodes(policy, op, bytes, density, ranks, ranks_per_node, explanation);
+    free(policy);
+    return status;
 }
 
-coll_status explain_on_nodes(coll_op op, size_t bytes, double density, int ranks,
-                             int ranks_per_node, const coll_profile *profile, bool reproducible,
-                             coll_explanation **explanation)
+coll_status explain_on_nodes(const struct policy *policy, coll_op op, size_t bytes, double density,
+                             int ranks, int ranks_per_node, coll_explanation **explanation)
 {
     if (check_density(density) != COLL_OK)
         return COLL_ERR_ARGUMENT;
@@ -122,14 +131,6 @@ coll_status explain_on_nodes(coll_op op, size_t bytes, double density, int ranks
     if (ranks < 1 || ranks_per_node < 1)
         return FAIL(COLL_ERR_ARGUMENT, "there cannot be %d ranks with %d on each node", ranks,
                     ranks_per_node);
-    struct policy *policy = calloc(1, sizeof *policy);
-    if (!policy)
-        return OUT_OF_MEMORY("an explanation");
-    policy->reproducible = reproducible;
-    if (profile)
-        policy->profile = *profile;
-    else
-        policy->profile.machine = default_machine;
     const struct comm_shape shape = {.ranks = ranks,
                                      .nodes = (int)ceil_div(ranks, ranks_per_node),
                                      .per_node = min_int(ranks, ranks_per_node),
@@ -138,9 +139,7 @@ coll_status explain_on_nodes(coll_op op, size_t bytes, double density, int ranks
                                      .shared = !COLL_SIMULATED,
                                      .single_copy = !COLL_SIMULATED};
     const struct spread spread = {peers_at_density(density, ranks), 1};
-    const coll_status status = explain(policy, &shape, op, bytes, spread, explanation);
-    free(policy);
-    return status;
+    return explain(policy, &shape, op, bytes, spread, explanation);
 }
 
 const coll_candidate *coll_explanation_candidate(const coll_explanation *explanation, int index)

@@ -27,7 +27,7 @@ bool fits_param(const struct algorithm *algorithm, enum param param)
 
 coll_status op_parse(const char *text, coll_op *op)
 {
-    char known[256] = "";
+    char known[320] = "";
     for (int i = 0; i < OP_COUNT; i++) {
         if (same_name(text, coll_op_name(i))) {
             *op = i;

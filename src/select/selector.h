@@ -118,9 +118,8 @@ coll_status explanation_create(const struct policy *policy, const struct comm_sh
                                coll_op op, size_t bytes, coll_explanation **explanation);
 
 /* coll_explain_sparse, in the reproducible mode or not. */
-coll_status explain_on_nodes(coll_op op, size_t bytes, double density, int ranks,
-                             int ranks_per_node, const coll_profile *profile, bool reproducible,
-                             coll_explanation **explanation);
+coll_status explain_on_nodes(const struct policy *policy, coll_op op, size_t bytes, double density,
+                             int ranks, int ranks_per_node, coll_explanation **explanation);
 
 /* The size that a decision is modelled at. Beyond a limit, larger calls only repeat the pattern. */
 struct cost_input cost_input_of(const struct policy *policy, const struct comm_shape *shape,

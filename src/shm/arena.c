@@ -1,4 +1,5 @@
 #include "shm/arena_state.h"
+#include "shm/yama.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -103,10 +104,12 @@ bool arena_take_block(struct shm_arena *arena, int64_t bytes, struct shm_group *
 
 /* In another container, a process id may name another process: none is written to before it has
  * shown the peer's identity. */
-static bool can_copy(const struct peer_info *info)
+static bool can_copy(const struct peer_info *info, bool *is_forbidden)
 {
     uint64_t shown = 0;
-    if (!copy_from_process(info->process, info->address, &shown, sizeof shown))
+    const bool has_read = copy_from_process(info->process, info->address, &shown, sizeof shown);
+    *is_forbidden = !has_read && errno == EPERM;
+    if (!has_read)
         return shm_fail("process_vm_readv failed", errno);
     if (shown != info->identity)
         return shm_fail("a peer's process id names another process, as in a container", 0);
@@ -133,6 +136,15 @@ static bool add_ring(struct shm_arena *arena, struct shm_peer *peer)
     return true;
 }
 
+static void try_single_copy(const struct shm_arena *arena, const struct peer_info *info,
+                            struct shm_peer *peer)
+{
+    if (arena->limits.single_copy
+            ? info->identity == arena->info.identity || can_copy(info, &peer->is_forbidden)
+            : shm_fail("COLL_SINGLE_COPY is off", 0))
+        peer->process = info->process;
+}
+
 /* And a segment's id may name another segment. */
 static struct shm_peer *map_peer(struct shm_arena *arena, const struct peer_info *info)
 {
@@ -149,9 +161,7 @@ static struct shm_peer *map_peer(struct shm_arena *arena, const struct peer_info
         peer_free(peer);
         return NULL;
     }
-    if (arena->limits.single_copy ? info->identity == arena->info.identity || can_copy(info)
-                                  : shm_fail("COLL_SINGLE_COPY is off", 0))
-        peer->process = info->process;
+    try_single_copy(arena, info, peer);
     return peer;
 }
 
@@ -161,12 +171,27 @@ struct shm_peer *shm_arena_meet(struct shm_arena *arena, const struct peer_info 
     struct shm_peer *peer = arena->peers;
     while (peer && peer->identity != info->identity)
         peer = peer->next;
+    if (peer && peer->is_forbidden)
+        try_single_copy(arena, info, peer);
     if (!peer && (peer = map_peer(arena, info))) {
         peer->next = arena->peers;
         arena->peers = peer;
     }
     pthread_mutex_unlock(&arena->lock);
     return peer;
+}
+
+void shm_arena_admit(struct shm_arena *arena, const struct peer_info *info)
+{
+    pthread_mutex_lock(&arena->lock);
+    if (arena->limits.single_copy)
+        yama_admit(info->process);
+    pthread_mutex_unlock(&arena->lock);
+}
+
+bool shm_peer_is_forbidden(const struct shm_peer *peer)
+{
+    return peer->is_forbidden;
 }
 
 bool shm_peer_allows_single_copy(const struct shm_peer *peer)

@@ -32,6 +32,10 @@ struct peer_info shm_arena_info(const struct shm_arena *arena);
  * before. NULL if it cannot be mapped. */
 struct shm_peer *shm_arena_meet(struct shm_arena *arena, const struct peer_info *info);
 bool shm_peer_allows_single_copy(const struct shm_peer *peer);
+/* Whether the kernel refused it for want of permission. The next meeting then tries again. */
+bool shm_peer_is_forbidden(const struct shm_peer *peer);
+/* Lets the peer try the single copy on this process, where Yama would not. */
+void shm_arena_admit(struct shm_arena *arena, const struct peer_info *info);
 
 /* What last kept this thread from shared memory or from the single copy, or an empty text. */
 const char *shm_failure_reason(void);

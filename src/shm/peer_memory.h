@@ -13,6 +13,7 @@
 struct shm_peer {
     uint64_t identity;
     pid_t process; /* 0 unless the kernel's copies to it are known to be safe */
+    bool is_forbidden;
     unsigned char *pool;
     struct channel *channel;
     struct mapping *_Atomic mappings;

@@ -3,16 +3,13 @@ get_directory_property(sanitizer DIRECTORY ../mpi DEFINITION sanitizer)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-add_library(mpi_other SHARED foreign_app.c)
-add_executable(foreign_app foreign_app.c)
-target_link_libraries(foreign_app PRIVATE -Wl,--no-as-needed mpi_other)
 
 add_custom_target(cli_tests)
-add_dependencies(cli_tests coll_cli coll_pmpi foreign_app rounds_c)
+add_dependencies(cli_tests coll_cli coll_pmpi rounds_c)
 
 # hwloc's PCI plug-in leaks inside MPI_Init.
 set(environment MPIEXEC=${MPIEXEC_EXECUTABLE} PROGRAM=$<TARGET_FILE:coll_cli>
-  GATE=$<TARGET_FILE:coll_pmpi> APP=$<TARGET_FILE:rounds_c> FOREIGN_APP=$<TARGET_FILE:foreign_app>
+  GATE=$<TARGET_FILE:coll_pmpi> APP=$<TARGET_FILE:rounds_c>
   SANITIZER=${sanitizer} HWLOC_PLUGINS_BLACKLIST=hwloc_pci)
 
 function(coll_cli_test script suite)
@@ -25,5 +22,6 @@ endfunction()
 coll_cli_test(test_coll.py Commands)
 coll_cli_test(test_coll.py Tune PROCESSORS 2)
 coll_cli_test(test_run.py Run PROCESSORS 2)
+coll_cli_test(test_compare.py Compare PROCESSORS 2)
 coll_cli_test(test_info.py Info PROCESSORS 2)
 coll_cli_test(test_draw.py Draw)

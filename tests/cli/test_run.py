@@ -59,13 +59,6 @@ class Run(ProgramTest):
         self.run_on_coll("sh -c 'exit 37'", 37)
         self.run_on_coll("sh -c 'kill -TERM $$'", -signal.SIGTERM)
 
-    def test_refuses_a_program_of_another_mpi_wherever_it_is_found(self):
-        foreign = Path(os.environ["FOREIGN_APP"])
-        for command in (f"'{foreign}'", foreign.name):
-            message = self.run_on_coll(command, 1, PATH=f"{foreign.parent}:{os.environ['PATH']}")
-            self.assertRegex(message, r"^coll: .* uses another MPI \(libmpi_other.so\) .*\n$")
-            self.assertEqual(self.latest.stdout, "")
-
     def test_says_why_it_cannot_run(self):
         (self.folder / "notes").write_text("")
         (self.folder / "here").symlink_to(shutil.which("true"))

@@ -20,3 +20,10 @@ if(launcher_is_mpich)
   coll_example_test(panel_multicast multicast ragged 9)
   coll_example_test(breadth_first_search exchange ragged 9)
 endif()
+
+foreach(abi ${COLL_ABIS})
+  add_test(NAME examples.without_mpi.${abi} COMMAND Python3::Interpreter -B
+    ${CMAKE_CURRENT_SOURCE_DIR}/without_mpi.py ${${abi}_mpiexec} $<TARGET_FILE:without_mpi>)
+  set_tests_properties(examples.without_mpi.${abi} PROPERTIES
+    ENVIRONMENT PYTHONPATH=${mpi_tests}/support TIMEOUT 120)
+endforeach()

@@ -110,6 +110,7 @@ static void run_all(void)
     CHECK(coll_comm_rank(comm) == rank && coll_comm_size(comm) == ranks);
     CHECK(coll_comm_node_count(comm) == 1);
     const int for_set_up = callbacks;
+    CHECK(for_set_up == 2);
     for (form = BLOCKING; form < FORMS; form++)
         for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
             test_equal_blocks(sizes[i]);

@@ -112,6 +112,9 @@ add_test(NAME mpi.exports
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/exports.py ${CMAKE_NM}
           ${PROJECT_SOURCE_DIR}/include/coll ${PROJECT_SOURCE_DIR}/packaging/exported-symbols.txt
           $<TARGET_FILE:coll> $<TARGET_FILE:coll_static> $<TARGET_FILE:coll_pmpi>
-          ${MPI_C_VERSION} $<BOOL:${COLL_MPI_IS_OPEN_MPI}> $<BOOL:${COLL_MPI_HAS_SESSIONS}>)
+          $<TARGET_FILE:coll-${COLL_ABI}>)
+
+coll_mpi_test(yama RANKS 3 WAYS embedded CASES strict permissive)
+target_link_options(mpi.yama.embedded PRIVATE LINKER:--wrap=prctl,--wrap=process_vm_readv)
 
 include(diagnostics.cmake)

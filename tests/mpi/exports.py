@@ -4,7 +4,7 @@ import re
 import subprocess
 import sys
 
-WRAPPER_LOOKUP = {"coll_pmpi_wrapper"}
+FOR_PRELOAD = {"coll_pmpi_back_end"}
 INTERCEPTED = {"MPI_Bcast", "MPI_Alltoall", "MPI_Alltoallv", "MPI_Allgather", "MPI_Allgatherv",
                "MPI_Allreduce", "MPI_Reduce", "MPI_Reduce_scatter", "MPI_Reduce_scatter_block",
                "MPI_Scan", "MPI_Exscan", "MPI_Gather", "MPI_Gatherv", "MPI_Scatter",
@@ -24,33 +24,25 @@ def declared(headers):
     return set(re.findall(r"^COLL_API[^;(]*\b(coll_\w+)\(", text, re.MULTILINE))
 
 
-def forms(names, has_persistent):
+def forms(names):
     immediate = {"MPI_I" + name[len("MPI_"):].lower() for name in names}
-    return names | immediate | {name + "_init" for name in names if has_persistent}
+    return names | immediate | {name + "_init" for name in names}
 
 
-def wrappers(mpi_version, is_open_mpi, has_sessions):
-    collectives = forms(INTERCEPTED, has_sessions == "1")
-    unbuffered = FREEING | REQUESTS | forms({"MPI_Barrier"}, has_sessions == "1")
-    unbuffered |= SESSIONS if has_sessions == "1" else set()
-    unbuffered |= STATUS_ARRAYS if float(mpi_version) >= 4.1 else set()
-    names = collectives | unbuffered | {"MPI_Alloc_mem", "MPI_Free_mem"}
-    if is_open_mpi == "0":
-        names |= {n.lower() + end for n in unbuffered for end in ("_f08", "_f08_")}
-    else:
-        names |= {"MPI_Comm_idup", *["MPI_Comm_idup_with_info"][:int(has_sessions)]}
-        endings = ("", "_", "__", "_f08", "_f08_")
-        stems = names | {"MPI_Alloc_mem_cptr"}
-        names |= {n.upper() for n in stems} | {n.lower() + end for n in stems for end in endings}
-    if float(mpi_version) >= 4:
-        names |= {name + "_c" for name in collectives}
-    return names
+def wrappers():
+    names = forms(INTERCEPTED | {"MPI_Barrier"}) | FREEING | REQUESTS | SESSIONS | STATUS_ARRAYS
+    names |= {"MPI_Alloc_mem", "MPI_Free_mem", "MPI_Comm_idup", "MPI_Comm_idup_with_info"}
+    endings = ("", "_", "__", "_f08", "_f08_")
+    stems = names | {"MPI_Alloc_mem_cptr"}
+    names |= {n.upper() for n in stems} | {n.lower() + end for n in stems for end in endings}
+    return names | {name + "_c" for name in forms(INTERCEPTED)} | {"__asan_default_options"}
 
 
 def exported(nm, library):
     table = "--extern-only" if library.endswith(".a") else "--dynamic"
     listing = subprocess.check_output([nm, "--defined-only", table, library], text=True)
-    return {fields[2] for fields in map(str.split, listing.splitlines()) if len(fields) == 3}
+    return {fields[2] for fields in map(str.split, listing.splitlines())
+            if len(fields) == 3 and not fields[2].startswith("__odr_asan")}
 
 
 def faults(library, symbols, required, allowed):
@@ -66,12 +58,13 @@ def changes(library, symbols, path):
         yield f"{name} is in {path}, but not in {library}: programs that use it would break"
 
 
-def main(nm, headers, listed, shared, static, preload, *mpi):
+def main(nm, headers, listed, shared, static, preload, back_end):
     in_shared, in_static, in_preload = (exported(nm, f) for f in (shared, static, preload))
     found = [*faults(static, in_static, declared(headers), declared(headers)),
-             *faults(shared, in_shared, in_static | WRAPPER_LOOKUP, in_static | WRAPPER_LOOKUP),
+             *faults(shared, in_shared, in_static | FOR_PRELOAD, in_static | FOR_PRELOAD),
+             *faults(back_end, exported(nm, back_end), in_shared, in_shared),
              *changes(shared, in_shared, listed),
-             *faults(preload, in_preload, wrappers(*mpi), wrappers(*mpi))]
+             *faults(preload, in_preload, wrappers(), wrappers())]
     sys.exit("\n".join(found) or None)
 
 

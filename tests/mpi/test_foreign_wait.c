@@ -1,12 +1,13 @@
-/* A program or a tool that wraps a wait gives its requests to the MPI, so they must be the MPI's.
- */
+/* A tool that finds the MPI's wait for itself gives it all requests, so they must be the MPI's. */
 #include "support/any_call.h"
 #include "support/expect.h"
+
+#include <dlfcn.h>
 
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): each MPI has its own */
 int MPI_Wait(MPI_Request *request, MPI_Status *status)
 {
-    return PMPI_Wait(request, status);
+    return (__extension__(__typeof__(MPI_Wait) *) dlsym(RTLD_NEXT, "PMPI_Wait"))(request, status);
 }
 
 int main(void)

@@ -1,4 +1,4 @@
-# How programs reach coll: from each language, by dlopen, with the wrong MPI or with none.
+# How programs reach coll: from each language, by dlopen, beside other libraries, or with no MPI.
 include(PreloadTest.cmake)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
@@ -12,18 +12,14 @@ target_link_libraries(late_loader PRIVATE ${CMAKE_DL_LIBS})
 add_executable(disable test_disable.c)
 target_link_libraries(disable PRIVATE coll_mpi_support coll_mpi)
 
-# The preloaded library needs no MPI to build, and differs between MPIs only in the soname and what it exports.
-coll_preload_library(foreign_gate libanother_mpi.so.1 LARGE_COUNTS ON OPEN_MPI ON SESSIONS ON)
 
-# One copy of it has no libcoll beside it, and one is reached by a relative link.
+# One copy of the preload has no back end beside it, and one is reached by a relative link.
 add_custom_target(preload_tests ALL
   COMMAND ${CMAKE_COMMAND} -E copy_if_different $<TARGET_FILE:coll_pmpi> stray_gate.so
   COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE:coll_pmpi> linked_gate.so)
 add_dependencies(preload_tests
-  coll_pmpi coll_mpi_yield foreign_gate rounds_c rounds_c_module late_loader disable)
+  coll_pmpi coll_mpi_yield rounds_c rounds_c_module late_loader disable)
 
-set(foreign --preload $<TARGET_FILE:foreign_gate> --untouched)
-set(refused ${foreign} --warning "built for another MPI .* than the program uses .*libmpi")
 set(c $<TARGET_FILE:rounds_c>)
 set(late_c --set TEST_MODULE=$<TARGET_FILE:rounds_c_module> ${ignore_leaks}
            $<TARGET_FILE:late_loader>)
@@ -34,12 +30,13 @@ endfunction()
 
 coll_rounds_test(c ${with_coll} ${c})
 coll_rounds_test(c.late --preload ./linked_gate.so ${late_c})
-coll_rounds_test(c.foreign ${refused} ${c})
-coll_rounds_test(c.late.foreign ${refused} ${late_c})
-coll_rounds_test(c.stray --preload ${CMAKE_CURRENT_BINARY_DIR}/stray_gate.so --untouched
-  --warning "cannot load the rest of coll: .*libcoll" ${c})
+list(REMOVE_ITEM COLL_ABIS ${COLL_ABI})
+foreach(abi ${COLL_ABIS})
+  add_executable(rounds_${abi} rounds.c)
+  target_link_libraries(rounds_${abi} PRIVATE coll_mpi_${abi})
+  coll_rounds_test(c.${abi} --mpiexec ${${abi}_mpiexec} ${with_coll} $<TARGET_FILE:rounds_${abi}>)
+endforeach()
 coll_rounds_test(c.disabled ${with_coll} --set COLL_DISABLE=1 --disabled ${c})
-coll_rounds_test(c.disabled.foreign ${foreign} --set COLL_DISABLE=1 ${c})
 foreach(case first-rank last-rank deferred solitary unreadable)
   coll_preload_test(preload.disable.${case} ../mpi/support/launch.py --ranks 3 ${with_coll}
     --set TEST_CASE=${case} $<TARGET_FILE:disable>)
@@ -48,6 +45,8 @@ endforeach()
 get_directory_property(sanitizer DIRECTORY ../mpi DEFINITION sanitizer)
 add_test(NAME preload.no_mpi COMMAND Python3::Interpreter
   ${CMAKE_CURRENT_SOURCE_DIR}/no_mpi.py ${sanitizer} $<TARGET_FILE:coll_pmpi>)
+
+add_subdirectory(beside)
 
 # The MPI's own wrapper knows which compiler its modules were made by.
 cmake_path(GET MPI_C_COMPILER FILENAME mpicc_name)
@@ -74,7 +73,6 @@ foreach(binding mpif_h mpi mpi_f08)
   coll_fortran_program(rounds_${binding} rounds ${binding})
   set(program ${ignore_leaks} ${CMAKE_CURRENT_BINARY_DIR}/rounds_${binding})
   coll_rounds_test(fortran.${binding} ${with_coll} ${program})
-  coll_rounds_test(fortran.${binding}.foreign ${refused} ${program})
 
   coll_fortran_program(sums_${binding} sums ${binding} -ffree-line-length-none)
   coll_preload_test(preload.fortran.${binding}.sums ../mpi/support/launch.py --ranks 3 ${with_coll}

@@ -19,22 +19,18 @@ def faults(options, finished):
     calls = job.reported_calls(finished)
     for rank in range(options.ranks):
         for operation, per_round in CALLS_PER_ROUND.items():
-            expected = 0 if options.untouched or options.disabled else per_round * rounds[0]
+            expected = 0 if options.disabled else per_round * rounds[0]
             passed = per_round * rounds[0] if options.disabled else 0
             by_coll, native = calls[rank, operation, "coll"], calls[rank, operation, "native"]
             if (by_coll, native) != (expected, passed):
                 yield (f"rank {rank} reports {by_coll} calls of {operation} by coll and {native} "
                        f"by the MPI, expected {expected} and {passed}")
-    printed = job.warnings(finished)
-    if len(printed) != len(options.warning) or not all(map(re.search, options.warning, printed)):
-        yield f"the warnings are {printed}, expected {options.warning}"
+    yield from job.warnings(finished)
 
 
 def main():
     parser = job.argument_parser(__doc__)
-    parser.add_argument("--untouched", action="store_true", help="coll must count no call")
     parser.add_argument("--disabled", action="store_true", help="the MPI must run every call")
-    parser.add_argument("--warning", action="append", default=[], metavar="PATTERN")
     options = parser.parse_args()
     options.set += [f"COLL_{operation.upper()}={name}" for operation, name in ALGORITHMS.items()]
     sys.exit("\n".join(faults(options, job.run(options))) or None)

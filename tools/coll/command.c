@@ -1,12 +1,14 @@
 #include "coll/command.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "select/preference.h"
 
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
 int complain(int status, const char *format, ...)
 {
@@ -38,6 +40,45 @@ bool option_value(const char *name, enum quantity kind, int64_t least, int64_t m
     return false;
 }
 
+/* The functions that have no operation of their own. */
+static bool is_variant(const char *name, coll_op *op)
+{
+    static const struct {
+        const char *name;
+        coll_op op;
+    } variants[] = {{"allgatherv", COLL_OP_ALLGATHER},
+                    {"reduce_scatter_block", COLL_OP_REDUCE_SCATTER},
+                    {"neighbor_allgatherv", COLL_OP_NEIGHBOR_ALLGATHER},
+                    {"neighbor_alltoallv", COLL_OP_NEIGHBOR_ALLTOALL},
+                    {"neighbor_alltoallw", COLL_OP_NEIGHBOR_ALLTOALL},
+                    {"multicast_group", COLL_OP_MULTICAST},
+                    {"broadcast", COLL_OP_BCAST}};
+    for (int i = 0; i < COUNT_OF(variants); i++)
+        if (same_name(name, variants[i].name)) {
+            *op = variants[i].op;
+            return true;
+        }
+    return false;
+}
+
+static void cut_suffix(char *name, const char *suffix)
+{
+    const size_t length = strlen(name), tail = strlen(suffix);
+    if (length > tail && strcasecmp(name + length - tail, suffix) == 0)
+        name[length - tail] = '\0';
+}
+
+static bool read_operation(const char *text, coll_op *op)
+{
+    char copy[64], *name = copy;
+    snprintf(copy, sizeof copy, "%s", text);
+    name += strncasecmp(name, "mpi_", 4) == 0 ? 4 : strncasecmp(name, "coll_", 5) == 0 ? 5 : 0;
+    name += *name == 'i' || *name == 'I';
+    cut_suffix(name, "_c");
+    cut_suffix(name, "_init");
+    return is_variant(name, op) || op_parse(name, op) == COLL_OK || op_parse(text, op) == COLL_OK;
+}
+
 bool operation_argument(int argc, char **argv, coll_op *op, bool *given)
 {
     *given = optind < argc;
@@ -45,18 +86,5 @@ bool operation_argument(int argc, char **argv, coll_op *op, bool *given)
         error_describe("unexpected argument '%s'", argv[optind + 1]);
         return false;
     }
-    return !*given || op_parse(argv[optind], op) == COLL_OK;
-}
-
-bool has_foreign_launcher(int world_size)
-{
-    const char *started = getenv("OMPI_COMM_WORLD_SIZE");
-    if (!started)
-        started = getenv("PMI_SIZE");
-    if (world_size > 1 || !started || strtol(started, NULL, 10) < 2)
-        return false;
-    error_describe("each of the %s ranks is alone, because another MPI's launcher started them; "
-                   "use %s",
-                   started, COLL_MPIEXEC);
-    return true;
+    return !*given || read_operation(argv[optind], op);
 }

@@ -18,8 +18,8 @@ struct command {
     bool passes_arguments; /* to another program, whose --help is its own */
 };
 
-extern const struct command run_command, info_command, draw_command, list_command, explain_command,
-    check_command, tune_command;
+extern const struct command run_command, compare_command, info_command, draw_command, list_command,
+    explain_command, check_command, tune_command;
 
 /* Prints "coll: message", and returns `status`. */
 int complain(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -31,11 +31,8 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 bool option_value(const char *name, enum quantity kind, int64_t least, int64_t most,
                   int64_t *value);
 
-/* Reads the one argument left after the options, if there is one: *given tells. */
+/* Reads the one argument left after the options, if there is one: *given tells. It may be the name
+ * of any function that runs the operation. */
 bool operation_argument(int argc, char **argv, coll_op *op, bool *given);
-
-/* Whether a launcher started several ranks, and the MPI counts one. coll_last_error then says what
- * to do. */
-bool has_foreign_launcher(int world_size);
 
 #endif

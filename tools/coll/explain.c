@@ -1,11 +1,13 @@
 #include "coll/command.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "coll/explain_gpu.h"
 #include "select/forecast.h"
 
 #include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 struct question {
     coll_op op;
@@ -64,8 +66,8 @@ static bool read_question(int argc, char **argv, struct question *question)
         return false;
     if (question->op == COLL_OP_BARRIER)
         question->bytes = 1;
-    error_describe("explain needs an operation, --ranks and --bytes (try coll explain --help)");
-    return given && question->ranks && question->bytes;
+    error_describe("explain needs an operation and --bytes (try coll explain --help)");
+    return given && question->bytes;
 }
 
 static void print(const struct question *question, const coll_explanation *explanation)
@@ -100,33 +102,50 @@ static void print(const struct question *question, const coll_explanation *expla
 static const char *from_environment(const char *name)
 {
     const char *value = getenv(name);
-    return value && *value ? value : NULL;
+    return value && !same_name(value, "") ? value : NULL;
+}
+
+static bool read_policy(const struct question *question, struct policy *policy)
+{
+    const char *variable = operations[question->op].variable, *forced = from_environment(variable);
+    const char *reproducible = from_environment("COLL_REPRODUCIBLE");
+    policy->profile.machine = default_machine;
+    if (reproducible && !parse_switch(reproducible, &policy->reproducible))
+        return FAIL(false, "COLL_REPRODUCIBLE: '%s' is not 1 or 0", reproducible);
+    policy->reproducible |= question->reproducible;
+    if (forced && preference_parse(question->op, forced, &policy->forced[question->op]) != COLL_OK)
+        return FAIL(false, "%s: %s", variable, coll_last_error());
+    return (!question->profile || profile_read(question->profile, &policy->profile) == COLL_OK) &&
+           (!question->torus ||
+            torus_parse(question->torus, &policy->profile.machine.torus) == COLL_OK);
 }
 
 static int run(int argc, char **argv)
 {
-    static coll_profile profile;
-    struct question question = {.per_node = 1,
+    static struct policy policy;
+    const int64_t cores = max64(1, sysconf(_SC_NPROCESSORS_ONLN));
+    struct question question = {.ranks = cores,
                                 .density = 1,
                                 .profile = from_environment("COLL_PROFILE"),
                                 .torus = from_environment("COLL_TORUS")};
     if (!read_question(argc, argv, &question))
         return complain(EXIT_USAGE, "%s", coll_last_error());
-    profile.machine = default_machine;
+    if (!read_policy(&question, &policy))
+        return complain(EXIT_FAILURE, "%s", coll_last_error());
+    if (!question.per_node)
+        question.per_node = question.torus ? 1 : cores;
     coll_explanation *explanation = NULL;
-    if ((question.profile && profile_read(question.profile, &profile) != COLL_OK) ||
-        (question.torus && torus_parse(question.torus, &profile.machine.torus) != COLL_OK) ||
-        explain_on_nodes(question.op, question.bytes, question.density, (int)question.ranks,
-                         (int)question.per_node, &profile, question.reproducible,
-                         &explanation) != COLL_OK)
+    if (explain_on_nodes(&policy, question.op, question.bytes, question.density,
+                         (int)question.ranks, (int)question.per_node, &explanation) != COLL_OK)
         return complain(EXIT_FAILURE, "%s", coll_last_error());
     print(&question, explanation);
     if (question.gpus) {
         const struct comm_shape shape = {.ranks = (int)question.ranks,
                                          .nodes = (int)ceil_div(question.ranks, question.per_node),
                                          .per_node = (int)min64(question.per_node, question.ranks)};
-        print_gpu_paths(question.gpus, question.op,
-                        &(struct cost_input){&profile.machine, shape, .bytes = question.bytes});
+        print_gpu_paths(
+            question.gpus, question.op,
+            &(struct cost_input){&policy.profile.machine, shape, .bytes = question.bytes});
     }
     coll_explanation_free(explanation);
     return EXIT_SUCCESS;
@@ -135,14 +154,15 @@ static int run(int argc, char **argv)
 const struct command explain_command = {
     .name = "explain",
     .summary = "show which algorithm a call would get, and why",
-    .help = "usage: coll explain OPERATION --ranks N --bytes SIZE [OPTION ...]\n\n"
+    .help = "usage: coll explain OPERATION --bytes SIZE [OPTION ...]\n\n"
             "Lists every algorithm with its best parameters and predicted time, or the reason\n"
-            "that it does not apply. Needs no mpiexec.\n\n"
-            "  --ranks N           in the communicator\n"
+            "that it does not apply. OPERATION may be a function's name, such as MPI_Ibcast.\n"
+            "Settings such as COLL_BCAST count as they do in a job. Needs no mpiexec.\n\n"
+            "  --ranks N           in the communicator; default this machine's cores\n"
             "  --bytes SIZE        of the message, or of what a rank sends to one peer\n"
             "  --density SHARE     of the others that a rank sends to in an exchange or an\n"
             "                      alltoallv, such as 0.25 or 25%; default 1\n"
-            "  --ranks-per-node N  default 1\n"
+            "  --ranks-per-node N  default this machine's cores, or 1 on a torus\n"
             "  --gpus own|shared   also show the paths for device memory, where each rank has\n"
             "                      its own GPU, or a node's ranks share one\n"
             "  --reproducible      choose a reduction as COLL_REPRODUCIBLE=1 would\n"

@@ -10,7 +10,7 @@
 
 static const struct command *const commands[] = {
 #if !COLL_SIMULATED
-    &run_command,  &info_command,
+    &run_command,  &compare_command, &info_command,
 #endif
     &list_command, &explain_command, &tune_command, &check_command, &draw_command};
 

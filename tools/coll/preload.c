@@ -1,30 +1,11 @@
 #include "coll/preload.h"
 
-#include "base/arith.h"
 #include "base/error.h"
+#include "coll/installation.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define PRELOAD_NAME "libcoll_pmpi.so"
-
-bool find_preload(char path[PATH_MAX])
-{
-    /* Once installed, and in the build tree. */
-    static const char *const folders[] = {COLL_INSTALLED_LIBRARIES, "../lib"};
-    char own[PATH_MAX], wanted[2 * PATH_MAX];
-    if (!realpath("/proc/self/exe", own))
-        return FAIL(false, "cannot find this program's own file: %s", strerror(errno));
-    *strrchr(own, '/') = '\0';
-    for (int i = 0; i < COUNT_OF(folders); i++) {
-        snprintf(wanted, sizeof wanted, "%s/%s/" PRELOAD_NAME, own, folders[i]);
-        if (realpath(wanted, path))
-            return true;
-    }
-    return FAIL(false, "cannot find %s/%s/" PRELOAD_NAME, own, COLL_INSTALLED_LIBRARIES);
-}
 
 /* At the end of the list, since a sanitizer's library must come first. */
 static bool append(const char *variable, const char *entry, int length)
@@ -39,8 +20,12 @@ static bool append(const char *variable, const char *entry, int length)
     return set || FAIL(false, "out of memory for %s", variable);
 }
 
-bool add_preload(const char *path)
+bool add_preload(void)
 {
+    char path[PATH_MAX];
+    /* The library says this too, but a program's own default options would hide that. */
+    if (!find_preload(path) || !append("ASAN_OPTIONS", "verify_asan_link_order=0", INT_MAX))
+        return false;
     if (strchr(path, ':'))
         return FAIL(false, "cannot preload %s: the loader splits paths at colons", path);
     if (!strchr(path, ' '))

@@ -19,6 +19,7 @@ OPEN_MPI_SETTINGS = {
     "OMPI_MCA_pml": "ob1",
 }
 REPORT_HEADER = re.compile(r"coll: +rank +operation +algorithm")
+SUMMARY_LINE = re.compile(r"coll: +(run time|run by coll|left to the MPI|of which|set-up): ")
 REPORT_ROW = re.compile(r"coll: +(\d+) +(\S+) +(\S+) +(\d+) +\d+ +\S+ +\d+\.\d+ ")
 
 
@@ -85,4 +86,5 @@ def warnings(job):
     lines = [line for line in job.stderr.splitlines() if line.startswith("coll:")]
     # The launcher may put another rank's output in the middle of a long report's row.
     return [line for line in lines
-            if not (REPORT_HEADER.match(line) or re.match(r"coll: +\d+  ", line))]
+            if not (REPORT_HEADER.match(line) or SUMMARY_LINE.match(line)
+                    or re.match(r"coll: +\d+  |coll: nothing to report: rank 0", line))]

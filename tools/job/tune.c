@@ -1,6 +1,7 @@
-#include "coll/command.h"
+#include "job/job.h"
 
 #include "base/error.h"
+#include "coll/command.h"
 #include "net/mpi_bootstrap.h"
 #include "tune/output.h"
 #include "tune/tune.h"
@@ -35,7 +36,7 @@ static coll_status tune_into(const char *path, int rank)
     return status == COLL_OK && rank == 0 ? output_write(path, &profile, &shape) : status;
 }
 
-static int run(int argc, char **argv)
+int run_tune(int argc, char **argv)
 {
     int rank = 0, ranks = 0, exit_status = EXIT_USAGE;
     MPI_Init(NULL, NULL);
@@ -55,17 +56,3 @@ static int run(int argc, char **argv)
     MPI_Finalize();
     return exit_status;
 }
-
-const struct command tune_command = {
-    .name = "tune",
-    .summary = "measure this machine into a profile",
-    .help = "usage: mpiexec ... coll tune -o FILE\n\n"
-            "Measures messages within and between nodes, copies, shared memory, and where the\n"
-            "MPI's own collectives win. Launch it like your jobs: as many ranks on each node,\n"
-            "bound alike, on two nodes or more if they use several. It takes under a minute.\n\n"
-            "If FILE is a profile already, its other rules stay, and so do the values that this\n"
-            "run cannot measure. Its comments do not. FILE is replaced in one step.\n\n"
-            "example: mpiexec -n 4 coll tune -o machine.ini\n"
-            "         COLL_PROFILE=$PWD/machine.ini mpiexec -n 4 ...\n",
-    .run = run,
-};

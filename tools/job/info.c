@@ -1,9 +1,10 @@
 /* All ranks make a communicator as a job's would, and rank 0 prints what came of it. */
-#include "coll/command.h"
+#include "job/job.h"
 
 #include "base/disable.h"
 #include "base/text.h"
-#include "coll/preload.h"
+#include "coll/command.h"
+#include "coll/installation.h"
 #include "comm/comm.h"
 #include "gpu/describe.h"
 #include "process/settings.h"
@@ -84,7 +85,8 @@ static void print_software(const struct findings *found)
     for (char *tab = text; (tab = strchr(tab, '\t'));)
         *tab = ' ';
     line("coll", "%s", coll_version());
-    line("MPI", "%s, standard %d.%d, %s", text, major, minor, COLL_MPI_SONAME);
+    line("MPI", "%s, standard %d.%d", text, major, minor);
+    line("back ends", "%s", COLL_ABIS);
     if (!find_preload(preload))
         line("drop-in", "off, because coll %s", coll_last_error());
     else if (*found->disabled)
@@ -223,7 +225,7 @@ static int describe_job(void)
     return EXIT_SUCCESS;
 }
 
-static int run(int argc, char **argv)
+int run_info(int argc, char **argv)
 {
     if (argc > 1)
         return complain(EXIT_USAGE, "unexpected argument '%s'", argv[1]);
@@ -235,15 +237,3 @@ static int run(int argc, char **argv)
     MPI_Finalize();
     return status;
 }
-
-const struct command info_command = {
-    .name = "info",
-    .summary = "show what a job would get, and why anything is off",
-    .help = "usage: mpiexec ... coll info\n\n"
-            "Sets up as a job does, and prints the MPI, the nodes and hwloc's levels, shared\n"
-            "memory and the single copy, GPUs and NCCL, the profile and the settings, and some\n"
-            "of the algorithms that follow. Launch it like your job, with the same settings.\n"
-            "The GPUs and the settings are rank 0's.\n\n"
-            "example: mpiexec -n 8 coll info\n",
-    .run = run,
-};

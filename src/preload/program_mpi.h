@@ -1,0 +1,21 @@
+/* The program's MPI, even one that dlopen gave local scope. */
+#ifndef COLL_PRELOAD_PROGRAM_MPI_H
+#define COLL_PRELOAD_PROGRAM_MPI_H
+
+#include "preload/libraries.h"
+
+struct found_mpi {
+    void *scope;     /* for dlsym */
+    const char *abi; /* NULL if it is none that coll knows */
+    const char *path;
+    uintptr_t world; /* its MPI_COMM_WORLD */
+};
+
+bool mpi_is_global(void);
+/* Returns false if none is loaded. */
+bool mpi_find(struct found_mpi *mpi);
+
+/* The definition that the program would get without this library, or NULL. */
+void *next_definition(const char *symbol);
+
+#endif
