@@ -3,10 +3,12 @@
 #include "base/units.h"
 #include "net/threads.h"
 
-#include <semaphore.h>
+#include <linux/futex.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { POLLS_PER_LOOK = 16 };
 
@@ -70,44 +72,34 @@ static double seconds_now(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-struct first_wait {
-    pthread_t thread;
-    sem_t is_over;
-};
+static _Atomic uint32_t has_waited;
 
-static void *time_first_wait(void *argument)
+static void *time_first_wait(void *unused)
 {
     enum { PATIENCE_SECONDS = 30 };
-    struct first_wait *wait = argument;
-    const int64_t second = 1000000000000,
-                  limit = watchdog_is_on() ? watchdog_limit : PATIENCE_SECONDS * second;
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += limit / second + 1;
-    if (sem_timedwait(&wait->is_over, &deadline) != 0)
+    const int64_t second = 1000000000000;
+    const int64_t limit = watchdog_is_on() ? watchdog_limit : PATIENCE_SECONDS * second;
+    const struct timespec patience = {.tv_sec = limit / second + 1};
+    syscall(SYS_futex, &has_waited, FUTEX_WAIT_PRIVATE, 0, &patience, NULL, 0);
+    if (!has_waited)
         fprintf(stderr,
                 "coll: the first collective call has waited %s for other ranks; unless they are "
                 "only late, they lack the preload, and the job will not end\n",
                 format_quantity(limit, QUANTITY_TIME).text);
-    return NULL;
+    return unused;
 }
 
-struct first_wait *watchdog_begin_first_wait(int rank)
+void watchdog_begin_first_wait(int rank)
 {
-    static atomic_bool has_begun;
-    static struct first_wait wait;
-    return !COLL_SIMULATED && !atomic_exchange(&has_begun, true) && rank < 2 &&
-                   sem_init(&wait.is_over, 0, 0) == 0 &&
-                   thread_spawn(&wait.thread, time_first_wait, &wait)
-               ? &wait
-               : NULL;
+    pthread_t thread;
+    if (!COLL_SIMULATED && !has_waited && rank < 2 && thread_spawn(&thread, time_first_wait, NULL))
+        pthread_detach(thread);
 }
 
-/* The thread ends by itself, so that the call need not wait for it to get a core. */
-void watchdog_end_first_wait(struct first_wait *wait)
+void watchdog_end_first_wait(void)
 {
-    if (wait && sem_post(&wait->is_over) == 0)
-        pthread_detach(wait->thread);
+    if (!has_waited && !atomic_exchange(&has_waited, 1))
+        syscall(SYS_futex, &has_waited, FUTEX_WAKE_PRIVATE, INT32_MAX, NULL, NULL, 0);
 }
 
 /* A note counts for one poll only, since its communicator may be freed once that wait is over. */

@@ -26,8 +26,8 @@ static inline void watchdog_note(MPI_Comm comm, int peer)
 
 /* Around a set-up under the preload. A rank that lacks coll never comes to it, and cannot say so.
  * So in a process's first one, a communicator's first two ranks speak up if it lasts. */
-struct first_wait *watchdog_begin_first_wait(int rank);
-void watchdog_end_first_wait(struct first_wait *wait);
+void watchdog_begin_first_wait(int rank);
+void watchdog_end_first_wait(void);
 
 /* Call it for each fruitless poll of a wait, with `polls` counting them from 0. */
 void watchdog_poll(unsigned polls, int own_rank, const char *operation);

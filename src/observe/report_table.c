@@ -125,8 +125,9 @@ static void print_summary(const struct process *process)
             print_line("  of which:      %s, in %" PRId64 " calls: %s",
                        format_percent(summary.sum[FIGURE_SHARES + reason] / summary.ranks).text,
                        mean_count(&summary, FIGURE_CALLS + reason), reason_text(reason)->phrase);
-    snprintf(remark, sizeof remark, ", to load coll and for %" PRId64 " communicators",
-             mean_count(&summary, FIGURE_COMMUNICATORS));
+    snprintf(remark, sizeof remark, ", to load coll and for %" PRId64 " communicator%s",
+             mean_count(&summary, FIGURE_COMMUNICATORS),
+             mean_count(&summary, FIGURE_COMMUNICATORS) == 1 ? "" : "s");
     print_figure(&summary, FIGURE_SHARE_OF_SET_UP, "set-up:", remark);
 }
 

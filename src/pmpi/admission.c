@@ -154,9 +154,9 @@ static int set_up(MPI_Comm handle, struct comm_facts *facts)
     coll_status status = comm_allocate(facts->rank, facts->size, &comm);
     if (status == COLL_OK) {
         comm_use_mpi(comm, handle, false);
-        struct first_wait *wait = watchdog_begin_first_wait(facts->rank);
+        watchdog_begin_first_wait(facts->rank);
         status = comm_join(comm, &said);
-        watchdog_end_first_wait(wait);
+        watchdog_end_first_wait();
     }
     if (said & SAYS_UNREADABLE)
         warn_once(facts->rank == 0, "COLL_DISABLE: the value is not 1 or 0; it is ignored");

@@ -7,45 +7,10 @@
 
 #include <dlfcn.h>
 
-/* An MPI and a tool both have to do with profiling names. */
-static bool is_stub(const struct library *library)
-{
-    return !library_mentions(library, "PMPI_") && !library_mentions(library, "pmpi_");
-}
-
 static bool is_in_stub(const void *definition)
 {
     struct library library;
-    return library_of(definition, &library) && is_stub(&library) && !mpi_is_global();
-}
-
-struct definitions {
-    const char *symbol;
-    int stubs, others;
-    void *stub;
-};
-
-static bool count_definition(const struct library *library, void *context)
-{
-    struct definitions *found = context;
-    void *definition =
-        library->base == own_library()->base ? NULL : library_definition(library, found->symbol);
-    if (definition && is_stub(library)) {
-        found->stubs++;
-        found->stub = definition;
-    } else if (definition) {
-        found->others++;
-    }
-    return false;
-}
-
-any_function *dispatch_resolve(const struct entry *entry)
-{
-    struct definitions found = {.symbol = entry->symbol};
-    libraries_visit(count_definition, &found);
-    if (!found.stubs)
-        return found.others ? entry->direct : NULL;
-    return found.stubs + found.others == 1 ? function_at(found.stub) : entry->by_caller;
+    return library_of(definition, &library) && is_stub_of_mpi(&library) && !mpi_is_global();
 }
 
 static any_function *conclude(const struct entry *entry, any_function *destination)

@@ -4,10 +4,6 @@
 
 #include "preload/entries.h"
 
-/* What the loader is to bind the symbol to. The preload defines nothing that the process would lack
- * without it, since programs probe for the newer functions of MPI. */
-any_function *dispatch_resolve(const struct entry *entry);
-
 any_function *dispatch_first_call(struct entry *entry, bool is_wanted);
 /* A library that has a stub of MPI beneath it keeps that. */
 any_function *dispatch_by_caller(const struct entry *entry, const void *caller);

@@ -5,6 +5,7 @@
 
 #include "pmpi/signatures.h"
 #include "preload/dispatch.h"
+#include "preload/exports.h"
 
 #include <stdint.h>
 
@@ -42,7 +43,7 @@ atomic_bool wraps_waits;
     DETOUR(for_tools, symbol, dispatch_for_tool(&entry_##symbol), parameters, arguments)          \
     static any_function *resolve_##symbol(void)                                                   \
     {                                                                                             \
-        return dispatch_resolve(&entry_##symbol);                                                 \
+        return exports_resolve(&entry_##symbol, __builtin_return_address(0));                     \
     }                                                                                             \
     static struct entry entry_##symbol = {                                                        \
         {(any_function *)first_##symbol, (any_function *)first_##symbol},                         \

@@ -3,7 +3,7 @@
 #include "base/launcher_environment.h"
 #include "base/text.h"
 #include "preload/back_end.h"
-#include "preload/dispatch.h"
+#include "preload/exports.h"
 #include "preload/program_mpi.h"
 #include "preload/tools.h"
 
@@ -21,46 +21,12 @@ __attribute__((no_sanitize("address", "undefined"))) const char *__asan_default_
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
-/* From now on the loader asks dispatch_resolve. The linker cannot make the symbols indirect: the
- * program's libraries are bound before this one is ready to answer. */
-static void make_symbols_indirect(void)
-{
-    const struct library *own = own_library();
-    /* The strings follow the symbols, in a segment that holds no code. */
-    if (!set_writable(own->symbols, own->names, true))
-        return;
-    for (int i = 0; entries[i]; i++) {
-        ElfW(Sym) *symbol = library_symbol(own, entries[i]->symbol);
-        symbol->st_value = (uintptr_t)entries[i]->resolver - own->base;
-        symbol->st_info = ELF64_ST_INFO(STB_GLOBAL, STT_GNU_IFUNC);
-    }
-    set_writable(own->symbols, own->names, false);
-}
-
-/* Those that were bound before that. */
-static bool resolve_weak_imports(const struct library *library, void *unused)
-{
-    (void)unused;
-    const struct library *own = own_library();
-    for (struct import import = {.library = library};
-         library->base != own->base && import_next(&import);) {
-        const struct entry *entry = library_holds(own, import_target(&import)) &&
-                                            import_is_weak(&import) && import_name(&import)
-                                        ? entry_named(import_name(&import))
-                                        : NULL;
-        if (entry && !dispatch_resolve(entry))
-            import_redirect(&import, NULL);
-    }
-    return false;
-}
-
 static pid_t first_process; /* so that a forked child stays silent */
 
 __attribute__((constructor)) static void start(void)
 {
     first_process = getpid();
-    make_symbols_indirect();
-    libraries_visit(resolve_weak_imports, NULL);
+    exports_start();
     tools_adopt_earlier();
     back_end_load();
     dlerror();

@@ -11,6 +11,12 @@ struct found_mpi {
     uintptr_t world; /* its MPI_COMM_WORLD */
 };
 
+/* Of a library that defines one of MPI's functions. An MPI and a tool both have profiling names. */
+static inline bool is_stub_of_mpi(const struct library *library)
+{
+    return !library_mentions(library, "PMPI_") && !library_mentions(library, "pmpi_");
+}
+
 bool mpi_is_global(void);
 /* Returns false if none is loaded. */
 bool mpi_find(struct found_mpi *mpi);

@@ -105,9 +105,8 @@ static bool find_beneath(const struct library *library, void *context)
 {
     struct search *search = context;
     search->found = library_definition(library, search->symbol);
-    if (search->found &&
-        (library->base == own_library()->base || is_tool_for(library, search->symbol) ||
-         !library_mentions(library, *search->symbol == 'M' ? "PMPI_" : "pmpi_")))
+    if (search->found && (library->base == own_library()->base ||
+                          is_tool_for(library, search->symbol) || is_stub_of_mpi(library)))
         search->found = NULL;
     return search->found;
 }

@@ -1,5 +1,6 @@
 """The commands list, explain, check and tune, as a user or a script sees them."""
 
+import os
 import re
 import unittest
 
@@ -11,11 +12,11 @@ EXPLAIN = "explain bcast --ranks 64 --bytes 64k"
 class Commands(ProgramTest):
     def test_every_command_has_help_with_an_example_that_runs(self):
         commands = re.findall(r"^  (\w+)  ", self.coll("--help"), re.MULTILINE)
-        self.assertLessEqual(set("run info list explain tune check draw".split()), set(commands))
+        self.assertLessEqual(set("run compare info list explain tune check draw".split()), set(commands))
         for command in commands:
             example = self.coll(f"{command} --help").split("example: ")[1].splitlines()[0]
             self.assertIn(f"coll {command}", example)
-            if example.startswith("coll "):
+            if "mpiexec" not in example:
                 self.assertTrue(self.coll(example[len("coll "):].split("|")[0]))
         self.assertRegex(self.coll("--version"), r"^coll \d+\.\d+\.\d+\n$")
 
@@ -25,6 +26,30 @@ class Commands(ProgramTest):
             rows = [line.split()[0] for line in table.splitlines()[1:]]
             self.assertCountEqual(rows, set(names))
             self.assertRegex(head, f"chosen: {rows[0]}[:\n]")
+
+    def test_explain_takes_the_name_of_any_function(self):
+        for name, operation in {"MPI_Ibcast": "bcast", "allgatherv": "allgather",
+                                "MPI_Reduce_scatter_block_init_c": "reduce_scatter",
+                                "coll_imulticast": "multicast", "IAllReduce": "allreduce",
+                                "MPI_Ineighbor_alltoallw": "neighbor_alltoall"}.items():
+            self.assertEqual(self.coll(f"explain {name} --bytes 1k"),
+                             self.coll(f"explain {operation} --bytes 1k"))
+
+    def test_explain_describes_this_machine_unless_told_otherwise(self):
+        cores = os.cpu_count()
+        self.assertIn(f"on {cores} ranks, {cores} per node", self.coll("explain bcast --bytes 8"))
+        self.assertIn(f"on {3 * cores} ranks, {cores} per node",
+                      self.coll(f"explain bcast --bytes 8 --ranks {3 * cores}"))
+        self.assertIn("on 8 ranks, 1 per node",
+                      self.coll("explain bcast --bytes 8 --ranks 8 --torus 2x2x2"))
+
+    def test_explain_honours_a_forced_algorithm(self):
+        self.assertRegex(self.coll(EXPLAIN, COLL_BCAST="Kary:radix=5"),
+                         "chosen: kary:radix=5.*\nbecause it is forced")
+        self.assertRegex(self.coll(EXPLAIN, 1, COLL_BCAST="odd"), "^coll: COLL_BCAST: .*'odd'")
+
+    def test_the_program_needs_no_mpi(self):
+        self.assertNotIn("libmpi", self.coll(f"'{os.environ['PROGRAM']}'", program="ldd"))
 
     def test_explain_shows_the_path_for_device_memory(self):
         for options, path in {"--gpus own --ranks-per-node 8 --bytes 8M": "nccl",

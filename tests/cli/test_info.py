@@ -20,7 +20,7 @@ class Info(ProgramTest):
 
     def test_describes_the_job(self):
         lines = self.info(3, COLL_PROFILE=str(SAMPLE), COLL_ALLTOALL="Bruck")
-        self.assertRegex(lines["MPI"], r"MPI.*\d, standard \d\.\d, libmpi")
+        self.assertRegex(lines["MPI"], r"MPI.*\d, standard \d\.\d$")
         self.assertEqual(lines["drop-in"], os.path.realpath(os.environ["GATE"]))
         self.assertRegex(lines["ranks"], "^3 on 1 node")
         self.assertEqual(lines["shared memory"], "on")
@@ -58,9 +58,9 @@ class Info(ProgramTest):
 
     def test_notices_another_mpis_launcher(self):
         for command in ("info", "tune -o machine.ini"):
-            message = self.coll(f"OMPI_COMM_WORLD_SIZE=4 '{os.environ['PROGRAM']}' {command}", 1,
-                                ranks=1, program="env")
-            self.assertIn(f"launcher started them; use {os.environ['MPIEXEC']}", message)
+            message = self.coll(f"SLURM_STEP_NUM_TASKS=4 '{os.environ['PROGRAM']}' {command}", 1,
+                                program="env")
+            self.assertRegex(message, "each of the 4 ranks is alone, .*; use .*mpiexec")
 
 
 if __name__ == "__main__":

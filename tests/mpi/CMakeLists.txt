@@ -114,7 +114,7 @@ add_test(NAME mpi.exports
           $<TARGET_FILE:coll> $<TARGET_FILE:coll_static> $<TARGET_FILE:coll_pmpi>
           $<TARGET_FILE:coll-${COLL_ABI}>)
 
-coll_mpi_test(yama RANKS 3 WAYS embedded CASES strict permissive)
+coll_mpi_test(yama RANKS 3 WAYS embedded CASES all strict)
 target_link_options(mpi.yama.embedded PRIVATE LINKER:--wrap=prctl,--wrap=process_vm_readv)
 
 include(diagnostics.cmake)

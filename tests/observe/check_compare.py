@@ -65,6 +65,10 @@ class Compare(JobTest):
                                           rf"+{mean} +{mean} +[\d.]+-[\d.]+ +coll is faster\n")
         self.assertRegex(finished.stderr, r"1KiB\.\.<4KiB .* - +- +too few samples\n")
         self.assertIn("settings differ between ranks", finished.stderr)
+        self.assertRegex(finished.stderr, rf"coll: run time: .*, on rank 0 of {len(RANKS)}\n")
+        saved = (statistics.mean(mpi) - 1000) * (len(own) + len(mpi)) / 1e9
+        self.assertRegex(finished.stderr, rf"coll saves {saved:.6f} s in .* its set-up costs")
+        self.assertRegex(finished.stderr, r"COLL_COMPARE: .*: coll makes the whole run [\d.]+% ")
 
     def test_another_rank_does_not_decide(self):
         finished = self.launch("clocked", "fresh", COLL_COMPARE=1, TEST_COMPARING_RANK=1, **FORCED)

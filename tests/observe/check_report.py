@@ -1,6 +1,7 @@
 """COLL_REPORT: the counts, bytes, times and reasons, in the table and in JSON."""
 import collections
 import os
+import re
 import socket
 
 from observed import FORCED, RANKS, JobTest, least_size, main
@@ -74,7 +75,7 @@ class Report(JobTest):
     def test_table(self):
         finished = self.launch("plain", "world", COLL_REPORT=" Yes",
                                **{**FORCED, "COLL_ALLTOALL": "native"})
-        header, *rows = [line.split()[1:] for line in finished.stderr.splitlines()]
+        header, *rows = [line.split()[1:] for line in finished.stderr.splitlines()[5:]]
         self.assertEqual(header,
                          "rank operation algorithm calls bytes size seconds us/call note".split())
         calls = world_calls(0)
@@ -88,6 +89,27 @@ class Report(JobTest):
             f"0 total - {len(calls)} {sum(call.bytes for call in calls)} - blocking calls",
             "0 set-up - 1 0 - of communicators"])
         self.assertAlmostEqual(sum(float(row[6]) for row in rows[:-2]), float(rows[-2][6]), 4)
+
+    def test_summary_covers_all_ranks_that_report(self):
+        finished = self.launch("plain", "world", COLL_REPORT="all",
+                               **{**FORCED, "COLL_ALLTOALL": "native"})
+        summary = "\n".join(filter(job.SUMMARY_LINE.match, finished.stderr.splitlines()))
+        share = r"([\d.]+)% \(([\d.]+)% to ([\d.]+)%\)"
+        figures = re.fullmatch(
+            rf"coll: run time: +([\d.]+) s \(([\d.]+) s to ([\d.]+) s\), .* of {P} ranks\n"
+            rf"coll: run by coll: +{share}, in {len(world_calls(0)) - 2} calls\n"
+            rf"coll: left to the MPI: {share}, in 2 calls\n"
+            r"coll:   of which: +[\d.]+%, in 2 calls: forced\n"
+            rf"coll: set-up: +{share}, to load coll and for 1 communicator", summary)
+        self.assertTrue(figures, summary)
+        numbers = [float(number) for number in figures.groups()]
+        for mean, least, most in zip(*[iter(numbers)] * 3):
+            self.assertTrue(least <= mean <= most, summary)
+        rows = [line.split() for line in finished.stderr.splitlines() if job.REPORT_ROW.match(line)]
+        in_calls = sum(float(row[7]) for row in rows if row[2] == "total") / P
+        spread = numbers[2] / numbers[1]
+        self.assertAlmostEqual(numbers[3] + numbers[6], 100 * in_calls / numbers[0],
+                               delta=0.2 + (numbers[3] + numbers[6]) * (spread - 0.97))
 
     def test_reasons(self):
         def calls(rank):

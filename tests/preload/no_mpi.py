@@ -32,11 +32,11 @@ class NoMpi(unittest.TestCase):
         self.assertEqual({name for name in added if not name.startswith(RUNTIMES)},
                          {os.path.basename(PRELOAD[-1])})
 
-    def test_no_function_of_mpi_is_to_be_found(self):
-        script = ("import ctypes; print([hasattr(ctypes.CDLL(None), name) "
-                  "for name in ('MPI_Bcast', 'mpi_wait_', 'puts')])")
+    def test_a_call_fails_with_a_message(self):
+        script = "import ctypes; print(ctypes.CDLL(None).MPI_Comm_free(None) != 0)"
         finished = run(PRELOAD, sys.executable, "-c", script)
-        self.assertEqual((finished.stdout, finished.stderr), ("[False, False, True]\n", ""))
+        self.assertEqual(finished.stdout, "True\n")
+        self.assertRegex(finished.stderr, r"^coll: MPI_Comm_free was called, but no MPI.*\n$")
 
 
 if __name__ == "__main__":
