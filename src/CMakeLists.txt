@@ -89,14 +89,14 @@ add_library(coll_without_mpi INTERFACE)
 target_compile_definitions(coll_without_mpi INTERFACE COLL_WITHOUT_MPI)
 target_link_libraries(coll_without_mpi INTERFACE coll-${COLL_ABI})
 
-# It has the entries of every MPI, and edits its own table of symbols, which must lie apart from code.
+# It has the entries of every MPI.
 file(GLOB sources CONFIGURE_DEPENDS preload/*.c)
 add_library(coll_pmpi SHARED ${sources} base/loaded.c base/error.c base/text.c observe/clock.c)
 set_target_properties(coll_pmpi PROPERTIES C_VISIBILITY_PRESET hidden)
 target_include_directories(coll_pmpi PRIVATE ${PROJECT_SOURCE_DIR}/include .)
 target_compile_definitions(coll_pmpi PRIVATE
   COLL_ABIS="${COLL_ABI_NAMES}" COLL_SOVERSION=${PROJECT_VERSION_MAJOR} COLL_MPI_IS_OPEN_MPI=1)
-target_link_options(coll_pmpi PRIVATE LINKER:-z,separate-code LINKER:--hash-style=gnu
+target_link_options(coll_pmpi PRIVATE LINKER:--hash-style=both
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/preload/preload.map)
 target_link_libraries(coll_pmpi PRIVATE Threads::Threads ${CMAKE_DL_LIBS} INTERFACE coll)
 list(TRANSFORM COLL_ABIS PREPEND coll- OUTPUT_VARIABLE back_ends)

@@ -8,9 +8,11 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
-/* These return 0 if there is a device. Distributions link the runtimes into MPIs for any machine.
- */
+/* Distributions link the runtimes into MPIs for any machine. These return 0 if there is a device.
+ * They start the runtime, which the program may want to configure first, so they are asked only
+ * where the usual file of a device is missing. */
 static int ask_hip(void *function)
 {
     int devices = 0;
@@ -28,11 +30,11 @@ static int ask_level_zero(void *function)
 }
 
 static const struct runtime {
-    const char *file, *function;
+    const char *file, *device, *function;
     int (*ask)(void *function);
-} runtimes[] = {{"libamdhip64", "hipGetDeviceCount", ask_hip},
-                {"libhsa-runtime64", "hsa_init", ask_hsa},
-                {"libze_loader", "zeInit", ask_level_zero}};
+} runtimes[] = {{"libamdhip64", "/dev/kfd", "hipGetDeviceCount", ask_hip},
+                {"libhsa-runtime64", "/dev/kfd", "hsa_init", ask_hsa},
+                {"libze_loader", "/dev/dri", "zeInit", ask_level_zero}};
 
 struct search {
     const char *file;
@@ -57,7 +59,8 @@ static void search_runtimes(void)
             continue;
         void *library = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
         void *function = library ? dlsym(library, runtimes[i].function) : NULL;
-        is_found = !function || runtimes[i].ask(function) == 0;
+        is_found =
+            !function || access(runtimes[i].device, F_OK) == 0 || runtimes[i].ask(function) == 0;
     }
 }
 

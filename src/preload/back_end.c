@@ -21,13 +21,19 @@ struct outcome {
 static const struct outcome *_Atomic decided;
 static int64_t program_start;
 
-static bool find_loaded(const struct library *library, void *context)
+static bool find_copy(const struct library *library, void *path)
 {
-    struct outcome *outcome = context;
-    const struct back_end *found = library_definition(library, "coll_pmpi_back_end");
-    if (found && strcmp(found->abi, outcome->mpi.abi) == 0)
-        outcome->back_end = found;
-    return outcome->back_end;
+    *(const char **)path = library->path;
+    return library_symbol(library, "coll_pmpi_back_end");
+}
+
+/* A program that uses the API has one already. Opening it waits for a thread that is loading it. */
+static const struct back_end *loaded_back_end(const char *abi)
+{
+    const char *path = NULL;
+    void *library = libraries_visit(find_copy, &path) ? dlopen(path, RTLD_NOW | RTLD_NOLOAD) : NULL;
+    const struct back_end *found = library ? dlsym(library, "coll_pmpi_back_end") : NULL;
+    return found && strcmp(found->abi, abi) == 0 ? found : NULL;
 }
 
 /* Beside this library's file, whatever links lead to that and wherever the program has moved. */
@@ -67,12 +73,12 @@ static void load(struct outcome *outcome)
                              : "it is of no ABI that coll knows");
         return;
     }
-    /* A program that uses the API has a copy already. */
-    void *library = libraries_visit(find_loaded, outcome) ? NULL : open_beside(mpi->abi);
+    outcome->back_end = loaded_back_end(mpi->abi);
+    void *library = outcome->back_end ? NULL : open_beside(mpi->abi);
     if (library)
         outcome->back_end = dlsym(library, "coll_pmpi_back_end");
     const char *error = outcome->back_end ? NULL : dlerror();
-    if (outcome->back_end && (mpi->scope == RTLD_DEFAULT || bind_to(outcome->back_end, mpi->scope)))
+    if (outcome->back_end && (mpi_is_linked() || bind_to(outcome->back_end, mpi->scope)))
         return;
     outcome->back_end = NULL;
     outcome->may_be_alone = launcher_size() != 1;
@@ -105,7 +111,7 @@ static const struct outcome *decide(void)
 void back_end_load(void)
 {
     program_start = clock_now();
-    if (mpi_is_global())
+    if (mpi_is_linked())
         decide();
 }
 

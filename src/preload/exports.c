@@ -4,10 +4,11 @@
 
 #include <sys/auxv.h>
 
-/* The strings follow the symbols, in a segment that holds no code. */
+/* The older hash table tells how many symbols there are. */
 static bool open_table(bool is_open)
 {
-    return set_writable(own_library()->symbols, own_library()->names, is_open);
+    const struct library *own = own_library();
+    return library_unprotect(own, own->symbols, own->symbols + own->hash[1], is_open);
 }
 
 /* The loader passes over a symbol of value 0. Fortran's functions may yet come, with a plugin. */

@@ -49,7 +49,8 @@ static int read_library(struct dl_phdr_info *about, size_t size, void *context)
     (void)size;
     const struct visit *visit = context;
     const uintptr_t page_mask = -(uintptr_t)getpagesize();
-    struct library library = {about->dlpi_name, about->dlpi_addr, .start = UINTPTR_MAX};
+    struct library library = {about->dlpi_name, about->dlpi_addr, .start = UINTPTR_MAX,
+                              .segments = about->dlpi_phdr, about->dlpi_phnum};
     for (int i = 0; i < about->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &about->dlpi_phdr[i];
         const uintptr_t start = library.base + segment->p_vaddr, end = start + segment->p_memsz;
@@ -184,24 +185,39 @@ import_target(const struct import *import)
     return at(*(const uintptr_t *)at(place_of(import)) - import->relocation->r_addend);
 }
 
-bool set_writable(const void *first, const void *end, bool writable)
+static int protection_at(const struct library *library, uintptr_t address)
+{
+    if (address >= library->read_only_start && address < library->read_only_end)
+        return PROT_READ;
+    for (int i = 0; i < library->segment_count; i++) {
+        const ElfW(Phdr) *segment = &library->segments[i];
+        if (segment->p_type == PT_LOAD &&
+            address - library->base - segment->p_vaddr < segment->p_memsz)
+            return PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
+                   (segment->p_flags & PF_X ? PROT_EXEC : 0);
+    }
+    return PROT_READ;
+}
+
+bool library_unprotect(const struct library *library, const void *first, const void *end,
+                       bool is_writable)
 {
     const uintptr_t page = (uintptr_t)first & -(uintptr_t)getpagesize();
-    return mprotect(at(page), (uintptr_t)end - page, PROT_READ | (writable ? PROT_WRITE : 0)) == 0;
+    const int usual = protection_at(library, (uintptr_t)first);
+    return usual & PROT_WRITE ||
+           mprotect(at(page), (uintptr_t)end - page, usual | (is_writable ? PROT_WRITE : 0)) == 0;
 }
 
 bool import_redirect(const struct import *import, const void *target)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     uintptr_t *place = at(place_of(import));
-    const bool is_protected = place_of(import) >= import->library->read_only_start &&
-                              place_of(import) < import->library->read_only_end;
     pthread_mutex_lock(&lock);
-    const bool may_write = !is_protected || set_writable(place, place + 1, true);
-    if (may_write)
+    const bool may_write = library_unprotect(import->library, place, place + 1, true);
+    if (may_write) {
         __atomic_store_n(place, (uintptr_t)target + import->relocation->r_addend, __ATOMIC_RELEASE);
-    if (may_write && is_protected)
-        set_writable(place, place + 1, false);
+        library_unprotect(import->library, place, place + 1, false);
+    }
     pthread_mutex_unlock(&lock);
     return may_write;
 }

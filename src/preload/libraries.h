@@ -11,6 +11,8 @@
 struct library {
     const char *path; /* empty for the program */
     uintptr_t base, start, end;
+    const ElfW(Phdr) * segments;
+    int segment_count;
     uintptr_t read_only_start, read_only_end; /* what the loader protects once it is bound */
     ElfW(Sym) * symbols;
     const char *names;
@@ -53,7 +55,8 @@ void *import_target(const struct import *import);
 /* Returns false if the system keeps the place read-only. */
 bool import_redirect(const struct import *import, const void *target);
 
-/* Allows or forbids writing to a library's read-only pages that hold these bytes. */
-bool set_writable(const void *first, const void *end, bool writable);
+/* Makes bytes of one of its segments writable, or again as the loader left them. */
+bool library_unprotect(const struct library *library, const void *first, const void *end,
+                       bool is_writable);
 
 #endif

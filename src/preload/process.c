@@ -27,7 +27,7 @@ __attribute__((constructor)) static void start(void)
 {
     first_process = getpid();
     exports_start();
-    tools_adopt_earlier();
+    tools_adopt();
     back_end_load();
     dlerror();
 }

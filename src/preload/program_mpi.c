@@ -14,9 +14,18 @@ static const struct {
             {"mpich", "MPIR_Dup_fn", 0x44000000},
             {"mpiabi", "MPI_Abi_get_version", 0x101}};
 
-bool mpi_is_global(void)
+static bool mpi_is_global(void)
 {
     return dlsym(RTLD_DEFAULT, "PMPI_Bcast");
+}
+
+/* The first call comes when the process starts. */
+bool mpi_is_linked(void)
+{
+    static int answer; /* plus one */
+    if (!answer)
+        answer = 1 + mpi_is_global();
+    return answer - 1;
 }
 
 bool mpi_find(struct found_mpi *mpi)

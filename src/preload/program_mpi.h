@@ -17,7 +17,8 @@ static inline bool is_stub_of_mpi(const struct library *library)
     return !library_mentions(library, "PMPI_") && !library_mentions(library, "pmpi_");
 }
 
-bool mpi_is_global(void);
+/* Whether the program started with one. Open MPI 4 makes itself global later, in MPI_Init. */
+bool mpi_is_linked(void);
 /* Returns false if none is loaded. */
 bool mpi_find(struct found_mpi *mpi);
 

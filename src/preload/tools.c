@@ -3,6 +3,7 @@
 #include "preload/libraries.h"
 #include "preload/program_mpi.h"
 
+#include <stdio.h>
 #include <strings.h>
 
 /* The symbol whose profiling name this is, or NULL. */
@@ -13,7 +14,7 @@ static const char *profiled_symbol(const struct import *import)
 }
 
 /* Where a library's calls of the symbol's profiling name go, or NULL if it makes none. */
-static void *target_beneath(const struct library *library, const char *symbol)
+static void *profiled_target(const struct library *library, const char *symbol)
 {
     for (struct import import = {.library = library}; import_next(&import);) {
         const char *profiled = profiled_symbol(&import);
@@ -21,6 +22,18 @@ static void *target_beneath(const struct library *library, const char *symbol)
             return import_target(&import);
     }
     return NULL;
+}
+
+/* A tool's wrapper for Fortran may go on by way of C, if it wraps the function there too. */
+static void *target_beneath(const struct library *library, const char *symbol)
+{
+    void *target = profiled_target(library, symbol);
+    const struct entry *entry = target ? NULL : entry_named(symbol);
+    if (!entry || *entry->wrapper == 'M')
+        return target;
+    char in_c[64];
+    snprintf(in_c, sizeof in_c, "MPI_%c%s", entry->wrapper[4] - 'a' + 'A', entry->wrapper + 5);
+    return library_symbol(library, in_c) ? profiled_target(library, in_c) : NULL;
 }
 
 static bool calls_coll_for(const struct library *library, const char *symbol)
@@ -46,22 +59,23 @@ static bool redirect(const struct library *library, bool all_for_requests)
 /* A tool may come to hold coll's requests, so all its calls on requests must come here too. */
 static void adopt(const struct library *library)
 {
-    if (!library_symbol(library, "PMPI_Bcast") && redirect(library, false))
+    if (redirect(library, false))
         redirect(library, true);
 }
 
-static bool adopt_if_earlier(const struct library *library, void *unused)
+/* A library that the loader searches after the MPI gets no calls. */
+static bool adopt_before_mpi(const struct library *library, void *unused)
 {
     (void)unused;
-    if (library->base == own_library()->base)
-        return true;
-    adopt(library);
-    return false;
+    const bool is_mpi = library_symbol(library, "PMPI_Bcast");
+    if (!is_mpi)
+        adopt(library);
+    return is_mpi;
 }
 
-void tools_adopt_earlier(void)
+void tools_adopt(void)
 {
-    libraries_visit(adopt_if_earlier, NULL);
+    libraries_visit(adopt_before_mpi, NULL);
 }
 
 static bool is_tool_for(const struct library *library, const char *symbol)

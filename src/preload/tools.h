@@ -5,8 +5,9 @@
 
 #include "preload/entries.h"
 
-/* Those that the loader searches before this library, the program among them. */
-void tools_adopt_earlier(void);
+/* Those that are there at the start, the program among them. That must not wait for a call, which
+ * some ranks may never make before a tool's own collectives. */
+void tools_adopt(void);
 /* Returns whether this definition of `symbol` is a tool's, and has been made to call coll. */
 bool tool_adopt_at(const void *definition, const char *symbol);
 

@@ -5,6 +5,7 @@ import re
 import socket
 
 from observed import FORCED, RANKS, JobTest, least_size, main
+from support import job
 
 P = len(RANKS)
 PROFILE = "[profile]\nversion = 1\n[rule]\noperation = bcast\nalgorithm = native\n"

@@ -15,6 +15,7 @@ foreach(target beside_app beside_app_with_tool beside_sanitized beside_module be
 endforeach()
 
 add_library(beside_serial MODULE serial.c)
+target_compile_options(beside_serial PRIVATE -O2 -fno-sanitize=all)
 add_executable(beside_host host.c)
 set_target_properties(beside_host PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(beside_host PRIVATE ${CMAKE_DL_LIBS})

@@ -49,6 +49,11 @@ int main(void)
            "a symbol by dlsym");
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (rank == 0 && getenv("TEST_LONE_CALL")) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        MPI_Ibcast(&ignored, 1, MPI_INT, 0, MPI_COMM_SELF, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
     void (*between)(void) = __extension__(void (*)(void)) dlsym(RTLD_DEFAULT, "between_calls");
     for (int round = 0; round < ROUNDS && !getenv("TEST_IDLE"); round++) {
         broadcast(rank, round, round % 10 ? 1 : LONG, 1);

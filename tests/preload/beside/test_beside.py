@@ -59,6 +59,11 @@ class Tools(Beside):
     def test_after_coll(self):
         self.check("./beside_app", [COLL, "./libbeside_tool.so"])
 
+    def test_its_own_call_after_only_one_rank_has_made_any(self):
+        finished = run("./beside_app", [COLL, "./libbeside_tool.so"], "TEST_IDLE=1",
+                       "TEST_LONE_CALL=1")
+        self.assertCountEqual(finished.stdout.splitlines(), ["tool: 0 1 1", "tool: 0 0 0"])
+
     def test_within_the_program(self):
         self.check("./beside_app_with_tool", [COLL])
 

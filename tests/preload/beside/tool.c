@@ -28,8 +28,11 @@ int MPI_Wait(MPI_Request *request, MPI_Status *status)
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
+/* Its own collectives must take the same way on ranks that have made no call. */
 int MPI_Finalize(void)
 {
+    if (broadcasts == 0)
+        PMPI_Bcast(&broadcasts, 1, MPI_INT, 0, MPI_COMM_WORLD);
     printf("tool: %d %d %d\n", broadcasts, starts, waits);
     return PMPI_Finalize();
 }
