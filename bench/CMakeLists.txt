@@ -19,8 +19,8 @@ add_executable(coll-bench)
 target_link_libraries(coll-bench PRIVATE coll_bench_objects)
 
 # Under another MPI's launcher it becomes one of these.
-foreach(abi ${COLL_ABIS})
-  if(NOT abi MATCHES "^(${COLL_ABI}|mpiabi)$")
+foreach(abi ${COLL_LAUNCHED_ABIS})
+  if(NOT abi STREQUAL COLL_ABI)
     coll_bench_objects(coll_bench_objects_${abi} ${abi} coll-${abi} coll_mpi_${abi})
     add_executable(coll-bench-${abi})
     target_link_libraries(coll-bench-${abi} PRIVATE coll_bench_objects_${abi})

@@ -25,7 +25,7 @@ target_compile_definitions(coll_installation PRIVATE COLL_INSTALLED_LIBRARIES="$
 target_link_libraries(coll_cli PRIVATE coll_installation)
 target_compile_definitions(coll_cli PRIVATE COLL_ABI="${COLL_ABI}" COLL_ABIS="${COLL_ABI_NAMES}")
 
-foreach(abi ${COLL_ABIS})
+foreach(abi ${COLL_LAUNCHED_ABIS})
   add_executable(coll_job_${abi} ${job_sources} coll/command.c)
   target_include_directories(coll_job_${abi} PRIVATE .)
   target_compile_definitions(coll_job_${abi} PRIVATE
