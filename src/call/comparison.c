@@ -1,6 +1,8 @@
 #include "call/comparison.h"
 
 #include "call/consistency.h"
+#include "call/run.h"
+#include "observe/summary.h"
 #include "observe/trace.h"
 
 #include <limits.h>
@@ -25,10 +27,12 @@ static bool is_comparable(const struct observation *observation)
            (key->op != COLL_OP_ALLGATHER || observation->bytes <= INT_MAX);
 }
 
-static void meet(coll_comm *comm)
+/* Returns whether the ranks are free to block. */
+static bool meet(coll_comm *comm)
 {
     struct comparison *comparison = &comm->comparison;
-    int64_t most[TRIAL_FACTS] = {UNTIMED, 0};
+    int64_t most[TRIAL_FACTS] = {UNTIMED, 0, 0, true};
+    comparison->facts[TRIAL_HAS_REQUESTS] = tasks_are_pending();
     MPI_Request request = MPI_REQUEST_NULL;
     const int error = PMPI_Iallreduce(comparison->facts, most, TRIAL_FACTS, MPI_INT64_T, MPI_MAX,
                                       comm->endpoint.mpi, &request);
@@ -36,6 +40,24 @@ static void meet(coll_comm *comm)
         comparison->tosses > 1)
         samples_add(comparison->op, (int)most[TRIAL_RANGE], comparison->side,
                     most[TRIAL_NANOSECONDS]);
+    summary_add_delay(-most[TRIAL_NEGATED_DELAY]);
+    return !most[TRIAL_HAS_REQUESTS];
+}
+
+/* Each side follows a call of its own, as in a plain run: that leaves its code and its lines warm.
+ */
+static void start_together(coll_comm *comm, enum contender side)
+{
+    if (side == SIDE_MPI || !comm->endpoint.shm || comm->endpoint.nodes.nodes > 1)
+        PMPI_Barrier(comm->endpoint.mpi);
+    else
+        call_run_in_node(comm, COLL_OP_BARRIER, NULL, NULL, 1, NULL, 0, PATH_INLINE);
+}
+
+void comparison_restart_clock(coll_comm *comm, struct observation *observation)
+{
+    observation->start = trace_now();
+    comm->comparison.facts[TRIAL_NEGATED_DELAY] = comm->comparison.arrival - observation->start;
 }
 
 bool comparison_takes_mpi(coll_comm *comm, struct observation *observation)
@@ -51,13 +73,15 @@ bool comparison_takes_mpi(coll_comm *comm, struct observation *observation)
 
     /* Whatever follows the meeting delays this rank's start, so this comes before. */
     const enum contender side = toss(comparison);
-    meet(comm);
+    comparison->arrival = observation->start;
+    if (meet(comm))
+        start_together(comm, side);
     comparison->op = observation->key.op;
     comparison->side = side;
     comparison->facts[TRIAL_NANOSECONDS] = UNTIMED;
     comparison->facts[TRIAL_RANGE] = observation->key.range;
     observation->sample = &comparison->facts[TRIAL_NANOSECONDS];
     observation->key.reason = side == SIDE_MPI ? REASON_COMPARED : REASON_NONE;
-    observation->start = trace_now();
+    comparison_restart_clock(comm, observation);
     return side == SIDE_MPI;
 }

@@ -13,5 +13,7 @@
 /* Call it for every choice, once that is noted. It is collective for a call that is compared, and
  * then restarts the observation's clock. If it returns true, the call is to run `native`. */
 bool comparison_takes_mpi(coll_comm *comm, struct observation *observation);
+/* Restarts it again, after more work that a plain run would not have. */
+void comparison_restart_clock(coll_comm *comm, struct observation *observation);
 
 #endif

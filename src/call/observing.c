@@ -71,7 +71,7 @@ coll_status record_inexact(coll_comm *comm, const struct call *call, int64_t byt
     const coll_status status = time_mpi_aside(comm, call, observation->sample);
     observation->sample = NULL;
     observation->key.reason = REASON_NONE;
-    observation->start = trace_now();
+    comparison_restart_clock(comm, observation);
     return status;
 }
 

@@ -101,6 +101,9 @@ coll_status call_execute(coll_comm *comm, const struct decision *decision, const
     if (is_simple && has_messages) {
         status = call->exchange ? run_exchange(comm, call, &decision->routing)
                                 : run_among_neighbors(comm, call);
+    } else if (is_simple && comm->comparison.seed && call_is_plain(call)) {
+        return call_run_in_node(comm, call->op, call->input.base, call->output.base, call->bytes,
+                                call->reducer, call->root, path);
     } else if (is_simple) {
         struct shm_transfer transfer;
         shm_start(&transfer, comm->endpoint.shm, call, path, lent_from(&decision->routing));

@@ -72,6 +72,21 @@ static ALWAYS_INLINE enum small_outcome call_try_small(coll_comm *comm, coll_op 
                : SMALL_UNBEGUN;
 }
 
+static ALWAYS_INLINE coll_status call_run_in_node(coll_comm *comm, coll_op op, const void *input,
+                                                  void *output, int64_t bytes,
+                                                  const coll_reducer *reducer, int root,
+                                                  enum node_path path)
+{
+    const enum small_outcome outcome = call_try_small(comm, op, input, output, bytes, reducer, root,
+                                                      path, endpoint_spins(&comm->endpoint));
+    const coll_status status = outcome == SMALL_OVER
+                                   ? COLL_OK
+                                   : call_finish_in_node(comm, op, input, output, bytes, reducer,
+                                                         root, path, outcome == SMALL_SENT);
+    endpoint_end_call(&comm->endpoint);
+    return status;
+}
+
 /* The fast path, for such a call: that takes less time than describing it would. Returns false,
  * having done nothing, for any other. The arguments are valid, and an all-to-all's buffers differ.
  */
@@ -83,13 +98,8 @@ static ALWAYS_INLINE bool call_run_fast(coll_comm *comm, coll_op op, const void 
         call_decide_fast(comm, op, input, output, bytes, reducer, root);
     if (!decision)
         return false;
-    const enum node_path path = decision->choice.algorithm->path;
-    const enum small_outcome outcome = call_try_small(comm, op, input, output, bytes, reducer, root,
-                                                      path, endpoint_spins(&comm->endpoint));
-    *status = outcome == SMALL_OVER ? COLL_OK
-                                    : call_finish_in_node(comm, op, input, output, bytes, reducer,
-                                                          root, path, outcome == SMALL_SENT);
-    endpoint_end_call(&comm->endpoint);
+    *status = call_run_in_node(comm, op, input, output, bytes, reducer, root,
+                               decision->choice.algorithm->path);
     return true;
 }
 

@@ -10,7 +10,7 @@
 #include <coll/multicast.h>
 
 /* Of a call under COLL_COMPARE, the greatest on any rank. */
-enum { TRIAL_NANOSECONDS, TRIAL_RANGE, TRIAL_FACTS };
+enum { TRIAL_NANOSECONDS, TRIAL_RANGE, TRIAL_NEGATED_DELAY, TRIAL_HAS_REQUESTS, TRIAL_FACTS };
 
 struct comparison {
     uint64_t seed, tosses; /* the seed is the same on all ranks, and 0 if nothing is compared */
@@ -18,7 +18,7 @@ struct comparison {
     /* The latest call. */
     coll_op op;
     enum contender side;
-    int64_t facts[TRIAL_FACTS];
+    int64_t arrival, facts[TRIAL_FACTS];
 };
 
 struct coll_comm {

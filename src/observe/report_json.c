@@ -71,7 +71,7 @@ static void write_rank(FILE *file, const char *head, const void *context)
     fprintf(file, " \"run_seconds\": %s", format_rounded(balance.run / 1e9, 9).text);
     write_number(file, "loading_seconds", true, (double)summary_loading_time() / 1e9, 9);
     write_number(file, "saved_share", process->compared,
-                 (balance.saved - balance.cost) / balance.run, 6);
+                 share_of_run(&balance, balance.saved - balance.cost), 6);
     fputs(",\n \"calls\": [", file);
     write_calls(file);
     fputs("],\n \"comparison\": [", file);

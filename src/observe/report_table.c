@@ -199,15 +199,15 @@ static void print_verdict(void)
     else
         print_line("COLL_COMPARE: too few calls to tell: a row needs %d samples on each side; "
                    "set-up costs %s of the run",
-                   FEWEST_SAMPLES, format_percent(balance.cost / balance.run).text);
+                   FEWEST_SAMPLES, format_percent(share_of_run(&balance, balance.cost)).text);
     if (balance.calls)
         print_line("COLL_COMPARE: %s: coll makes the whole run %s %s, give or take %s",
                    net > balance.margin    ? "faster"
                    : net < -balance.margin ? "slower"
                                            : "no clear difference",
-                   format_percent((net < 0 ? -net : net) / balance.run).text,
+                   format_percent(share_of_run(&balance, net < 0 ? -net : net)).text,
                    net < 0 ? "longer" : "shorter",
-                   format_percent(balance.margin / balance.run).text);
+                   format_percent(share_of_run(&balance, balance.margin)).text);
 }
 
 static void print_comparison(int rank)

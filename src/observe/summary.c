@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 
 static int64_t start, loading;
-static _Atomic int64_t cost_of_set_up;
+static _Atomic int64_t cost_of_set_up, delay;
 static struct summary of_job;
 
 /* A simulation begins at 0. */
@@ -31,6 +31,11 @@ int64_t summary_loading_time(void)
 void summary_add_cost_of_set_up(int64_t nanoseconds)
 {
     cost_of_set_up += nanoseconds;
+}
+
+void summary_add_delay(int64_t nanoseconds)
+{
+    delay += nanoseconds;
 }
 
 /* A request's time overlaps the program's own work, so it has no share. */
@@ -67,6 +72,7 @@ struct summary summary_to_print(void)
 struct balance summary_balance(void)
 {
     struct balance balance = {.run = (double)max64(1, clock_now() - start),
+                              .delay = (double)delay,
                               .cost = (double)(cost_of_set_up + loading)};
     struct finding finding;
     for (int cursor = 0; samples_next(&cursor, &finding);) {

@@ -30,6 +30,9 @@ int64_t summary_loading_time(void);
 /* What a set-up took on the rank that came last, and so waited for no other. */
 void summary_add_cost_of_set_up(int64_t nanoseconds);
 
+/* The same for the time by which COLL_COMPARE has held up a call. */
+void summary_add_delay(int64_t nanoseconds);
+
 struct summary summary_of_rank(void);
 void summary_set_for_job(const struct summary *summary);
 /* That of the job if it was set, and otherwise this rank's. */
@@ -38,9 +41,15 @@ struct summary summary_to_print(void);
 /* What COLL_COMPARE concludes for the whole run. */
 struct balance {
     int64_t calls; /* in rows with enough samples */
-    double run, saved, margin, cost;
+    double run, delay, saved, margin, cost;
 };
 
 struct balance summary_balance(void);
+
+/* Of the run as it would be without the comparison. Threads' delays may overlap. */
+static inline double share_of_run(const struct balance *balance, double nanoseconds)
+{
+    return nanoseconds / (balance->run - (balance->delay < balance->run ? balance->delay : 0));
+}
 
 #endif
