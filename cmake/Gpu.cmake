@@ -11,6 +11,16 @@ if(NOT COLL_CUDA_INCLUDE_DIR)
   set(COLL_NCCL_INCLUDE_DIR OFF)
 endif()
 
+# Before 2.19 a call that is pending belongs to its thread, and no other can abort it.
+if(COLL_NCCL_INCLUDE_DIR)
+  file(STRINGS ${COLL_NCCL_INCLUDE_DIR}/nccl.h code REGEX "^#define NCCL_VERSION_CODE [0-9]+")
+  string(REGEX MATCH "[0-9]+" code "${code}")
+  if(NOT code GREATER_EQUAL 21900)
+    message(FATAL_ERROR "${COLL_NCCL_INCLUDE_DIR}/nccl.h is older than NCCL 2.19. Set NCCL_HOME to "
+      "a later one in a new build folder, or do without by -DCOLL_NCCL_INCLUDE_DIR=OFF")
+  endif()
+endif()
+
 add_library(coll_gpu_headers INTERFACE)
 foreach(library CUDA NCCL)
   if(COLL_${library}_INCLUDE_DIR)

@@ -1,13 +1,14 @@
 /* CUDA device memory. It needs none of CUDA's headers.
  *
  * Every call that takes a buffer also takes device, managed and pool memory, whatever the other
- * ranks pass. It first waits for the work of the buffer's default stream; work on non-blocking
+ * ranks pass. It first waits for the work of the buffer's default streams; work on other
  * streams that touches the buffer must be over. Once the call is complete, so are its copies.
  * The calls below choose how such memory travels, or run in a stream's order. */
 #ifndef COLL_GPU_H
 #define COLL_GPU_H
 
 #include <coll/multicast.h>
+#include <coll/reducer.h>
 
 #include <stddef.h>
 
@@ -52,6 +53,21 @@ COLL_API coll_status coll_allgather_on_stream(const void *send, void *receive, s
 COLL_API coll_status coll_allgatherv_on_stream(const void *send, void *receive, const size_t *bytes,
                                                const size_t *offsets, coll_comm *comm,
                                                void *stream);
+COLL_API coll_status coll_gather_on_stream(const void *send, void *receive, size_t block_bytes,
+                                           int root, coll_comm *comm, void *stream);
+COLL_API coll_status coll_scatter_on_stream(const void *send, void *receive, size_t block_bytes,
+                                            int root, coll_comm *comm, void *stream);
+/* These three need buffers that are aligned to their elements. They go through NCCL if it has the
+ * type and the operator, and sums are not to be reproduced. */
+COLL_API coll_status coll_allreduce_on_stream(const void *send, void *receive, size_t count,
+                                              const coll_reducer *reducer, coll_comm *comm,
+                                              void *stream);
+COLL_API coll_status coll_reduce_on_stream(const void *send, void *receive, size_t count,
+                                           const coll_reducer *reducer, int root, coll_comm *comm,
+                                           void *stream);
+COLL_API coll_status coll_reduce_scatter_block_on_stream(const void *send, void *receive,
+                                                         size_t count, const coll_reducer *reducer,
+                                                         coll_comm *comm, void *stream);
 COLL_API coll_status coll_multicast_group_on_stream(void *buffer, size_t bytes, int root, int tag,
                                                     coll_group *group, void *stream);
 

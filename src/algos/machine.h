@@ -33,7 +33,7 @@ struct shared_memory {
 struct gpu_costs {
     int64_t copy_latency;
     int64_t host_bandwidth, device_bandwidth, peer_bandwidth; /* of a copy to each */
-    int64_t nccl_latency;
+    int64_t nccl_latency, nccl_set_up;
     int64_t segment; /* the bytes that staging moves at a time */
 };
 

@@ -43,12 +43,14 @@ static ALWAYS_INLINE coll_status describe_equal(coll_op op, const void *send, vo
 #define describe_gather(...) describe_equal(COLL_OP_GATHER, __VA_ARGS__)
 #define describe_scatter(...) describe_equal(COLL_OP_SCATTER, __VA_ARGS__)
 
-DEFINE_FORMS(gather, comm,
-             (const void *send, void *receive, size_t block_bytes, int root, coll_comm *comm),
-             (send, receive, block_bytes, root, comm))
-DEFINE_FORMS(scatter, comm,
-             (const void *send, void *receive, size_t block_bytes, int root, coll_comm *comm),
-             (send, receive, block_bytes, root, comm))
+DEFINE_FORMS_WITH_STREAM(gather, comm,
+                         (const void *send, void *receive, size_t block_bytes, int root,
+                          coll_comm *comm),
+                         (send, receive, block_bytes, root, comm))
+DEFINE_FORMS_WITH_STREAM(scatter, comm,
+                         (const void *send, void *receive, size_t block_bytes, int root,
+                          coll_comm *comm),
+                         (send, receive, block_bytes, root, comm))
 
 static coll_status describe_varied(coll_op op, const void *own_buffer, size_t own_bytes,
                                    const void *buffer, const size_t *bytes, const size_t *offsets,

@@ -35,22 +35,22 @@ static ALWAYS_INLINE coll_status describe(coll_op op, const void *send, void *re
     return root < 0 || root >= comm->size ? check_root(comm, root) : check_operands(call, total);
 }
 
-#define DEFINE_REDUCTION(NAME, OP)                                                              \
+#define DEFINE_REDUCTION(FORMS, NAME, OP)                                                       \
     static ALWAYS_INLINE coll_status describe_##NAME(const void *send, void *receive,           \
                                                      size_t count, const coll_reducer *reducer, \
                                                      const coll_comm *comm, struct call *call)  \
     {                                                                                           \
         return describe(OP, send, receive, count, reducer, 0, comm, call);                      \
     }                                                                                           \
-    DEFINE_FORMS(NAME, comm,                                                                    \
-                 (const void *send, void *receive, size_t count, const coll_reducer *reducer,   \
-                  coll_comm *comm),                                                             \
-                 (send, receive, count, reducer, comm))
+    FORMS(NAME, comm,                                                                           \
+          (const void *send, void *receive, size_t count, const coll_reducer *reducer,          \
+           coll_comm *comm),                                                                    \
+          (send, receive, count, reducer, comm))
 
-DEFINE_REDUCTION(allreduce, COLL_OP_ALLREDUCE)
-DEFINE_REDUCTION(reduce_scatter_block, COLL_OP_REDUCE_SCATTER)
-DEFINE_REDUCTION(scan, COLL_OP_SCAN)
-DEFINE_REDUCTION(exscan, COLL_OP_EXSCAN)
+DEFINE_REDUCTION(DEFINE_FORMS_WITH_STREAM, allreduce, COLL_OP_ALLREDUCE)
+DEFINE_REDUCTION(DEFINE_FORMS_WITH_STREAM, reduce_scatter_block, COLL_OP_REDUCE_SCATTER)
+DEFINE_REDUCTION(DEFINE_FORMS, scan, COLL_OP_SCAN)
+DEFINE_REDUCTION(DEFINE_FORMS, exscan, COLL_OP_EXSCAN)
 
 static ALWAYS_INLINE coll_status describe_reduce(const void *send, void *receive, size_t count,
                                                  const coll_reducer *reducer, int root,
@@ -59,10 +59,10 @@ static ALWAYS_INLINE coll_status describe_reduce(const void *send, void *receive
     return describe(COLL_OP_REDUCE, send, receive, count, reducer, root, comm, call);
 }
 
-DEFINE_FORMS(reduce, comm,
-             (const void *send, void *receive, size_t count, const coll_reducer *reducer, int root,
-              coll_comm *comm),
-             (send, receive, count, reducer, root, comm))
+DEFINE_FORMS_WITH_STREAM(reduce, comm,
+                         (const void *send, void *receive, size_t count,
+                          const coll_reducer *reducer, int root, coll_comm *comm),
+                         (send, receive, count, reducer, root, comm))
 
 static coll_status describe_reduce_scatter(const void *send, void *receive, const size_t *counts,
                                            const coll_reducer *reducer, coll_comm *comm,

@@ -73,8 +73,8 @@ coll_status call_decide(coll_comm *comm, const struct call *call, enum call_form
                     "the communicator has no MPI, which elements of over %d bytes need",
                     LARGEST_SHARED_ELEMENT);
     const bool needs_messages =
-        !is_native(chosen) &&
-        (needs_mpi(comm, call, chosen) || may_vote_on_gpus(comm, call->op, call->bytes));
+        !is_native(chosen) && (needs_mpi(comm, call, chosen) ||
+                               votes_on_gpus(comm, call->op, call->bytes, call->reducer, blocking));
     const bool is_inexact = call->reducer && !call->group && reducer_is_inexact(call->reducer);
     if (needs_messages && (form == FORM_WITHOUT_MESSAGES || (is_inexact && comm->sums_by_mpi) ||
                            (!comm->is_connected && !comm_connect(comm)))) {

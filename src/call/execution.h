@@ -99,7 +99,7 @@ coll_status advance_multicast(const struct endpoint *endpoint, struct posted_mes
 static inline bool always_needs_packing(const struct call *call)
 {
     return call->aliased || (call->reducer && (call->input.layout || call->output.layout)) ||
-           must_leave_device(call, &call->input) || must_leave_device(call, &call->output);
+           call_context(call);
 }
 
 static inline int64_t lent_from(const struct routing *routing)

@@ -21,7 +21,7 @@ static ALWAYS_INLINE bool fast_request_start(struct fast_request *request, coll_
                                              int64_t bytes, const coll_reducer *reducer, int root)
 {
     const struct decision *decision =
-        call_decide_fast(comm, op, input, output, bytes, reducer, root);
+        call_decide_fast(comm, op, input, output, bytes, reducer, root, false);
     if (!decision || helper_start(doorbell_of(comm->endpoint.shm)) != COLL_OK)
         return false;
     const enum node_path path = decision->choice.algorithm->path;

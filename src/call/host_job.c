@@ -44,7 +44,7 @@ static coll_status prepare(struct host_job *job, const struct decision *decision
                              job->stage == RUNS_SLICES ? job->range : WHOLE_CALL);
 }
 
-static coll_status prepare_long(struct host_job *job, const struct decision *decision)
+static void plan_long(struct host_job *job, const struct decision *decision)
 {
     const struct call *call = job->call;
     job->whole = *decision;
@@ -52,15 +52,15 @@ static coll_status prepare_long(struct host_job *job, const struct decision *dec
         plan_slices(job);
     else
         job->packed = directly(job->setting.comm, decision);
+    job->first = &job->packed;
     if (decision->choice.algorithm->is_direct && !call->reducer)
-        return prepare(job, &job->packed);
+        return;
     job->stage = call->reducer ? RUNS_SLICES : VOTES;
     job->shm = job->setting.comm->endpoint.shm && !call->group ? SHM_MANY_STEPS : SHM_UNUSED;
-    return COLL_OK;
 }
 
-coll_status host_job_prepare(struct host_job *job, struct call_setting setting,
-                             const struct decision *decision, struct call *call)
+void host_job_plan(struct host_job *job, struct call_setting setting,
+                   const struct decision *decision, struct call *call)
 {
     job->setting = setting;
     job->call = call;
@@ -76,9 +76,17 @@ coll_status host_job_prepare(struct host_job *job, struct call_setting setting,
     const bool is_long =
         decision && is_long_call(call->op, call->ranks, call->bytes) && !is_native(decision) &&
         (call->reducer || (!call->group && needs_mpi(setting.comm, call, decision)));
-    const coll_status status = is_long ? prepare_long(job, decision) : prepare(job, decision);
-    if (job->stage == RUNS_WHOLE)
-        job->shm = job->execution.shm;
+    job->first = decision;
+    if (is_long)
+        plan_long(job, decision);
+}
+
+coll_status host_job_prepare(struct host_job *job)
+{
+    if (job->stage != RUNS_WHOLE)
+        return COLL_OK;
+    const coll_status status = prepare(job, job->first);
+    job->shm = job->execution.shm;
     return status;
 }
 

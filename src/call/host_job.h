@@ -18,13 +18,17 @@ struct host_job {
     const struct call *call;
     struct slice_range range;
     int64_t longest_block;
+    const struct decision *first;
     struct decision whole, packed; /* for if no rank packs, and for if any does */
     struct vote vote;
 };
 
+/* On the caller's thread. It touches no buffer. The decision must last until the job is prepared.
+ */
+void host_job_plan(struct host_job *job, struct call_setting setting,
+                   const struct decision *decision, struct call *call);
 /* As the functions of an execution. */
-coll_status host_job_prepare(struct host_job *job, struct call_setting setting,
-                             const struct decision *decision, struct call *call);
+coll_status host_job_prepare(struct host_job *job);
 coll_status host_job_begin(struct host_job *job);
 coll_status host_job_advance(struct host_job *job, bool block, bool *complete);
 

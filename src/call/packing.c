@@ -89,7 +89,7 @@ static coll_status examine(const struct call *call, struct blocks *side, int64_t
                            enum packing_need need, struct packed_side *packed, bool *unfit)
 {
     bool adjoin = true;
-    *unfit = must_leave_device(call, side) || have_layouts(side) ||
+    *unfit = (side->context && need != NEEDS_RUNS) || have_layouts(side) ||
              (need != NEEDS_HOST_RUNS && !are_varied(side) && !are_plain(side, each));
     if (*unfit || need != NEEDS_PLAIN_BYTES || !side->bytes || is_irregular(call->op))
         return COLL_OK;
@@ -113,7 +113,8 @@ static coll_status open_output(struct packing *packing, enum packing_need need)
     const coll_status status =
         examine(call, &call->output, each, need, &packing->output, &packing->unpacks);
     const bool discards = keeps_own_block(packing->given) &&
-                          (packing->unpacks || !are_plain(&call->input, call->bytes));
+                          (packing->unpacks || !are_plain(&call->input, call->bytes) ||
+                           (need == NEEDS_RUNS && !call->output.context));
     const bool moves = packing->unpacks || discards || (call->reducer && call->aliased);
     packing->unpacks = moves && !discards;
     call->aliased &= !call->reducer;

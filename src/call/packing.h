@@ -29,7 +29,8 @@ enum packing_need {
     /* Each block is one run on the host, and the sides do not overlap unless the call is in place.
      */
     NEEDS_HOST_RUNS,
-    /* Each block is one run of the size that all ranks know, and equal blocks adjoin. */
+    /* Each block is one run of the size that all ranks know, and equal blocks adjoin. Only this
+     * leaves blocks on a device. */
     NEEDS_RUNS,
     /* Nor is it in place, and blocks whose sizes all ranks know adjoin and have `starts`. */
     NEEDS_PLAIN_BYTES
@@ -42,11 +43,5 @@ coll_status packing_open(struct packing *packing, const struct call *given, enum
 /* Delivers the output, unless the call failed outright. Returns the call's status. */
 coll_status packing_close(struct packing *packing, coll_status status);
 void packing_destroy(struct packing *packing);
-
-/* Whether it has device memory that no path between devices will take. */
-static inline bool must_leave_device(const struct call *call, const struct blocks *side)
-{
-    return side->context && !operations[call->op].on_gpus;
-}
 
 #endif

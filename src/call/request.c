@@ -15,8 +15,9 @@ static coll_status prepare(coll_request *request, const struct decision *decisio
     coll_status status = comm->gpu && decision ? device_prepare(request, decision) : COLL_OK;
     if (status != COLL_OK || request->on_device)
         return status;
-    status = host_job_prepare(&request->host, (struct call_setting){comm, tag, request->blocking},
-                              decision, &request->call);
+    host_job_plan(&request->host, (struct call_setting){comm, tag, request->blocking}, decision,
+                  &request->call);
+    status = host_job_prepare(&request->host);
     request->task.claim.shm = request->host.shm;
     if (decision && is_native(decision))
         request->task.claim.tag = NO_TAG;
@@ -173,8 +174,9 @@ static coll_status call_for_help(coll_request *request, const struct decision *d
 {
     const coll_comm *comm = request->comm;
     const struct call *call = &request->call;
-    const bool calls_mpi = decision && (needs_mpi(comm, call, decision) ||
-                                        may_vote_on_gpus(comm, call->op, call->bytes));
+    const bool calls_mpi =
+        decision && (needs_mpi(comm, call, decision) ||
+                     votes_on_gpus(comm, call->op, call->bytes, call->reducer, false));
     request->task.bell = comm->endpoint.shm && !calls_mpi ? doorbell_of(comm->endpoint.shm) : NULL;
     return request->task.bell ? helper_start(request->task.bell) : COLL_OK;
 }

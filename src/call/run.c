@@ -19,9 +19,9 @@ coll_status call_finish_in_node(coll_comm *comm, coll_op op, const void *input, 
 
 static bool may_involve_gpus(const coll_comm *comm, const struct call *call)
 {
-    return comm->gpu && (may_vote_on_gpus(comm, call->op, call->bytes) ||
-                         gpu_may_hold(blocks_first_byte(&call->input)) ||
-                         gpu_may_hold(blocks_first_byte(&call->output)));
+    return comm->gpu && (votes_on_gpus(comm, call->op, call->bytes, call->reducer, true) ||
+                         gpu_context_of(blocks_first_byte(&call->input)) ||
+                         gpu_context_of(blocks_first_byte(&call->output)));
 }
 
 bool call_multicast_fast(coll_comm *comm, const struct call *call, coll_status *status)
@@ -102,8 +102,8 @@ coll_status call_execute(coll_comm *comm, const struct decision *decision, const
         status = call->exchange ? run_exchange(comm, call, &decision->routing)
                                 : run_among_neighbors(comm, call);
     } else if (is_simple && comm->comparison.seed && call_is_plain(call)) {
-        return call_run_in_node(comm, call->op, call->input.base, call->output.base, call->bytes,
-                                call->reducer, call->root, path);
+        status = call_run_in_node(comm, call->op, call->input.base, call->output.base, call->bytes,
+                                  call->reducer, call->root, path);
     } else if (is_simple) {
         struct shm_transfer transfer;
         shm_start(&transfer, comm->endpoint.shm, call, path, lent_from(&decision->routing));
@@ -111,6 +111,7 @@ coll_status call_execute(coll_comm *comm, const struct decision *decision, const
     } else {
         status = request_run_blocking(comm, decision, call);
     }
+    count_towards_vote(comm, call->op, call->bytes);
     if (status == COLL_OK)
         endpoint_end_call(&comm->endpoint);
     return status;

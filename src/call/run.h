@@ -4,6 +4,7 @@
 
 #include "call/execution.h"
 #include "call/observing.h"
+#include "comm/gpu_votes.h"
 #include "gpu/memory.h"
 #include "shm/small.h"
 
@@ -22,12 +23,6 @@ coll_status call_execute(coll_comm *comm, const struct decision *decision, const
 /* Both of those, observed, as the API's blocking calls are. */
 coll_status call_run(coll_comm *comm, const struct call *call);
 
-static inline bool may_vote_on_gpus(const coll_comm *comm, coll_op op, int64_t bytes)
-{
-    return comm->gpu && operations[op].on_gpus &&
-           (bytes >= comm->least_voted_block || is_irregular(op));
-}
-
 /* Takes over from shm_run_small. */
 coll_status call_finish_in_node(coll_comm *comm, coll_op op, const void *input, void *output,
                                 int64_t bytes, const coll_reducer *reducer, int root,
@@ -39,15 +34,14 @@ bool call_multicast_fast(coll_comm *comm, const struct call *call, coll_status *
 
 /* The decision for a call of equal, plain blocks that is a single transfer through shared memory,
  * which is then recorded. NULL for any other. */
-static ALWAYS_INLINE const struct decision *call_decide_fast(coll_comm *comm, coll_op op,
-                                                             const void *input, const void *output,
-                                                             int64_t bytes,
-                                                             const coll_reducer *reducer, int root)
+static ALWAYS_INLINE const struct decision *
+call_decide_fast(coll_comm *comm, coll_op op, const void *input, const void *output, int64_t bytes,
+                 const coll_reducer *reducer, int root, bool blocking)
 {
     if (bytes <= 0 || (reduces(op) && (!reducer || is_long_call(op, comm->size, bytes))) ||
         comm->checks_calls || comm->comparison.seed || tasks_are_pending() || !comm->endpoint.shm ||
-        (comm->gpu &&
-         (may_vote_on_gpus(comm, op, bytes) || gpu_may_hold(input) || gpu_may_hold(output))))
+        (comm->gpu && (votes_on_gpus(comm, op, bytes, reduces(op) ? reducer : NULL, blocking) ||
+                       gpu_context_of(input) || (output != input && gpu_context_of(output)))))
         return NULL;
     if (has_buffers(op) && sends_to_others(op, root == comm->rank))
         shm_prefetch_slot(comm->endpoint.shm);
@@ -95,9 +89,10 @@ static ALWAYS_INLINE bool call_run_fast(coll_comm *comm, coll_op op, const void 
                                         int root, coll_status *status)
 {
     const struct decision *decision =
-        call_decide_fast(comm, op, input, output, bytes, reducer, root);
+        call_decide_fast(comm, op, input, output, bytes, reducer, root, true);
     if (!decision)
         return false;
+    count_towards_vote(comm, op, bytes);
     *status = call_run_in_node(comm, op, input, output, bytes, reducer, root,
                                decision->choice.algorithm->path);
     return true;

@@ -32,8 +32,7 @@ struct coll_comm {
     bool has_new_clocks;       /* its ranks have just met, and some of them trace */
     struct selector *selector; /* the process's for its shape, until something is forced */
     const char *last_algorithm;
-    struct comm_gpu *gpu;      /* NULL on all ranks if none can have device memory */
-    int64_t least_voted_block; /* a call of smaller blocks has no vote on GPUs */
+    struct comm_gpu *gpu; /* NULL on all ranks if none can have device memory */
     struct endpoint endpoint;
 
     atomic_int holders;      /* the preload's requests */

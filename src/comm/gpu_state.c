@@ -1,9 +1,7 @@
-/* A rank cannot know whether another has device memory without a vote, and a program that has none
- * must not pay for one in every call. So ranks vote only where what they share says that it may be
- * worth it. In other calls a rank stages its device memory whole, and its peers never notice. */
 #include "comm/gpu_state.h"
 
 #include "algos/table.h"
+#include "comm/gpu_votes.h"
 #include "comm/group.h"
 #include "gpu/memory.h"
 #include "net/progress.h"
@@ -14,9 +12,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Here a vote costs well under a hundredth of the call. */
-#define ALWAYS_VOTED (4 * MIB)
-enum { LONGEST_INTERVAL = 1024 };
+/* Open MPI and MPICH both have it, each in a header of its own. */
+/* NOLINTNEXTLINE(readability-redundant-declaration) */
+__attribute__((weak)) int MPIX_Query_cuda_support(void);
+
+bool mpi_is_cuda_aware(void)
+{
+    return !COLL_SIMULATED && MPIX_Query_cuda_support && MPIX_Query_cuda_support();
+}
 
 static bool all_say(const coll_comm *comm, bool mine)
 {
@@ -31,8 +34,7 @@ static void idle(void *comm, unsigned polls)
 static void force(coll_comm *comm, enum gpu_path path)
 {
     comm->gpu->forced = path;
-    comm->least_voted_block =
-        path == GPU_AUTO ? ceil_div(gpu_least_voted(COLL_OP_ALLTOALL), comm->size) : 1;
+    comm->gpu->votes_always = path != GPU_AUTO || has_only_links(comm);
 }
 
 coll_status gpu_state_create(coll_comm *comm, bool loaded)
@@ -42,6 +44,7 @@ coll_status gpu_state_create(coll_comm *comm, bool loaded)
     if (!gpu)
         return OUT_OF_MEMORY("a communicator");
     gpu->loaded = loaded;
+    gpu->nccl = &gpu->no_nccl;
     gpu->interval = 1;
     gpu->last_path = "";
     force(comm, comm->selector->policy.gpu_path);
@@ -54,35 +57,14 @@ void gpu_state_free(coll_comm *comm)
     if (!gpu)
         return;
     vote_abandon(&gpu->watch);
-    /* Open MPI deletes the world's attributes after it has stopped taking calls. */
-    int finalized = 0;
-    if (endpoint_has_mpi(&comm->endpoint))
-        PMPI_Finalized(&finalized);
-    nccl_close(&gpu->nccl, finalized ? NULL : &(struct gpu_peers){comm->ranks, idle, comm});
+    if (gpu->nccl != &gpu->no_nccl)
+        nccl_release(gpu->nccl);
     ipc_close(&gpu->ipc);
     if (gpu->under_nccl)
         selector_forget(gpu->under_nccl);
     free(gpu->under_nccl);
     free(gpu->groups_under_nccl);
     free(gpu);
-}
-
-/* Multicasts have no place in the order of collective calls, and requests complete in no common
- * order, so neither may move the schedule on; and a multicast may not even read it. */
-bool call_needs_vote(coll_comm *comm, coll_op op, int64_t bytes, bool blocking)
-{
-    struct comm_gpu *gpu = comm->gpu;
-    if (!endpoint_has_mpi(&comm->endpoint) && (!blocking || op == COLL_OP_MULTICAST))
-        return false;
-    if (gpu->forced != GPU_AUTO || has_only_links(comm))
-        return true;
-    if (bytes < gpu_least_voted(op))
-        return false;
-    if (op == COLL_OP_MULTICAST)
-        return gpu->loaded;
-    if (!blocking)
-        return gpu->in_use || (gpu->loaded && bytes >= ALWAYS_VOTED);
-    return --gpu->countdown <= 0 || bytes >= ALWAYS_VOTED;
 }
 
 /* A launcher's callback may be slow, and drives no requests. */
@@ -110,12 +92,13 @@ coll_status comm_open_vote(coll_comm *comm, struct vote *vote, int tag, const co
     return COLL_OK;
 }
 
-void schedule_next_vote(struct comm_gpu *gpu, bool heard_of_device)
+/* Threads could give one NCCL communicator their stream-ordered calls in different orders. */
+static bool needs_own_nccl(const coll_comm *comm)
 {
-    gpu->in_use = heard_of_device;
-    gpu->interval = heard_of_device ? 1 : min_int(2 * gpu->interval, LONGEST_INTERVAL);
-    gpu->countdown = gpu->interval;
-    gpu->missed = false;
+    int threads = MPI_THREAD_MULTIPLE;
+    if (comm->owns_mpi && has_world())
+        PMPI_Query_thread(&threads);
+    return (comm->owns_mpi || !endpoint_has_mpi(&comm->endpoint)) && threads == MPI_THREAD_MULTIPLE;
 }
 
 bool open_link(coll_comm *comm, enum gpu_path path, void *context)
@@ -123,14 +106,16 @@ bool open_link(coll_comm *comm, enum gpu_path path, void *context)
     struct comm_gpu *gpu = comm->gpu;
     struct gpu_link *link = link_of_path(gpu, path);
     const struct gpu_peers peers = {comm->ranks, idle, comm};
-    const char *refusal = gpu_path_refusal(path, &comm->selector->shape);
+    const char *refusal = gpu_path_refusal(path, COLL_OP_BCAST, &comm->selector->shape);
     if (link->state != LINK_UNTRIED)
         return link->state == LINK_OPEN;
     if (refusal) {
         link->state = LINK_REFUSED;
         snprintf(link->refusal, sizeof link->refusal, "%s", refusal);
     } else if (path == GPU_NCCL) {
-        nccl_open(&gpu->nccl, &peers, context);
+        struct nccl_link *nccl = nccl_open(link, &peers, context, needs_own_nccl(comm));
+        gpu->nccl = nccl ? nccl : gpu->nccl;
+        link = &gpu->nccl->link;
     } else {
         ipc_open(&gpu->ipc, &peers, context,
                  ipc_slot_bytes(&comm->selector->policy.profile.machine));
@@ -143,11 +128,11 @@ bool open_link(coll_comm *comm, enum gpu_path path, void *context)
 
 void give_up_nccl(struct comm_gpu *gpu, enum link_state state)
 {
-    struct gpu_link *link = &gpu->nccl.link;
+    struct gpu_link *link = &gpu->nccl->link;
     if (link->state == LINK_OPEN)
         snprintf(link->refusal, sizeof link->refusal, "%s", coll_last_error());
     link->state = state;
-    nccl_abort(&gpu->nccl);
+    nccl_abort(gpu->nccl);
 }
 
 void record_path(coll_comm *comm, enum gpu_path path)
@@ -231,7 +216,7 @@ coll_status coll_comm_use_gpus(coll_comm *comm, const char *path)
                !all_say(comm, open_link(comm, GPU_NCCL, context))) {
         open_link(comm, GPU_IPC, context);
     }
-    gpu->loaded = true;
+    gpu->loaded = gpu->was_asked = true;
     schedule_next_vote(gpu, true);
     force(comm, wanted);
     return COLL_OK;

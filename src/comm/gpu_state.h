@@ -10,13 +10,16 @@
 struct comm_gpu {
     /* All ranks agree on these, which decide whether a call begins with a vote. */
     enum gpu_path forced;
+    bool votes_always;
     bool loaded;             /* some rank had loaded CUDA at set-up, or has asked for GPUs since */
     bool in_use;             /* the latest blocking vote heard of device memory */
+    bool was_asked;          /* by coll_comm_use_gpus */
     int interval, countdown; /* of calls between such votes */
+    bool leaves_call;        /* the preload is to give the latest one to the MPI */
 
     bool missed; /* this rank has had device memory in a call with no vote since then */
     const char *_Atomic last_path;
-    struct nccl_link nccl;
+    struct nccl_link *nccl, no_nccl; /* the first points to the second until it is open */
     struct ipc_link ipc;
     struct vote watch;           /* open from a stream-ordered call until coll_comm_synchronize */
     struct selector *under_nccl; /* made by the first call that needs it */
@@ -26,7 +29,7 @@ struct comm_gpu {
 
 /* For a communicator in which some rank has a driver. `loaded` is the same on all ranks. */
 coll_status gpu_state_create(coll_comm *comm, bool loaded);
-/* Collective. For any communicator. */
+/* Local. For any communicator. */
 void gpu_state_free(coll_comm *comm);
 
 /* Whether nothing can travel between its hosts. */
@@ -35,16 +38,14 @@ static inline bool has_only_links(const coll_comm *comm)
     return !endpoint_has_mpi(&comm->endpoint) && !comm->selector->shape.shared_only;
 }
 
-/* `bytes` are those of all the call's blocks. Every rank asks once for each call. */
-bool call_needs_vote(coll_comm *comm, coll_op op, int64_t bytes, bool blocking);
+/* Whether the MPI takes pointers to CUDA's memory. */
+bool mpi_is_cuda_aware(void);
 /* Among the group's ranks, or all if it is NULL. */
 coll_status comm_open_vote(coll_comm *comm, struct vote *vote, int tag, const coll_group *group);
-/* Follows the vote of a blocking collective call. */
-void schedule_next_vote(struct comm_gpu *gpu, bool heard_of_device);
 
 static inline struct gpu_link *link_of_path(struct comm_gpu *gpu, enum gpu_path path)
 {
-    return path == GPU_NCCL ? &gpu->nccl.link : &gpu->ipc.link;
+    return path == GPU_NCCL ? &gpu->nccl->link : &gpu->ipc.link;
 }
 
 /* Collective. Opens the path's link unless that has been tried, and returns whether it is open. */

@@ -30,21 +30,27 @@ static struct copier *take_spare(void *context, uint64_t context_id)
     return copier;
 }
 
-/* The default stream stands in for one that cannot be had, since other ranks may be waiting. */
-static coll_status follow_default_stream(struct copier *copier)
+/* An event on the legacy stream would also wait for all blocking streams, so an idle one gets none.
+ * It stands in for a stream that cannot be had, since other ranks may be waiting. */
+static coll_status follow_default_streams(struct copier *copier)
 {
     const struct gpu_driver *driver = copier->driver;
+    void *const leaders[] = {NULL, STREAM_OF_THREAD}; /* NOLINT(performance-no-int-to-ptr) */
     coll_status status = driver->enter(copier->context);
     if (status != COLL_OK)
         return status;
     if (!copier->event && driver->create_event(&copier->event) != COLL_OK)
         copier->event = NULL;
-    for (int i = 0; i < DIRECTIONS && copier->event && status == COLL_OK; i++) {
-        void **stream = &copier->streams[i];
-        if (*stream || driver->create_stream(stream) == COLL_OK)
-            status = driver->follow_default_stream(*stream, copier->event);
-        else
-            *stream = NULL;
+    for (int i = 0; i < DIRECTIONS && copier->event; i++)
+        if (!copier->streams[i] && driver->create_stream(&copier->streams[i]) != COLL_OK)
+            copier->streams[i] = NULL;
+    for (int leader = 0; leader < COUNT_OF(leaders) && status == COLL_OK; leader++) {
+        bool is_idle = driver->is_capturing(leaders[leader]);
+        if (!is_idle)
+            status = driver->test(leaders[leader], &is_idle);
+        for (int i = 0; i < DIRECTIONS && !is_idle && status == COLL_OK; i++)
+            if (copier->streams[i])
+                status = driver->follow(copier->streams[i], leaders[leader], copier->event);
     }
     driver->leave();
     return status;
@@ -60,20 +66,15 @@ coll_status copier_acquire(void *context, struct copier **acquired)
     copier->driver = driver;
     copier->context = context;
     copier->context_id = context_id;
-    return driver ? follow_default_stream(copier) : COLL_OK;
+    return driver ? follow_default_streams(copier) : COLL_OK;
 }
 
-static void free_memory(struct copier *copier)
+static void free_pageable(struct copier *copier)
 {
-    if (copier->pinned && copier->driver && copier->driver->enter(copier->context) == COLL_OK) {
-        copier->driver->free_pinned(copier->memory);
-        copier->driver->leave();
-    } else if (!copier->pinned && copier->memory) {
-        munmap(copier->memory, copier->bytes);
-    }
-    copier->memory = NULL;
-    copier->bytes = 0;
-    copier->pinned = false;
+    if (copier->pageable.memory)
+        munmap(copier->pageable.memory, copier->pageable.bytes);
+    copier->pageable.memory = NULL;
+    copier->pageable.bytes = 0;
 }
 
 void copier_release(struct copier *copier)
@@ -85,34 +86,49 @@ void copier_release(struct copier *copier)
             copier->driver->wait(copier->streams[i]);
         copier->driver->leave();
     }
-    if (copier->bytes > MOST_KEPT)
-        free_memory(copier);
+    if (copier->pageable.bytes > MOST_KEPT)
+        free_pageable(copier);
     pthread_mutex_lock(&spare_lock);
     copier->next = spare;
     spare = copier;
     pthread_mutex_unlock(&spare_lock);
 }
 
+/* To free pinned memory waits for every stream, so the old is left. Sizes at least double, and so
+ * all that is left is less than what is in use. */
+static bool grow_pinned(struct copier *copier, int64_t bytes)
+{
+    void *memory = NULL;
+    if (!copier->driver || bytes > MOST_KEPT || copier->driver->enter(copier->context) != COLL_OK)
+        return false;
+    bytes = (int64_t)1 << bit_length(max64(bytes, 64 * KIB) - 1);
+    const bool has_grown = copier->driver->allocate_pinned(&memory, bytes) == COLL_OK;
+    copier->driver->leave();
+    if (has_grown) {
+        copier->pinned.memory = memory;
+        copier->pinned.bytes = bytes;
+    }
+    return has_grown;
+}
+
 /* Unpinned pages cost nothing until they are touched, which suits a sparse datatype's span. */
 coll_status copier_reserve(struct copier *copier, int64_t bytes)
 {
-    if (copier->memory && bytes <= copier->bytes)
+    bytes = max64(bytes, 1);
+    if (bytes <= copier->pinned.bytes || grow_pinned(copier, bytes)) {
+        copier->memory = copier->pinned.memory;
         return COLL_OK;
-    free_memory(copier);
-    if (bytes <= MOST_KEPT)
-        bytes = (int64_t)1 << bit_length(max64(bytes, 64 * KIB) - 1);
-    void *memory = NULL;
-    if (copier->driver && bytes <= MOST_KEPT && copier->driver->enter(copier->context) == COLL_OK) {
-        copier->pinned = copier->driver->allocate_pinned(&memory, bytes) == COLL_OK;
-        copier->driver->leave();
     }
-    if (!copier->pinned)
-        memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED)
-        return FAIL(COLL_ERR_MEMORY, "out of memory for staging %" PRId64 " bytes", bytes);
-    copier->memory = memory;
-    copier->bytes = bytes;
+    if (bytes > copier->pageable.bytes) {
+        free_pageable(copier);
+        void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (memory == MAP_FAILED)
+            return FAIL(COLL_ERR_MEMORY, "out of memory for staging %" PRId64 " bytes", bytes);
+        copier->pageable.memory = memory;
+        copier->pageable.bytes = bytes;
+    }
+    copier->memory = copier->pageable.memory;
     return COLL_OK;
 }
 

@@ -13,13 +13,15 @@ struct copier {
     void *context; /* NULL if it serves a rank that has only host memory */
     uint64_t context_id;
     void *streams[DIRECTIONS], *event;
-    unsigned char *memory;
-    int64_t bytes;
-    bool pinned;
+    unsigned char *memory; /* one of these two */
+    struct {
+        unsigned char *memory;
+        int64_t bytes;
+    } pinned, pageable;
     struct copier *next;
 };
 
-/* The copier's work comes after all that the context's default stream has been given. */
+/* The copier's work comes after all that the context's default streams have been given. */
 coll_status copier_acquire(void *context, struct copier **acquired);
 /* Waits for its streams first. Accepts NULL. */
 void copier_release(struct copier *copier);

@@ -18,10 +18,10 @@
     X(cuInit) X(cuDriverGetVersion) X(cuGetErrorName) X(cuPointerGetAttributes) \
     X(cuDeviceGet) X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDeviceGetUuid) X(cuDeviceTotalMem) \
     X(cuDevicePrimaryCtxRetain) X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxPushCurrent) \
-    X(cuDevicePrimaryCtxRelease) \
+    X(cuDevicePrimaryCtxGetState) X(cuDevicePrimaryCtxRelease) X(cuThreadExchangeStreamCaptureMode) \
     X(cuCtxPopCurrent) X(cuStreamCreate) X(cuStreamQuery) X(cuStreamSynchronize) \
     X(cuStreamWaitEvent) X(cuStreamIsCapturing) X(cuEventCreate) X(cuEventRecord) \
-    X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemAlloc) X(cuMemAllocAsync) X(cuMemFreeAsync) \
+    X(cuMemHostAlloc) X(cuMemAlloc) X(cuMemAllocAsync) X(cuMemFreeAsync) \
     X(cuMemcpyAsync) X(cuMemcpy2DAsync) X(cuIpcGetMemHandle) X(cuIpcOpenMemHandle) \
     X(cuIpcCloseMemHandle)
 /* clang-format on */
@@ -92,22 +92,34 @@ static uint64_t context_id(void *context)
     return cuda.cuCtxGetId && cuda.cuCtxGetId(context, &id) == CUDA_SUCCESS ? id + 1 : 0;
 }
 
+static _Thread_local int depth;
+static _Thread_local CUstreamCaptureMode other_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+
 static coll_status enter(void *context)
 {
-    return CALL(cuCtxPushCurrent, context);
+    const coll_status status = CALL(cuCtxPushCurrent, context);
+    if (status == COLL_OK && depth++ == 0)
+        cuda.cuThreadExchangeStreamCaptureMode(&other_mode);
+    return status;
 }
 
 static void leave(void)
 {
     CUcontext left = NULL;
+    if (--depth == 0)
+        cuda.cuThreadExchangeStreamCaptureMode(&other_mode);
     cuda.cuCtxPopCurrent(&left);
 }
 
+/* To retain a primary context that is not active would create it. */
 static bool is_primary(void)
 {
     CUdevice device = 0;
     CUcontext primary = NULL;
+    unsigned flags = 0;
+    int is_active = 0;
     if (cuda.cuCtxGetDevice(&device) != CUDA_SUCCESS ||
+        cuda.cuDevicePrimaryCtxGetState(device, &flags, &is_active) != CUDA_SUCCESS || !is_active ||
         cuda.cuDevicePrimaryCtxRetain(&primary, device) != CUDA_SUCCESS)
         return false;
     cuda.cuDevicePrimaryCtxRelease(device);
@@ -131,9 +143,9 @@ static coll_status create_event(void **event)
     return CALL(cuEventCreate, (CUevent *)event, CU_EVENT_DISABLE_TIMING);
 }
 
-static coll_status follow_default_stream(void *stream, void *event)
+static coll_status follow(void *stream, void *leader, void *event)
 {
-    const coll_status status = CALL(cuEventRecord, event, NULL);
+    const coll_status status = CALL(cuEventRecord, event, leader);
     return status == COLL_OK ? CALL(cuStreamWaitEvent, stream, event, 0) : status;
 }
 
@@ -159,11 +171,6 @@ static bool is_capturing(void *stream)
 static coll_status allocate_pinned(void **memory, int64_t bytes)
 {
     return CALL(cuMemHostAlloc, memory, bytes, CU_MEMHOSTALLOC_PORTABLE);
-}
-
-static void free_pinned(void *memory)
-{
-    cuda.cuMemFreeHost(memory);
 }
 
 static coll_status allocate(void **memory, int64_t bytes)
@@ -259,7 +266,14 @@ static void describe(char *text, size_t size)
     }
 }
 
-/* The library stays loaded from then on. */
+static CUresult absent(void)
+{
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
+
+/* The library stays loaded from then on. A function that it lacks fails when it is called, so that
+ * device memory is still told from the host's. */
+/* NOLINTNEXTLINE(readability-function-cognitive-complexity): the list has an `if` for each */
 static bool find_functions(bool load)
 {
     void *library = dlopen(LIBRARY, RTLD_LAZY | (load ? 0 : RTLD_NOLOAD));
@@ -269,8 +283,11 @@ static bool find_functions(bool load)
         return false;
     }
     cuda.cuCtxGetId = __extension__(__typeof__(cuda.cuCtxGetId)) dlsym(library, "cuCtxGetId");
-#define FIND(name) &&(SYMBOL_FIND(cuda, library, name) || symbol_is_missing(LIBRARY, #name))
-    return true FUNCTIONS(FIND);
+#define FIND(name)                         \
+    if (!SYMBOL_FIND(cuda, library, name)) \
+        cuda.name = (__typeof__(cuda.name))(void (*)(void))absent;
+    FUNCTIONS(FIND)
+    return true;
 }
 
 const struct gpu_driver *gpu_driver_open(bool load)
@@ -284,12 +301,11 @@ const struct gpu_driver *gpu_driver_open(bool load)
                                              .identify = identify,
                                              .create_stream = create_stream,
                                              .create_event = create_event,
-                                             .follow_default_stream = follow_default_stream,
+                                             .follow = follow,
                                              .test = test,
                                              .wait = wait_for,
                                              .is_capturing = is_capturing,
                                              .allocate_pinned = allocate_pinned,
-                                             .free_pinned = free_pinned,
                                              .allocate = allocate,
                                              .allocate_on = allocate_on,
                                              .free_on = free_on,

@@ -9,6 +9,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* cudaStreamPerThread, which is another stream on each thread. NULL is the legacy default one. */
+#define STREAM_OF_THREAD ((void *)2)
+
 struct gpu_uuid {
     char bytes[16];
 };
@@ -31,6 +34,7 @@ struct gpu_driver {
     void *(*current_context)(void);
     /* Unlike the handle, it changes when the program resets the device. */
     uint64_t (*context_id)(void *context);
+    /* Also lifts, for this thread, the bans that the program's capture of a graph imposes. */
     coll_status (*enter)(void *context);
     void (*leave)(void);
     bool (*is_primary)(void);
@@ -38,14 +42,13 @@ struct gpu_driver {
 
     coll_status (*create_stream)(void **stream);
     coll_status (*create_event)(void **event);
-    /* Puts the stream's later work behind what the default stream has so far. */
-    coll_status (*follow_default_stream)(void *stream, void *event);
+    /* Puts the stream's later work behind what the leader has so far. */
+    coll_status (*follow)(void *stream, void *leader, void *event);
     coll_status (*test)(void *stream, bool *idle);
     void (*wait)(void *stream);
     bool (*is_capturing)(void *stream);
 
     coll_status (*allocate_pinned)(void **memory, int64_t bytes);
-    void (*free_pinned)(void *memory);
     coll_status (*allocate)(void **memory, int64_t bytes);
     coll_status (*allocate_on)(void *stream, void **memory, int64_t bytes);
     void (*free_on)(void *stream, void *memory);

@@ -143,12 +143,13 @@ static coll_status fetch(const struct ipc_link *ipc, const struct call *transfer
 {
     const int64_t cell = cell_bytes(ipc, transfer);
     const int own_cell = is_personal(transfer->op) ? transfer->rank : 0;
-    const bool rooted = has_root(transfer->op);
     struct batch batch = batch_begin(copier->context, copier->streams[TO_CALLER]);
-    for (int i = 0; i < transfer->output.count; i++) {
-        const int source = rooted ? transfer->root : ring_ahead(transfer->rank, i, transfer->ranks);
-        const struct block part =
-            block_part(&transfer->output, rooted ? 0 : source, slice * cell, cell);
+    for (int i = 0; i < transfer->ranks && transfer->output.count; i++) {
+        const int source = ring_ahead(transfer->rank, i, transfer->ranks);
+        if (block_from(transfer, source).bytes == 0)
+            continue;
+        const struct block part = block_part(
+            &transfer->output, transfer->output.count > 1 ? source : 0, slice * cell, cell);
         const unsigned char *from =
             source == transfer->rank
                 ? block_part(&transfer->input, own_cell, slice * cell, cell).data

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <time.h>
 #include <unistd.h>
 
 /* Linux maps nothing by itself within 128 MiB of the top of the main stack. */
@@ -105,14 +106,31 @@ bool gpu_driver_is_installed(void)
     return COLL_HAS_CUDA && pthread_once(&once, note_host_ranges) == 0 && installed;
 }
 
+/* glibc's own record of it, since UCX makes sbrk slow. */
+extern void *end_of_heap __asm__("__curbrk");
+
+/* Even to ask whether a library has been loaded takes half as long as a small call. But a page that
+ * was the host's within this tick of the clock still is: loading CUDA takes far longer. */
 bool gpu_may_hold_elsewhere(uintptr_t address)
 {
+    static _Atomic uint64_t host_pages[16];
+    if (loaded_driver && address >= (uintptr_t)end_of_heap)
+        return true;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    const uint64_t page = address >> 12, tick = now.tv_sec * 1000000000 + now.tv_nsec;
+    const uint64_t stamp = page + tick * 0x9e3779b97f4a7c15U;
+    _Atomic uint64_t *known = &host_pages[page * 0x9e3779b97f4a7c15U >> 60];
+    if (atomic_load_explicit(known, memory_order_relaxed) == stamp)
+        return false;
     if (!gpu_driver_is_installed())
         return false;
-    const uintptr_t end_of_heap = (uintptr_t)sbrk(0);
-    if (address < end_of_heap && address >= host_ranges[HOST_HEAP].start) {
-        host_ranges[HOST_HEAP].end = end_of_heap;
+    if (address < (uintptr_t)end_of_heap && address >= host_ranges[HOST_HEAP].start) {
+        host_ranges[HOST_HEAP].end = (uintptr_t)end_of_heap;
         return false;
     }
-    return gpu_driver() != NULL;
+    if (gpu_driver())
+        return true;
+    atomic_store_explicit(known, stamp, memory_order_relaxed);
+    return false;
 }

@@ -2,6 +2,14 @@
 
 #include "gpu/batch.h"
 #include "gpu/memory.h"
+#include "gpu/nccl_thread.h"
+
+bool nccl_takes_buffers(const struct call *transfer)
+{
+    const uintptr_t addresses = (transfer->input.count ? (uintptr_t)transfer->input.base : 0) |
+                                (transfer->output.count ? (uintptr_t)transfer->output.base : 0);
+    return !transfer->reducer || addresses % max_int(1, nccl_number_bytes(transfer->reducer)) == 0;
+}
 
 static int64_t plan_scratch(const struct nccl_call *call)
 {
@@ -18,6 +26,34 @@ static unsigned char *input_of(const struct nccl_call *call)
 static unsigned char *output_of(const struct call *transfer)
 {
     return transfer->output.count ? transfer->output.base : transfer->input.base;
+}
+
+static coll_status copy_input(const struct nccl_call *call, struct batch *batch, bool restores)
+{
+    const struct call *transfer = call->transfer;
+    unsigned char *packed = input_of(call);
+    for (int i = 0; transfer->in_place && batch->status == COLL_OK && i < transfer->input.count;
+         i++) {
+        const struct block block = block_at(&transfer->input, i);
+        batch_add(batch, restores ? block.data : packed, restores ? packed : block.data,
+                  block.bytes);
+        packed += block.bytes;
+    }
+    return batch_end(batch);
+}
+
+static bool sums_in_place(const struct call *transfer)
+{
+    return transfer->reducer && transfer->output.count &&
+           transfer->input.base == transfer->output.base;
+}
+
+bool nccl_call_restore(struct nccl_call *call)
+{
+    if (call->next == 0 && !call->plan)
+        return true;
+    struct batch batch = batch_begin(call->nccl->link.context, call->stream);
+    return copy_input(call, &batch, true) == COLL_OK && !sums_in_place(call->transfer);
 }
 
 coll_status nccl_call_start(struct nccl_call *call, const struct nccl_link *nccl,
@@ -37,13 +73,7 @@ coll_status nccl_call_start(struct nccl_call *call, const struct nccl_link *nccl
     if (batch.status == COLL_OK)
         batch.status =
             batch.driver->allocate_on(stream, (void **)&call->scratch, kept + plan_scratch(call));
-    unsigned char *packed = input_of(call);
-    for (int i = 0; kept && batch.status == COLL_OK && i < transfer->input.count; i++) {
-        const struct block block = block_at(&transfer->input, i);
-        batch_add(&batch, packed, block.data, block.bytes);
-        packed += block.bytes;
-    }
-    return batch_end(&batch);
+    return copy_input(call, &batch, false);
 }
 
 /* NCCL would queue a message of no bytes. */
@@ -75,12 +105,12 @@ static coll_status post_blocks(const struct nccl_call *call)
     coll_status status = COLL_OK;
     int64_t packed = 0;
     for (int peer = 0; peer < transfer->ranks && status == COLL_OK; peer++) {
-        struct block sent = block_of_rank(&transfer->input, peer);
+        struct block sent = block_for(transfer, peer);
         if (transfer->in_place && sent.bytes)
             sent.data = input_of(call) + packed;
         packed += sent.bytes;
         if (peer != transfer->rank && (status = post(call, true, sent, peer)) == COLL_OK)
-            status = post(call, false, block_at(&transfer->output, peer), peer);
+            status = post(call, false, block_from(transfer, peer), peer);
     }
     return status;
 }
@@ -88,12 +118,19 @@ static coll_status post_blocks(const struct nccl_call *call)
 static coll_status exchange_directly(const struct nccl_call *call)
 {
     const struct call *transfer = call->transfer;
-    const struct block to = block_at(&transfer->output, transfer->rank);
-    const struct block from = block_of_rank(&transfer->input, transfer->rank);
+    const struct block to = block_from(transfer, transfer->rank);
+    const struct block from = block_for(transfer, transfer->rank);
     const coll_status status = to.data == from.data || to.bytes == 0
                                    ? COLL_OK
                                    : gpu_driver()->copy(call->stream, to.data, from.data, to.bytes);
     return status == COLL_OK ? in_group(call, post_blocks) : status;
+}
+
+/* In place, NCCL leaves a reduce-scatter's result at the rank's own block. */
+static unsigned char *result_of(const struct call *transfer)
+{
+    return sums_in_place(transfer) ? block_of_rank(&transfer->input, transfer->rank).data
+                                   : output_of(transfer);
 }
 
 static coll_status enqueue_whole(const struct nccl_call *call)
@@ -102,8 +139,12 @@ static coll_status enqueue_whole(const struct nccl_call *call)
     const struct call *transfer = call->transfer;
     void *comm = call->nccl->comm, *output = output_of(transfer);
     const int64_t each = transfer->output.each;
+    if (transfer->reducer)
+        return library->reduce(comm, call->stream, transfer->op, transfer->input.base,
+                               result_of(transfer), transfer->bytes, transfer->reducer,
+                               transfer->root);
     if (transfer->op == COLL_OP_BCAST)
-        return library->bcast(comm, call->stream, output, each, transfer->root);
+        return library->bcast(comm, call->stream, output, transfer->bytes, transfer->root);
     if (transfer->op == COLL_OP_ALLGATHER && !are_varied(&transfer->output))
         return library->allgather(comm, call->stream, input_of(call), output, each);
     if (transfer->op == COLL_OP_ALLTOALL && call->nccl->has_alltoall)
@@ -156,20 +197,35 @@ static coll_status enqueue_round(struct nccl_call *call)
     return status == COLL_OK && round->count ? in_group(call, post_messages) : status;
 }
 
+static coll_status enqueue_next(void *argument)
+{
+    struct nccl_call *call = argument;
+    const coll_status status = call->plan ? enqueue_round(call) : enqueue_whole(call);
+    call->next++;
+    return status;
+}
+
+static coll_status move_result(const struct nccl_call *call)
+{
+    const struct call *transfer = call->transfer;
+    if (!sums_in_place(transfer))
+        return COLL_OK;
+    struct batch batch = batch_begin(call->nccl->link.context, call->stream);
+    batch_add(&batch, transfer->output.base, result_of(transfer), transfer->bytes);
+    return batch_end(&batch);
+}
+
 coll_status nccl_call_advance(struct nccl_call *call, bool *enqueued)
 {
     const struct nccl_link *nccl = call->nccl;
     bool ready = false;
-    *enqueued = false;
-    coll_status status = gpu_driver()->enter(nccl->link.context);
-    if (status != COLL_OK)
-        return status;
+    coll_status status = COLL_OK;
     while (status == COLL_OK && (status = nccl->library->test(nccl->comm, &ready)) == COLL_OK &&
-           ready && !(*enqueued = call->next >= call->end)) {
-        status = call->plan ? enqueue_round(call) : enqueue_whole(call);
-        call->next++;
-    }
-    gpu_driver()->leave();
+           ready && !call->is_enqueued)
+        status = (call->is_enqueued = call->next >= call->end)
+                     ? move_result(call)
+                     : on_nccl_thread(nccl->link.context, enqueue_next, call);
+    *enqueued = call->is_enqueued && status == COLL_OK;
     return status;
 }
 

@@ -1,13 +1,27 @@
 #include "gpu/nccl_library.h"
 
+#include "base/arith.h"
 #include "base/error.h"
+
+int nccl_number_bytes(const coll_reducer *reducer)
+{
+    const int type = reducer->type;
+    if (reducer->op < COLL_SUM || reducer->op > COLL_MAX)
+        return 0;
+    if (type == COLL_FLOAT_COMPLEX || type == COLL_DOUBLE_COMPLEX)
+        return reducer->op == COLL_SUM ? (int)reducer->size / 2 : 0;
+    return type <= COLL_DOUBLE && type != COLL_INT16 && type != COLL_UINT16 ? (int)reducer->size
+                                                                            : 0;
+}
 
 #if COLL_HAS_NCCL
 
+#include "base/loaded.h"
 #include "gpu/symbols.h"
 
 #include <nccl.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #define LIBRARY "libnccl.so.2"
@@ -16,7 +30,8 @@
 #define FUNCTIONS(X) \
     X(ncclGetVersion) X(ncclGetErrorString) X(ncclGetUniqueId) X(ncclCommInitRankConfig) \
     X(ncclCommGetAsyncError) X(ncclCommAbort) X(ncclGroupStart) X(ncclGroupEnd) X(ncclSend) \
-    X(ncclRecv) X(ncclBroadcast) X(ncclAllGather)
+    X(ncclRecv) X(ncclBroadcast) X(ncclAllGather) X(ncclAllReduce) X(ncclReduce) \
+    X(ncclReduceScatter)
 /* clang-format on */
 
 static struct {
@@ -99,8 +114,46 @@ static coll_status alltoall(void *comm, void *stream, const void *input, void *o
     return CALL(ncclAlltoAll, input, output, block_bytes, ncclChar, comm, stream);
 }
 
+static coll_status reduce(void *comm, void *stream, coll_op op, const void *input, void *output,
+                          int64_t block_bytes, const coll_reducer *reducer, int root)
+{
+    static const ncclDataType_t types[] = {[COLL_INT8] = ncclInt8,
+                                           [COLL_INT32] = ncclInt32,
+                                           [COLL_INT64] = ncclInt64,
+                                           [COLL_UINT8] = ncclUint8,
+                                           [COLL_UINT32] = ncclUint32,
+                                           [COLL_UINT64] = ncclUint64,
+                                           [COLL_FLOAT16] = ncclFloat16,
+                                           [COLL_BFLOAT16] = ncclBfloat16,
+                                           [COLL_FLOAT] = ncclFloat32,
+                                           [COLL_DOUBLE] = ncclFloat64,
+                                           [COLL_FLOAT_COMPLEX] = ncclFloat32,
+                                           [COLL_DOUBLE_COMPLEX] = ncclFloat64};
+    static const ncclRedOp_t operators[] = {[COLL_SUM] = ncclSum,
+                                            [COLL_PRODUCT] = ncclProd,
+                                            [COLL_MIN] = ncclMin,
+                                            [COLL_MAX] = ncclMax};
+    const size_t count = block_bytes / max_int(1, nccl_number_bytes(reducer));
+    const ncclDataType_t type = types[reducer->type];
+    const ncclRedOp_t operation = operators[reducer->op];
+    if (op == COLL_OP_REDUCE)
+        return CALL(ncclReduce, input, output, count, type, operation, root, comm, stream);
+    return op == COLL_OP_ALLREDUCE
+               ? CALL(ncclAllReduce, input, output, count, type, operation, comm, stream)
+               : CALL(ncclReduceScatter, input, output, count, type, operation, comm, stream);
+}
+
+static atomic_bool is_colls, is_programs;
+
+bool program_has_nccl(void)
+{
+    return is_programs || (!is_colls && (is_programs = is_loaded(LIBRARY)));
+}
+
 static bool find_functions(struct nccl_library *found)
 {
+    enum { LEAST_VERSION = 21900 };
+    is_colls = !program_has_nccl();
     void *library = dlopen(LIBRARY, RTLD_LAZY);
     if (!library) {
         error_describe("%s", dlerror());
@@ -108,8 +161,9 @@ static bool find_functions(struct nccl_library *found)
     }
     nccl.ncclAlltoAll = __extension__(__typeof__(nccl.ncclAlltoAll)) dlsym(library, "ncclAlltoAll");
     found->alltoall = nccl.ncclAlltoAll ? alltoall : NULL;
-#define FIND(name) &&(SYMBOL_FIND(nccl, library, name) || symbol_is_missing(LIBRARY, #name))
-    return true FUNCTIONS(FIND) && CALL(ncclGetVersion, &found->version) == COLL_OK;
+#define FIND(name) &&(SYMBOL_FIND(nccl, library, name) || FAIL(false, LIBRARY " has no " #name))
+    return true FUNCTIONS(FIND) && CALL(ncclGetVersion, &found->version) == COLL_OK &&
+           (found->version >= LEAST_VERSION || FAIL(false, "NCCL is older than 2.19"));
 }
 
 const struct nccl_library *nccl_library(void)
@@ -123,7 +177,8 @@ const struct nccl_library *nccl_library(void)
                                           .send = send_to,
                                           .receive = receive_from,
                                           .bcast = bcast,
-                                          .allgather = allgather};
+                                          .allgather = allgather,
+                                          .reduce = reduce};
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static bool found;
     pthread_mutex_lock(&lock);
@@ -135,6 +190,11 @@ const struct nccl_library *nccl_library(void)
 #else
 
 #include <stddef.h>
+
+bool program_has_nccl(void)
+{
+    return false;
+}
 
 const struct nccl_library *nccl_library(void)
 {

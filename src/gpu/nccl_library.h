@@ -5,6 +5,9 @@
 #ifndef COLL_GPU_NCCL_LIBRARY_H
 #define COLL_GPU_NCCL_LIBRARY_H
 
+#include "reduce/reducer.h"
+
+#include <coll/model.h>
 #include <coll/status.h>
 
 #include <stdbool.h>
@@ -28,10 +31,18 @@ struct nccl_library {
     coll_status (*bcast)(void *comm, void *stream, void *data, int64_t bytes, int root);
     coll_status (*allgather)(void *comm, void *stream, const void *input, void *output,
                              int64_t block_bytes);
+    /* An allreduce, a reduce or a reduce-scatter, of a reducer that NCCL has. */
+    coll_status (*reduce)(void *comm, void *stream, coll_op op, const void *input, void *output,
+                          int64_t block_bytes, const coll_reducer *reducer, int root);
     /* NULL before NCCL 2.28. */
     coll_status (*alltoall)(void *comm, void *stream, const void *input, void *output,
                             int64_t block_bytes);
 };
+
+/* The size of the numbers that NCCL would reduce, or 0 if it lacks the type or the operator. */
+int nccl_number_bytes(const coll_reducer *reducer);
+/* Whether the process had loaded it before coll did. */
+bool program_has_nccl(void);
 
 /* Loads it. NULL, with the cause in coll_last_error, if it cannot be had. */
 const struct nccl_library *nccl_library(void);

@@ -2,10 +2,7 @@
 #ifndef COLL_GPU_SYMBOLS_H
 #define COLL_GPU_SYMBOLS_H
 
-#include "base/error.h"
-
 #include <dlfcn.h>
-#include <stdbool.h>
 
 /* The argument has been expanded by now, so a header's choice of version (cuMemAlloc_v2) holds. */
 #define SYMBOL_TEXT(name) #name
@@ -15,12 +12,5 @@
 #define SYMBOL_FIND(table, library, name) \
     ((table).name = __extension__(__typeof__(name) *) dlsym(library, SYMBOL_TEXT(name)))
 /* NOLINTEND(bugprone-macro-parentheses) */
-
-/* Returns false. */
-static inline bool symbol_is_missing(const char *library, const char *name)
-{
-    error_describe("%s has no %s", library, name);
-    return false;
-}
 
 #endif

@@ -4,21 +4,9 @@
 #include "net/threads.h"
 
 #include "base/cpu.h"
+#include "base/thread.h"
 #include "net/progress.h"
-
-#include <pthread.h>
-#include <signal.h>
 #include <time.h>
-
-bool thread_spawn(pthread_t *thread, void *(*run)(void *), void *argument)
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const int error = pthread_create(thread, NULL, run, argument);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return error == 0;
-}
 
 /* It shares a core with the program, so it leaves off once it gets nowhere, and is ever slower to
  * listen again while that goes on. */

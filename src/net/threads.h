@@ -1,8 +1,6 @@
 #ifndef COLL_NET_THREADS_H
 #define COLL_NET_THREADS_H
 
-#include <pthread.h>
-
 #include "shm/doorbell.h"
 
 #include <coll/status.h>
@@ -20,8 +18,5 @@ static inline coll_status helper_start(struct doorbell *bell)
 /* The proxy thread lives from the first call of proxy_retain until each has been released. */
 coll_status proxy_retain(void);
 void proxy_release(void);
-
-/* The thread takes none of the program's signals. */
-bool thread_spawn(pthread_t *thread, void *(*run)(void *), void *argument);
 
 #endif

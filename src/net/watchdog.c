@@ -1,7 +1,7 @@
 #include "net/watchdog.h"
 
+#include "base/thread.h"
 #include "base/units.h"
-#include "net/threads.h"
 
 #include <linux/futex.h>
 #include <stdbool.h>
@@ -91,9 +91,8 @@ static void *time_first_wait(void *unused)
 
 void watchdog_begin_first_wait(int rank)
 {
-    pthread_t thread;
-    if (!COLL_SIMULATED && !has_waited && rank < 2 && thread_spawn(&thread, time_first_wait, NULL))
-        pthread_detach(thread);
+    if (!COLL_SIMULATED && !has_waited && rank < 2)
+        thread_detach(time_first_wait, NULL);
 }
 
 void watchdog_end_first_wait(void)

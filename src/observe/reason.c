@@ -20,6 +20,7 @@ const struct reason_text *reason_text(enum reason reason)
         [REASON_SAME_BITS] = {"same-bits", "an earlier sum had the MPI's bits", "native"},
         [REASON_UNKNOWN_DEVICE] = {"unknown-device", "ROCm or Level Zero may own the buffers",
                                    "native"},
+        [REASON_CUDA_AWARE] = {"cuda-aware", "the MPI takes device memory itself", "native"},
         [REASON_EMPTY] = {"empty", "no data", NULL},
         [REASON_INVALID] = {"invalid", "invalid arguments", NULL}};
     return &texts[reason];

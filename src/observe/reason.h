@@ -17,6 +17,7 @@ enum reason {
     REASON_NO_PROGRESS,
     REASON_SAME_BITS,
     REASON_UNKNOWN_DEVICE,
+    REASON_CUDA_AWARE,
     /* There was nothing to run. */
     REASON_EMPTY,
     REASON_INVALID,

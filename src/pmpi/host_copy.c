@@ -1,6 +1,7 @@
 /* Device memory in a call that is left to the MPI. */
 #include "pmpi/intercept.h"
 
+#include "comm/gpu_state.h"
 #include "gpu/block_copy.h"
 #include "process/settings.h"
 
@@ -70,7 +71,7 @@ int pass_through_host(const struct mpi_call *given)
 {
     struct call call;
     void *arrays = NULL;
-    int result = local_settings()->disable == DISABLE_ON
+    int result = local_settings()->disable == DISABLE_ON || mpi_is_cuda_aware()
                      ? PASS_THROUGH
                      : describe_passed_call(given, &arrays, &call);
     if (result == MPI_SUCCESS)

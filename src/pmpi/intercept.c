@@ -49,6 +49,10 @@ static int run(struct comm_facts *facts, const struct call *call)
         return PASS_THROUGH;
     if (status == COLL_OK)
         status = call_execute(comm, decision, call);
+    if (status == COLL_OK && comm->gpu && comm->gpu->leaves_call) {
+        comm->gpu->leaves_call = false;
+        return PASS_THROUGH;
+    }
     return conclude(facts, call->op, status);
 }
 

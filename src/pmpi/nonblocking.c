@@ -62,7 +62,8 @@ static enum reason reason_to_leave(const struct comm_facts *facts, coll_comm *co
     const struct decision *decision = call_choose(comm, call, false);
     if (is_native(decision) && decision->forced)
         return REASON_FORCED;
-    return needs_mpi(comm, call, decision) || may_vote_on_gpus(comm, call->op, call->bytes)
+    return needs_mpi(comm, call, decision) ||
+                   votes_on_gpus(comm, call->op, call->bytes, call->reducer, false)
                ? REASON_NO_PROGRESS
                : REASON_NONE;
 }

@@ -57,6 +57,12 @@ static inline bool reducer_is_inexact(const coll_reducer *reducer)
     return reducer->demands & DEMAND_BRACKETS;
 }
 
+/* Whether another library might: its minimum may also treat a NaN otherwise. */
+static inline bool reducer_is_floating(const coll_reducer *reducer)
+{
+    return reducer->type < 0 || reducer->type > COLL_UINT64;
+}
+
 static inline void reducer_combine(const coll_reducer *reducer, void *out, const void *left,
                                    const void *right, int64_t bytes)
 {

@@ -30,8 +30,10 @@ int64_t ipc_slot_bytes(const struct machine *machine)
     return 8 * staging_width(machine, 1);
 }
 
-const char *gpu_path_refusal(enum gpu_path path, const struct comm_shape *shape)
+const char *gpu_path_refusal(enum gpu_path path, coll_op op, const struct comm_shape *shape)
 {
+    if (path == GPU_IPC && reduces(op))
+        return "it only copies";
     return path == GPU_IPC && shape->nodes > 1 ? "the ranks are on several nodes" : NULL;
 }
 
@@ -44,7 +46,7 @@ struct volume {
 static struct volume volume_of(coll_op op, const struct cost_input *call)
 {
     const struct comm_shape *shape = &call->shape;
-    if (has_one_buffer(op))
+    if (blocks_in_call(op, 2) == 1)
         return (struct volume){call->bytes, call->bytes, shape->nodes > 1 ? call->bytes : 0, 1};
     const int64_t all = saturating_product(call->bytes, shape->ranks);
     const int64_t far = saturating_product(call->bytes, shape->ranks - shape->per_node);
@@ -81,7 +83,7 @@ enum gpu_path gpu_path_choose(coll_op op, const struct cost_input *call, enum gp
 {
     enum gpu_path best = GPU_STAGED;
     for (enum gpu_path path = GPU_NCCL; path < GPU_PATHS && forced != GPU_STAGED; path++) {
-        if (ruled_out & 1U << path || gpu_path_refusal(path, &call->shape))
+        if (ruled_out & 1U << path || gpu_path_refusal(path, op, &call->shape))
             continue;
         if (path == forced)
             return path;

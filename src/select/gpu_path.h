@@ -13,6 +13,9 @@ static inline int64_t gpu_least_voted(coll_op op)
     return is_irregular(op) ? 0 : op == COLL_OP_MULTICAST ? MIB : 64 * KIB;
 }
 
+/* Here a vote costs well under a hundredth of the call. */
+#define ALWAYS_VOTED (4 * MIB)
+
 const char *gpu_path_name(enum gpu_path path);
 /* An empty text is "auto". On COLL_ERR_ARGUMENT, coll_last_error says why. */
 coll_status gpu_path_parse(const char *text, enum gpu_path *path);
@@ -23,7 +26,7 @@ int64_t staging_width(const struct machine *machine, int blocks);
 int64_t ipc_slot_bytes(const struct machine *machine);
 
 /* Why a job cannot take a path wherever its GPUs are, or NULL. */
-const char *gpu_path_refusal(enum gpu_path path, const struct comm_shape *shape);
+const char *gpu_path_refusal(enum gpu_path path, coll_op op, const struct comm_shape *shape);
 /* Picoseconds. The call's bytes are those of its largest block. */
 int64_t gpu_path_time(enum gpu_path path, coll_op op, const struct cost_input *call);
 /* `ruled_out` has bit 1 << path for each that cannot be taken. Staging always can. */

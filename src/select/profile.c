@@ -43,6 +43,7 @@ const struct machine default_machine = {
             .device_bandwidth = 500000 * MB_PER_S,
             .peer_bandwidth = 100000 * MB_PER_S,
             .nccl_latency = 15000 * NS,
+            .nccl_set_up = 1000000000 * (int64_t)NS,
             .segment = 2 * MIB},
     .copy_overhead = 2 * NS,
     .copy_bandwidth = 10000 * MB_PER_S,
@@ -86,6 +87,7 @@ static const struct profile_field fields[] = {
     FIELD("gpu", "device-bandwidth", RATE, gpu.device_bandwidth, "within one GPU"),
     FIELD("gpu", "peer-bandwidth", RATE, gpu.peer_bandwidth, "between a node's GPUs"),
     FIELD("gpu", "nccl-latency", TIME, gpu.nccl_latency, "of one of NCCL's calls"),
+    FIELD("gpu", "nccl-set-up", TIME, gpu.nccl_set_up, "of one of its communicators"),
     FIELD("gpu", "segment", BYTES, gpu.segment, "what staging moves at a time"),
     FIELD("torus", "hop", TIME, torus_hop, "the latency of each link after the first"),
 };

@@ -82,23 +82,34 @@ static void test_error(const char *path, const char *function, enum operation op
     fail_on_one_rank(function, 1);
     const bool victim_takes_part = operation != MULTICAST || trial.root != 0;
     const bool knows = form == STREAM || trial_takes_part(&trial);
-    CHECK_EQUAL(run_as(form, &trial), victim_takes_part && knows ? COLL_ERR_GPU : COLL_OK);
+    const bool starts_again = strcmp(path, "nccl") == 0 && form != STREAM;
+    const bool fails = victim_takes_part && knows && !starts_again;
+    CHECK_EQUAL(run_as(form, &trial), fails ? COLL_ERR_GPU : COLL_OK);
+    if (starts_again)
+        trial_check(&trial);
     fail_on_one_rank(function, -1);
     trial_close(&trial);
     try_blocking(comm, ALLTOALL, BYTES, DEVICE, DEVICE, victim_takes_part ? afterwards : path);
     coll_comm_free(comm);
 }
 
-static void test_nccl(void)
+static void test_nccl_set_up(void)
 {
     const char *const in_set_up[] = {"cuDeviceGetUuid", "ncclGetUniqueId", "ncclCommInitRankConfig",
-                                     "ncclInitAsync"};
+                                     "ncclInitAsync",   "ncclAllReduce",   "ncclConnect"};
     for (int i = 0; i < LENGTH(in_set_up); i++)
         test_fallback(in_set_up[i], "nccl", "ipc");
+}
+
+static void test_nccl_calls(void)
+{
     for (enum form form = 0; form < FORMS; form++) {
         test_error("nccl", "ncclKernel", ALLGATHER, form, "ipc");
         test_error("nccl", "ncclGroupEnd", ALLTOALLV, form, "ipc");
-        test_error("nccl", "cuMemAllocAsync", ALLTOALL_IN_PLACE, form, "ipc");
+        test_error("nccl", "ncclKernel", ALLTOALL_IN_PLACE, form, "ipc");
+        test_error("nccl", "ncclConnect", BCAST, form, "ipc");
+        test_error("nccl", "cuMemAllocAsync", ALLTOALL_IN_PLACE, form,
+                   form == STREAM ? "ipc" : "nccl");
     }
     for (int i = 0; i < 2; i++) {
         test_error("nccl", "ncclKernel", MULTICAST, BLOCKING, "ipc");
@@ -174,8 +185,10 @@ int main(void)
 {
     test_begin(MPI_THREAD_SINGLE);
     cuda_begin();
-    if (test_case_is("nccl"))
-        test_nccl();
+    if (test_case_is("set-up"))
+        test_nccl_set_up();
+    if (test_case_is("calls"))
+        test_nccl_calls();
     if (test_case_is("ipc"))
         test_ipc();
     if (test_case_is("resources")) {

@@ -12,9 +12,12 @@ enum { BYTES = 5 << 20 };
 
 #define DRIVER(name, symbol) (__extension__(__typeof__(name) *) dlsym(driver, symbol))
 
+static bool mpi_has_driver; /* as some builds of Open MPI do */
+
 static void check_unloaded(void)
 {
-    CHECK(!dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), "the driver is loaded");
+    CHECK(mpi_has_driver || !dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD),
+          "the driver is loaded");
     CHECK(!dlopen("libnccl.so.2", RTLD_LAZY | RTLD_NOLOAD), "NCCL is loaded");
 }
 
@@ -35,6 +38,7 @@ static void *load_and_copy(const void *data)
 int main(void)
 {
     test_begin(MPI_THREAD_SINGLE);
+    mpi_has_driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
     coll_comm *comm = NULL;
     unsigned char *data = guarded_alloc(BYTES);
     CHECK_EQUAL(coll_comm_create(MPI_COMM_WORLD, &comm), COLL_OK);

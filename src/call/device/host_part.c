@@ -1,21 +1,25 @@
 /* The part of a call on device memory that runs between hosts, by the algorithms of any other. */
 #include "call/device/job.h"
 
+#include "call/observing.h"
+
 static coll_status start(struct device_job *job, const struct decision *decision,
                          const struct call *call)
 {
-    const coll_status status =
-        execution_prepare(job->host, (struct call_setting){job->comm, job->tag, job->blocking},
-                          decision, call, WHOLE_CALL);
+    const coll_status status = execution_prepare(
+        &job->host->execution, (struct call_setting){job->comm, job->tag, job->blocking}, decision,
+        call, WHOLE_CALL);
     if (status == COLL_OK)
-        execution_begin(job->host);
+        execution_begin(&job->host->execution);
     job->moving = status == COLL_OK;
     return status;
 }
 
-coll_status host_part_start_whole(struct device_job *job)
+coll_status host_part_start_native(struct device_job *job)
 {
-    return start(job, &job->whole, job->call);
+    job->slice = *job->call;
+    job->slice.input.context = job->slice.output.context = NULL;
+    return start(job, native_decision(job->call->op), &job->slice);
 }
 
 /* A side's part of a slice, packed at `base`. */
@@ -49,7 +53,9 @@ coll_status host_part_start_slice(struct device_job *job, int64_t slice)
     call->output =
         slice_of(&whole->output, staging, slice, staged_output(staging, slice), starts + entries);
     if (!is_irregular(call->op))
-        call->bytes = ceil_div(call_total_bytes(call), blocks_in_call(call->op, call->ranks));
+        call->bytes = are_varied(&call->output)
+                          ? ceil_div(blocks_bytes(&call->output, INT64_MAX), call->ranks)
+                          : max64(call->input.each, call->output.each);
     return start(job, staging->slices > 1 ? &job->sliced : &job->whole, call);
 }
 
@@ -57,7 +63,7 @@ coll_status host_part_advance(struct device_job *job)
 {
     bool complete = false;
     const coll_status status =
-        job->moving ? execution_advance(job->host, false, &complete) : COLL_OK;
+        job->moving ? execution_advance(&job->host->execution, false, &complete) : COLL_OK;
     job->moving &= status == COLL_OK && !complete;
     return status;
 }

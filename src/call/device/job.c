@@ -1,23 +1,26 @@
 #include "call/device/job.h"
 
-#include "comm/group.h"
+#include "call/device/choice.h"
+#include "comm/gpu_votes.h"
 #include "gpu/memory.h"
+#include "observe/observation.h"
 #include "observe/trace.h"
 
 #include <stdlib.h>
 
-/* A ballot's flags. Bit 1 << path rules that path out. */
-enum { HAS_DEVICE = 1 << GPU_PATHS, HAD_DEVICE = HAS_DEVICE << 1 };
-enum { NO_LINKS = 1 << GPU_NCCL | 1 << GPU_IPC };
-
 /* Ranks that ran two calls through NCCL in different orders could deadlock, and a slab holds one
- * call's data. So one call at a time has the links of this process, and any other is staged. */
-static atomic_flag links_taken = ATOMIC_FLAG_INIT;
+ * call's data. So one call at a time has the links of this process. */
+static atomic_bool links_taken;
+
+bool links_are_taken(void)
+{
+    return links_taken;
+}
 
 static void release_links(struct device_job *job)
 {
     if (job->holds_links)
-        atomic_flag_clear(&links_taken);
+        links_taken = false;
     job->holds_links = false;
 }
 
@@ -46,6 +49,15 @@ static void cast(struct device_job *job, struct ballot ballot)
     vote_cast(&job->vote, ballot);
 }
 
+static coll_status vote_then(struct device_job *job, struct ballot ballot,
+                             coll_status (*phase)(struct device_job *job, bool *waiting))
+{
+    const coll_status status = open_vote(job);
+    cast(job, ballot);
+    job->phase = phase;
+    return status;
+}
+
 static coll_status await_vote(struct device_job *job, bool *waiting)
 {
     const coll_status status = vote_advance(&job->vote);
@@ -69,14 +81,21 @@ static bool copies_are_over(struct device_job *job, const char *span)
 static coll_status closing(struct device_job *job, bool *waiting)
 {
     const coll_status status = await_vote(job, waiting);
-    if (status != COLL_OK && job->path == GPU_NCCL)
-        give_up_nccl(job->comm->gpu, job->call->members ? LINK_BROKEN : LINK_REFUSED);
     if (!*waiting)
         job->phase = NULL;
     return status;
 }
 
 static coll_status on_host(struct device_job *job, bool *waiting)
+{
+    bool complete = false;
+    const coll_status status = host_job_advance(job->host, false, &complete);
+    if (!(*waiting = !complete))
+        job->phase = NULL;
+    return status;
+}
+
+static coll_status in_mpi(struct device_job *job, bool *waiting)
 {
     const coll_status status = host_part_advance(job);
     if (!(*waiting = job->moving))
@@ -90,15 +109,8 @@ static coll_status staged(struct device_job *job, bool *waiting)
     *waiting = !copies_are_over(job, "staging") || job->moving;
     if (status != COLL_OK || *waiting)
         return status;
-    if (!job->voted && job->failure != COLL_OK)
-        return failure_of(job);
-    if (++job->step > job->slices) {
-        job->phase = job->voted ? closing : NULL;
-        const coll_status opened = job->voted ? open_vote(job) : COLL_OK;
-        if (job->voted)
-            cast(job, (struct ballot){0});
-        return opened;
-    }
+    if (++job->step > job->slices)
+        return vote_then(job, (struct ballot){0}, closing);
     job->copies_began = trace_begin();
     keep_failure(job, staging_copy(&job->staging, job->step));
     const bool has_slice = job->step >= 0 && job->step < job->slices;
@@ -129,12 +141,56 @@ static coll_status ipc_agreeing(struct device_job *job, bool *waiting)
 
 static coll_status ipc_copying(struct device_job *job, bool *waiting)
 {
-    if ((*waiting = !copies_are_over(job, "ipc")))
+    *waiting = !copies_are_over(job, "ipc");
+    return *waiting ? COLL_OK : vote_then(job, (struct ballot){0}, ipc_agreeing);
+}
+
+static coll_status take_path(struct device_job *job);
+
+static coll_status try_without(struct device_job *job, enum gpu_path path)
+{
+    release_links(job);
+    job->result.flags |= 1U << path;
+    return take_path(job);
+}
+
+static coll_status retrying(struct device_job *job, bool *waiting)
+{
+    const coll_status status = vote_advance(&job->vote);
+    if (status != COLL_OK || (*waiting = job->vote.is_open))
+        return status;
+    if (job->vote.result.flags & INPUT_IS_LOST || has_only_links(job->comm))
+        return failure_of(job);
+    job->failure = COLL_OK;
+    return try_without(job, GPU_NCCL);
+}
+
+/* The stream is idle once the abort has ended its kernel. */
+static coll_status restoring(struct device_job *job, bool *waiting)
+{
+    if ((*waiting = !copies_are_over(job, "nccl")))
         return COLL_OK;
+    const bool is_whole = nccl_call_restore(&job->nccl);
+    nccl_call_end(&job->nccl);
     const coll_status status = open_vote(job);
-    cast(job, (struct ballot){0});
-    job->phase = ipc_agreeing;
+    vote_cast(&job->vote, (struct ballot){.flags = is_whole && copier_wait(job->copier) == COLL_OK
+                                                       ? 0
+                                                       : INPUT_IS_LOST});
+    job->phase = retrying;
     return status;
+}
+
+static coll_status closing_nccl(struct device_job *job, bool *waiting)
+{
+    const coll_status status = vote_advance(&job->vote);
+    if (status != COLL_OK || (*waiting = job->vote.is_open))
+        return status;
+    job->phase = vote_has_failed(&job->vote) ? restoring : NULL;
+    if (job->phase) {
+        failure_of(job);
+        give_up_nccl(job->comm->gpu, job->call->members ? LINK_BROKEN : LINK_REFUSED);
+    }
+    return COLL_OK;
 }
 
 /* The closing vote is open from the start, since NCCL may wait for ever for a rank that failed. */
@@ -152,9 +208,8 @@ static coll_status in_nccl(struct device_job *job, bool *waiting)
         failure_of(job);
         give_up_nccl(job->comm->gpu, LINK_BROKEN);
     }
-    nccl_call_end(&job->nccl);
     cast(job, (struct ballot){0});
-    job->phase = closing;
+    job->phase = closing_nccl;
     return status;
 }
 
@@ -168,71 +223,98 @@ coll_status job_start_nccl_call(struct device_job *job, void *stream)
         const struct problem problem = problem_of_call(comm, job->call);
         algorithm_prepare(choice->algorithm, &choice->params, &problem, job->plan);
     }
-    return nccl_call_start(&job->nccl, &comm->gpu->nccl, job->call,
+    return nccl_call_start(&job->nccl, comm->gpu->nccl, job->call,
                            choice->algorithm ? job->plan : NULL, stream);
 }
 
-/* With no vote, the call is one slice, and looks to the other ranks like any on the host. */
-static coll_status take_path(struct device_job *job, enum gpu_path path, int64_t largest_block)
+static coll_status claim_links(struct device_job *job, bool *waiting);
+
+static coll_status confirming(struct device_job *job, bool *waiting)
 {
-    coll_comm *comm = job->comm;
-    job->path = path;
-    comm->gpu->last_path = gpu_path_name(path);
-    if (!job->copier)
-        keep_failure(job, copier_acquire(path == GPU_STAGED ? NULL : job->context, &job->copier));
-    if (!job->copier)
-        return failure_of(job);
-    if (path == GPU_NCCL) {
-        job->copies_began = trace_begin();
-        keep_failure(job, job_start_nccl_call(job, job->copier->streams[FROM_CALLER]));
+    const coll_status status = await_vote(job, waiting);
+    if (status != COLL_OK || *waiting)
+        return status;
+    const uint64_t flags = job->vote.result.flags;
+    if (flags) {
+        nccl_call_end(&job->nccl);
+        release_links(job);
+        job->phase = claim_links;
+        *waiting = flags == LINKS_ARE_BUSY && must_keep_path(job);
+        return *waiting ? COLL_OK : try_without(job, job->path);
+    }
+    job->copies_began = trace_begin();
+    if (job->path == GPU_NCCL) {
         job->phase = in_nccl;
         return open_vote(job);
     }
-    if (path == GPU_IPC) {
-        job->slices = ipc_slices(&comm->gpu->ipc, job->call, largest_block);
-        job->step = 0;
-        begin_ipc_step(job);
-        return COLL_OK;
-    }
-    release_links(job);
-    const int64_t width = job->voted ? job->width : INT64_MAX;
-    job->slices = job->voted ? ceil_div(largest_block, width) : 1;
-    job->step = -2;
-    job->phase = staged;
-    return staging_start(&job->staging, job->call, job->copier, width, job->slices);
+    job->slices = ipc_slices(&job->comm->gpu->ipc, job->call, job->result.largest);
+    job->step = 0;
+    begin_ipc_step(job);
+    return COLL_OK;
 }
 
-/* Opening waits for all the communicator's ranks. */
-static bool may_open_links(const struct device_job *job)
+/* Only now, when all ranks are in the call, so that one that holds the links is sure to end. */
+static coll_status claim_links(struct device_job *job, bool *waiting)
 {
-    return job->blocking && !job->call->members;
-}
-
-static enum gpu_path choose_path(struct device_job *job, struct ballot result)
-{
-    coll_comm *comm = job->comm;
-    const coll_group *group = job->call->group;
-    const struct cost_input call = cost_input_of(
-        &comm->selector->policy, group ? &group->shape : &comm->selector->shape, result.largest);
-    enum gpu_path forced = comm->gpu->forced;
-    if (has_only_links(comm) && forced != GPU_IPC)
-        forced = GPU_NCCL;
-    unsigned ruled_out = result.flags & NO_LINKS;
-    if (forced > GPU_STAGED && !(ruled_out & 1U << forced))
-        open_link(comm, forced, job->context);
-    for (;;) {
-        const enum gpu_path path = gpu_path_choose(job->call->op, &call, forced, ruled_out);
-        if (path == GPU_STAGED || open_link(comm, path, job->context))
-            return path;
-        ruled_out |= 1U << path;
-    }
+    *waiting = false;
+    const struct nccl_link *nccl = job->comm->gpu->nccl;
+    const bool is_nccl = job->path == GPU_NCCL;
+    unsigned flags = (job->holds_links = !atomic_exchange(&links_taken, true)) ? 0 : LINKS_ARE_BUSY;
+    if (job->holds_links && is_nccl &&
+        (nccl->link.state != LINK_OPEN || (nccl->has_stream_calls && !job->blocking) ||
+         job_start_nccl_call(job, job->copier->streams[FROM_CALLER]) != COLL_OK))
+        flags |= 1U << GPU_NCCL;
+    return vote_then(job, (struct ballot){.flags = flags}, confirming);
 }
 
 static coll_status stay_on_host(struct device_job *job)
 {
-    release_links(job);
+    const coll_status status = host_job_prepare(job->host);
     job->phase = on_host;
-    return host_part_start_whole(job);
+    return status == COLL_OK ? host_job_begin(job->host) : status;
+}
+
+/* Under the preload the MPI gets the program's own call, with its datatypes. */
+static coll_status leave_to_mpi(struct device_job *job)
+{
+    coll_comm *comm = job->comm;
+    observation_note_reason(REASON_CUDA_AWARE);
+    comm->gpu->last_path = comm->last_algorithm = "native";
+    job->path = GPU_AUTO;
+    job->phase = (comm->gpu->leaves_call = !comm->owns_mpi) ? NULL : in_mpi;
+    coll_status status = job->copier ? copier_wait(job->copier) : COLL_OK;
+    if (status == COLL_OK && job->phase && (status = job_pack(job)) == COLL_OK)
+        status = host_part_start_native(job);
+    return status;
+}
+
+static coll_status take_path(struct device_job *job)
+{
+    struct comm_gpu *gpu = job->comm->gpu;
+    const enum gpu_path path = job->path = choose_path(job);
+    const char *refusal = gpu->nccl->link.refusal;
+    if (path == GPU_STAGED && has_only_links(job->comm))
+        return FAIL(COLL_ERR_UNSUPPORTED,
+                    "the communicator has no MPI, and NCCL does not apply, because %s",
+                    *refusal ? refusal : "some rank has host memory or another context");
+    if (path == GPU_STAGED && is_for_aware_mpi(job))
+        return leave_to_mpi(job);
+    gpu->last_path = gpu_path_name(path);
+    if (path == GPU_STAGED && job->call->reducer)
+        return stay_on_host(job);
+    if (!job->copier)
+        keep_failure(job, copier_acquire(path == GPU_STAGED ? NULL : job->context, &job->copier));
+    if (!job->copier)
+        return failure_of(job);
+    job->phase = path == GPU_STAGED ? staged : claim_links;
+    if (path != GPU_STAGED)
+        return COLL_OK;
+    job->slices = ceil_div(job->result.largest, job->width);
+    job->step = -2;
+    const coll_status status = job_pack(job);
+    return status == COLL_OK
+               ? staging_start(&job->staging, job->call, job->copier, job->width, job->slices)
+               : status;
 }
 
 static coll_status voting(struct device_job *job, bool *waiting)
@@ -240,57 +322,16 @@ static coll_status voting(struct device_job *job, bool *waiting)
     const coll_status status = await_vote(job, waiting);
     if (status != COLL_OK || *waiting)
         return status;
-    const struct ballot result = job->vote.result;
+    job->result = job->vote.result;
     if (may_open_links(job))
-        schedule_next_vote(job->comm->gpu, result.flags & (HAS_DEVICE | HAD_DEVICE));
-    if (result.flags & HAS_DEVICE) {
-        const enum gpu_path path = choose_path(job, result);
-        const char *refusal = job->comm->gpu->nccl.link.refusal;
-        if (path == GPU_STAGED && has_only_links(job->comm))
-            return FAIL(COLL_ERR_UNSUPPORTED,
-                        "the communicator has no MPI, and NCCL does not apply, because %s",
-                        *refusal ? refusal : "some rank has host memory or another context");
-        return take_path(job, path, result.largest);
-    }
-    return stay_on_host(job);
-}
-
-/* A multicast's request has no place in the order of stream-ordered calls, which use NCCL too. */
-static unsigned paths_ruled_out(struct device_job *job)
-{
-    const struct blocks *input = &job->call->input, *output = &job->call->output;
-    if (!job->context || is_on_host(input) || is_on_host(output) ||
-        (input->context && output->context && input->context != output->context) ||
-        (job->call->members && !job->blocking) ||
-        !(job->holds_links = !atomic_flag_test_and_set(&links_taken)))
-        return NO_LINKS;
-    unsigned ruled_out = 0;
-    for (enum gpu_path path = GPU_NCCL; path < GPU_PATHS; path++) {
-        const struct gpu_link *link = link_of_path(job->comm->gpu, path);
-        if (!link_serves(link, job->context) &&
-            !(link->state == LINK_UNTRIED && may_open_links(job)))
-            ruled_out |= 1U << path;
-    }
-    return ruled_out;
+        schedule_next_vote(job->comm->gpu, job->result.flags & (HAS_DEVICE | HAD_DEVICE));
+    return job->result.flags & HAS_DEVICE ? take_path(job) : stay_on_host(job);
 }
 
 static coll_status opening(struct device_job *job, bool *waiting)
 {
     *waiting = false;
-    if (!job->voted)
-        return call_context(job->call) ? take_path(job, GPU_STAGED, 0) : stay_on_host(job);
-    const struct call *transfer = job->call;
-    struct ballot ballot = {.flags = paths_ruled_out(job)};
-    ballot.flags |= call_context(transfer) ? HAS_DEVICE : 0;
-    ballot.flags |= may_open_links(job) && job->comm->gpu->missed ? HAD_DEVICE : 0;
-    for (int i = 0; i < transfer->output.count; i++)
-        ballot.largest = max64(ballot.largest, block_at(&transfer->output, i).bytes);
-    if (transfer->input.count == 1)
-        ballot.largest = max64(ballot.largest, block_at(&transfer->input, 0).bytes);
-    const coll_status status = open_vote(job);
-    cast(job, ballot);
-    job->phase = voting;
-    return status;
+    return vote_then(job, opening_ballot(job), voting);
 }
 
 coll_status job_start(struct device_job *job)
@@ -322,18 +363,21 @@ coll_status device_advance(struct device_job *job, bool *complete)
         status = job->phase(job, &waiting);
     if ((*complete = !job->phase || status != COLL_OK)) {
         vote_abandon(&job->vote);
+        nccl_call_end(&job->nccl);
         copier_release(job->copier);
         job->copier = NULL;
         release_links(job);
-        if (job->blocking && job->path != GPU_AUTO && (job->voted || !is_native(&job->whole)))
+        if (job->blocking && job->path != GPU_AUTO)
             record_path(job->comm, job->path);
-        status = packing_close(&job->packing, status);
-        job->packing.unpacks = false;
+        if (job->is_packed)
+            status = packing_close(&job->packing, status);
+        else if (status == COLL_OK && job->path > GPU_STAGED)
+            status = own_block_status(job->call);
     }
     return status;
 }
 
 int64_t device_step(const struct device_job *job)
 {
-    return job->step;
+    return job->step + host_job_progress(job->host);
 }

@@ -11,8 +11,8 @@
 struct device_job {
     coll_comm *comm;
     struct packing packing;
-    const struct call *call; /* as it runs */
-    bool blocking, voted;
+    const struct call *given, *call; /* as it came, and as it runs */
+    bool blocking;
     int tag;
     struct decision whole, sliced; /* between hosts: for the call, and for `width` of each block */
     struct choice under_nccl;
@@ -22,7 +22,8 @@ struct device_job {
     /* Each phase sets the next, and the last one NULL. It sets *waiting if it could do nothing. */
     coll_status (*phase)(struct device_job *job, bool *waiting);
     enum gpu_path path;
-    bool holds_links;
+    struct ballot result; /* of the opening vote */
+    bool holds_links, is_packed;
     int64_t step, slices, copies_began;
     struct copier *copier;
     struct staging staging;
@@ -30,7 +31,7 @@ struct device_job {
     struct nccl_call nccl;
     struct plan *plan;
     /* What runs between hosts. */
-    struct execution *host;
+    struct host_job *host;
     bool moving;
     struct call slice;
     struct workspace starts;
@@ -44,11 +45,17 @@ coll_status job_open(coll_request *request, int tag);
 /* Call it on the caller's thread, once the members above `context` are set. */
 coll_status job_start(struct device_job *job);
 
+/* Whether some call is using NCCL or IPC, which it ends if its ranks poll. */
+bool links_are_taken(void);
+
+/* Makes `call` one of runs, with copies of any side that is not. */
+coll_status job_pack(struct device_job *job);
+
 /* Gives the job the plan of its choice under NCCL, if it has one, and starts its NCCL call. */
 coll_status job_start_nccl_call(struct device_job *job, void *stream);
 
-/* On the caller's buffers, or on a slice that has been staged. */
-coll_status host_part_start_whole(struct device_job *job);
+/* On the caller's buffers by the MPI, or on a slice that has been staged. */
+coll_status host_part_start_native(struct device_job *job);
 coll_status host_part_start_slice(struct device_job *job, int64_t slice);
 /* It is over once it is no longer moving. */
 coll_status host_part_advance(struct device_job *job);

@@ -1,6 +1,8 @@
-/* Finds the calls that involve device memory or a vote, and makes jobs of them. */
+/* Makes jobs of the calls that begin with a vote. In any other, a rank's device memory is packed as
+ * a datatype's is, and its peers never notice. */
 #include "call/device/job.h"
 
+#include "comm/gpu_votes.h"
 #include "comm/group.h"
 #include "gpu/block_copy.h"
 
@@ -14,10 +16,19 @@ coll_status job_open(coll_request *request, int tag)
     job->comm = request->comm;
     job->blocking = request->blocking;
     job->tag = tag;
-    job->host = &request->host.execution;
-    job->moving = false;
+    job->host = &request->host;
+    job->moving = job->is_packed = false;
+    job->call = job->given = &request->call;
+    return COLL_OK;
+}
+
+coll_status job_pack(struct device_job *job)
+{
+    if (job->is_packed || job->call->reducer)
+        return COLL_OK;
+    job->is_packed = true;
     job->call = &job->packing.call;
-    return packing_open(&job->packing, &request->call, NEEDS_RUNS, WHOLE_CALL);
+    return packing_open(&job->packing, job->given, NEEDS_RUNS, WHOLE_CALL);
 }
 
 /* Only the caller's thread may use a selector, so every decision that the job may need is made now.
@@ -29,7 +40,7 @@ static void decide_slices(struct device_job *job)
     job->width = staging_width(&comm->selector->policy.profile.machine,
                                blocks_in_call(call->op, call->ranks));
     job->sliced = job->whole;
-    if (call->bytes <= job->width)
+    if (call->bytes <= job->width || call->reducer)
         return;
     const struct decision *sliced = call->group
                                         ? group_decide(call->group, call->op, job->width, NULL)
@@ -38,20 +49,19 @@ static void decide_slices(struct device_job *job)
         job->sliced = *sliced;
 }
 
-/* The MPI's collectives must start here, and so must wait here for the copies of their input. */
-static coll_status start_native(struct device_job *job)
+static void note_unvoted(coll_request *request, bool is_the_mpis)
 {
-    coll_status status = COLL_OK;
-    bool complete = false;
-    for (unsigned polls = 0; status == COLL_OK; polls++) {
-        if ((status = device_advance(job, &complete)) != COLL_OK || complete || job->step >= 0)
-            break;
-        status = endpoint_idle(&job->comm->endpoint, polls);
-    }
-    return status;
+    coll_comm *comm = request->comm;
+    struct call *call = &request->call;
+    comm->gpu->last_path = gpu_path_name(GPU_STAGED);
+    comm->gpu->missed |= may_be_voted(comm, call->op, call->bytes);
+    if (request->blocking && !is_the_mpis)
+        record_path(comm, GPU_STAGED);
+    if (request->blocking && is_the_mpis && !call->reducer && call_is_plain(call) &&
+        mpi_is_cuda_aware())
+        call->input.context = call->output.context = NULL;
 }
 
-/* What is left to the MPI stays one call of the MPI's. */
 coll_status device_prepare(coll_request *request, const struct decision *decision)
 {
     coll_comm *comm = request->comm;
@@ -60,17 +70,14 @@ coll_status device_prepare(coll_request *request, const struct decision *decisio
         return COLL_OK;
     blocks_locate(&call->input);
     blocks_locate(&call->output);
-    if (!operations[call->op].on_gpus)
-        return COLL_OK;
-    const int64_t bytes = are_varied(&call->output)
-                              ? blocks_bytes(&call->output, INT64_MAX)
-                              : call->bytes * blocks_in_call(call->op, call->ranks);
     const bool is_the_mpis = is_native(decision) && endpoint_has_mpi(&comm->endpoint);
-    const bool voted = !is_the_mpis && call_needs_vote(comm, call->op, bytes, request->blocking);
-    if (call_context(call) && !voted && bytes >= gpu_least_voted(call->op))
-        comm->gpu->missed = true;
-    if (!(request->on_device = voted || call_context(call)))
+    request->on_device = !is_the_mpis && votes_on_gpus(comm, call->op, call->bytes, call->reducer,
+                                                       request->blocking);
+    if (!request->on_device) {
+        if (call_context(call))
+            note_unvoted(request, is_the_mpis);
         return COLL_OK;
+    }
 
     const struct decision whole = *decision;
     coll_status status = job_open(request, request->task.claim.tag);
@@ -78,14 +85,12 @@ coll_status device_prepare(coll_request *request, const struct decision *decisio
         return status;
     struct device_job *job = request->device;
     job->whole = whole;
-    if ((job->voted = voted))
-        decide_slices(job);
-    if (voted && (status = choose_under_nccl(comm, job->call, &job->under_nccl)) != COLL_OK)
-        return status;
+    host_job_plan(job->host, (struct call_setting){comm, job->tag, job->blocking}, &job->whole,
+                  call);
+    decide_slices(job);
     request->task.claim.shm = call->group ? SHM_UNUSED : SHM_MANY_STEPS;
-    status = job_start(job);
-    return status == COLL_OK && is_native(&whole) && !request->blocking ? start_native(job)
-                                                                        : status;
+    status = choose_under_nccl(comm, call, &job->under_nccl);
+    return status == COLL_OK ? job_start(job) : status;
 }
 
 void device_job_free(struct device_job *job)

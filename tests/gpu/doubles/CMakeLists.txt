@@ -17,7 +17,7 @@ function(nccl_double name folder)
   target_link_options(${name} PRIVATE LINKER:-z,nodelete)
 endfunction()
 
-set(nccl_sources nccl/communicator.c nccl/group.c nccl/kernel.c)
+set(nccl_sources nccl/arithmetic.c nccl/communicator.c nccl/group.c nccl/kernel.c)
 nccl_double(nccl_double lib ${nccl_sources})
 target_link_libraries(nccl_double PUBLIC cuda_double)
 nccl_double(nccl_old old ${nccl_sources})

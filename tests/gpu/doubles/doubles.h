@@ -10,6 +10,9 @@ void doubles_fail(const char *function, long nth);
 /* How often this process has called a function. */
 long doubles_calls(const char *function);
 
+/* What this process has copied between host and device. */
+long doubles_bus_bytes(void);
+
 /* The allocations, imports, streams, events and communicators that exist now. */
 long doubles_live_objects(void);
 

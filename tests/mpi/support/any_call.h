@@ -43,7 +43,7 @@ enum any_typing { ADJOINING, ROW_ELEMENTS, ONE_VECTOR, ANY_TYPINGS };
 enum { ANY_MOST_RANKS = 16 };
 
 struct any_side {
-    uint32_t *words;
+    uint32_t *words; /* a test may point it at a copy while the call runs */
     size_t length, stride;
     int blocks, rows[ANY_MOST_RANKS], first_row[ANY_MOST_RANKS];
     int counts[ANY_MOST_RANKS], places[ANY_MOST_RANKS];

@@ -7,6 +7,8 @@
 struct transfer {
     enum lane lane;
     bool sends, is_sent, done;
+    bool is_operand; /* what it receives is reduced, once all has come */
+    char *operand;
     int peer;
     struct label label;
     CUdeviceptr address;
@@ -22,6 +24,9 @@ struct kernel {
     int count;
     struct transfer transfers[];
 };
+
+/* By the label's type and operation. */
+void combine(char *result, const char *operand, size_t bytes, const struct label *label);
 
 /* Connects to the peers and gives the kernel to its stream, as a call on the communicator. */
 ncclResult_t kernel_launch(struct kernel *kernel);
