@@ -3,6 +3,7 @@
 #include "values.h"
 #include "workload.h"
 
+#include "base/error.h"
 #include "gpu/symbols.h"
 
 #if COLL_HAS_CUDA
@@ -42,7 +43,7 @@ static bool load(void)
     void *library = dlopen(LIBRARY, RTLD_LAZY);
     if (!library)
         return FAIL(false, "%s", dlerror());
-#define FIND(name) &&(SYMBOL_FIND(cuda, library, name) || symbol_is_missing(LIBRARY, #name))
+#define FIND(name) &&(SYMBOL_FIND(cuda, library, name) || FAIL(false, LIBRARY " has no " #name))
     return true FUNCTIONS(FIND);
 }
 

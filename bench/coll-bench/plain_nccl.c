@@ -3,6 +3,7 @@
 #include "device.h"
 #include "values.h"
 
+#include "base/error.h"
 #include "gpu/symbols.h"
 
 #if COLL_HAS_NCCL
@@ -18,7 +19,7 @@
 #define FUNCTIONS(X) \
     X(ncclGetVersion) X(ncclGetErrorString) X(ncclGetUniqueId) X(ncclCommInitRank) \
     X(ncclCommDestroy) X(ncclGroupStart) X(ncclGroupEnd) X(ncclSend) X(ncclRecv) \
-    X(ncclBroadcast) X(ncclAllGather)
+    X(ncclBroadcast) X(ncclAllGather) X(ncclAllReduce)
 /* clang-format on */
 
 static struct {
@@ -50,6 +51,11 @@ static void allgather(const void *send, void *receive, size_t block_bytes)
 static void alltoall(const void *send, void *receive, size_t block_bytes)
 {
     MUST(ncclAlltoAll, send, receive, block_bytes, ncclChar, comm, stream);
+}
+
+static void allreduce(const void *send, void *receive, size_t floats)
+{
+    MUST(ncclAllReduce, send, receive, floats, ncclFloat, ncclSum, comm, stream);
 }
 
 static void begin_group(void)
@@ -85,7 +91,7 @@ static bool load(void)
     if (!library)
         return FAIL(false, "%s", dlerror());
     nccl.ncclAlltoAll = __extension__(__typeof__(nccl.ncclAlltoAll)) dlsym(library, "ncclAlltoAll");
-#define FIND(name) &&(SYMBOL_FIND(nccl, library, name) || symbol_is_missing(LIBRARY, #name))
+#define FIND(name) &&(SYMBOL_FIND(nccl, library, name) || FAIL(false, LIBRARY " has no " #name))
     return true FUNCTIONS(FIND);
 }
 
@@ -110,6 +116,7 @@ const struct plain_nccl *plain_nccl_open(const struct workload *work)
 {
     static struct plain_nccl opened = {.bcast = bcast,
                                        .allgather = allgather,
+                                       .allreduce = allreduce,
                                        .begin_group = begin_group,
                                        .send = send_to,
                                        .receive = receive_from,

@@ -9,6 +9,7 @@ struct plain_nccl {
     int version; /* 22809 for 2.28.9 */
     void (*bcast)(void *data, size_t bytes, int root);
     void (*allgather)(const void *send, void *receive, size_t block_bytes);
+    void (*allreduce)(const void *send, void *receive, size_t floats);
     /* NULL before NCCL 2.28. */
     void (*alltoall)(const void *send, void *receive, size_t block_bytes);
 

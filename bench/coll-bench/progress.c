@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #define ERASE_LINE "\r\033[K"
+/* Open MPI 5's mpiexec passes on only whole lines. This ends one, and leaves the cursor on it. */
+#define STAY_ON_LINE "\033[A\n"
 
 enum { TEXT_SIZE = 256, LAUNCHER_DEPTH = 4 };
 
@@ -64,13 +66,13 @@ void progress_step(struct progress *progress, const char *operation, int64_t byt
                    const char *algorithm)
 {
     if (progress->shown)
-        fprintf(stderr, ERASE_LINE "[%d/%d] %s of %s%s%s", ++progress->started, progress->steps,
-                operation, format_quantity(bytes, QUANTITY_BYTES).text, algorithm ? ", " : "",
-                algorithm ? algorithm : "");
+        fprintf(stderr, ERASE_LINE "[%d/%d] %s of %s%s%s" STAY_ON_LINE, ++progress->started,
+                progress->steps, operation, format_quantity(bytes, QUANTITY_BYTES).text,
+                algorithm ? ", " : "", algorithm ? algorithm : "");
 }
 
 void progress_erase(const struct progress *progress)
 {
     if (progress->shown)
-        fputs(ERASE_LINE, stderr);
+        fputs(ERASE_LINE STAY_ON_LINE, stderr);
 }

@@ -105,6 +105,7 @@ void document_print_result(struct document *document, const struct record *resul
         if (is_first)
             print_csv_line(document, result, true);
         print_csv_line(document, result, false);
+        fflush(stdout);
     } else {
         if (is_first) {
             fputs("{\n  ", stdout);
@@ -112,9 +113,8 @@ void document_print_result(struct document *document, const struct record *resul
         }
         fputs(is_first ? ",\n  \"results\": [\n    {" : ",\n    {", stdout);
         print_json_members(result, ", ");
-        putchar('}');
+        putchar('}'); /* not flushed: Open MPI 5's mpiexec may lose a line that comes in parts */
     }
-    fflush(stdout);
 }
 
 void document_finish(const struct document *document)

@@ -2,6 +2,7 @@
  * vector. */
 #include "blocks.h"
 #include "operations.h"
+#include "plain_nccl.h"
 
 #include "base/arith.h"
 
@@ -85,39 +86,46 @@ static bool has_sums(const struct workload *work, int ranks, size_t first, size_
     has_sums(work, work->ranks, STATE->shares.offsets[work->rank], STATE->shares.bytes[work->rank])
 
 /* The arguments after COLL_CALL are those of the MPI's call, up to its communicator. */
-#define DEFINE(NAME, Name, TITLE, OP, LAY_OUT, IS_RIGHT, COLL_CALL, ...)                         \
-    static coll_status NAME##_by_coll(const struct workload *work)                               \
-    {                                                                                            \
-        return COLL_CALL;                                                                        \
-    }                                                                                            \
-    static void NAME##_by_mpi(const struct workload *work)                                       \
-    {                                                                                            \
-        PMPI_##Name(__VA_ARGS__, MPI_COMM_WORLD);                                                \
-    }                                                                                            \
-    static const char *NAME##_in_mpi(const struct workload *work)                                \
-    {                                                                                            \
-        (void)work;                                                                              \
-        return "MPI_" #Name;                                                                     \
-    }                                                                                            \
-    static bool NAME##_is_right(const struct workload *work)                                     \
-    {                                                                                            \
-        return IS_RIGHT;                                                                         \
-    }                                                                                            \
-    const struct operation NAME##_operation = {.name = #NAME,                                    \
-                                               .title = (TITLE),                                 \
-                                               .size_meaning = "the floats that each rank adds", \
-                                               .op = (OP),                                       \
-                                               .has_root = (OP) == COLL_OP_REDUCE,               \
-                                               .element = sizeof(float),                         \
-                                               .features = TAKES_IN_PLACE,                       \
-                                               .footprint = footprint,                           \
-                                               .write_input = write_input,                       \
-                                               .call_coll = NAME##_by_coll,                      \
-                                               .call_mpi = NAME##_by_mpi,                        \
-                                               .mpi_calls = NAME##_in_mpi,                       \
-                                               .result_is_right = NAME##_is_right,               \
-                                               .open = open_state,                               \
-                                               .close = close_state,                             \
+static void sum_by_nccl(const struct workload *work)
+{
+    work->nccl->allreduce(work->send, work->receive, ((const struct state *)work->state)->count);
+}
+
+#define DEFINE(NAME, Name, TITLE, OP, LAY_OUT, IS_RIGHT, COLL_CALL, ...)                           \
+    static coll_status NAME##_by_coll(const struct workload *work)                                 \
+    {                                                                                              \
+        return COLL_CALL;                                                                          \
+    }                                                                                              \
+    static void NAME##_by_mpi(const struct workload *work)                                         \
+    {                                                                                              \
+        PMPI_##Name(__VA_ARGS__, MPI_COMM_WORLD);                                                  \
+    }                                                                                              \
+    static const char *NAME##_in_mpi(const struct workload *work)                                  \
+    {                                                                                              \
+        (void)work;                                                                                \
+        return "MPI_" #Name;                                                                       \
+    }                                                                                              \
+    static bool NAME##_is_right(const struct workload *work)                                       \
+    {                                                                                              \
+        return IS_RIGHT;                                                                           \
+    }                                                                                              \
+    const struct operation NAME##_operation = {.name = #NAME,                                      \
+                                               .title = (TITLE),                                   \
+                                               .size_meaning = "the floats that each rank adds",   \
+                                               .op = (OP),                                         \
+                                               .has_root = (OP) == COLL_OP_REDUCE,                 \
+                                               .element = sizeof(float),                           \
+                                               .features = TAKES_IN_PLACE,                         \
+                                               .footprint = footprint,                             \
+                                               .write_input = write_input,                         \
+                                               .call_coll = NAME##_by_coll,                        \
+                                               .call_mpi = NAME##_by_mpi,                          \
+                                               .mpi_calls = NAME##_in_mpi,                         \
+                                               .start_nccl =                                       \
+                                                   (OP) == COLL_OP_ALLREDUCE ? sum_by_nccl : NULL, \
+                                               .result_is_right = NAME##_is_right,                 \
+                                               .open = open_state,                                 \
+                                               .close = close_state,                               \
                                                .lay_out = (LAY_OUT)};
 
 #define COLL_SUMS(count) work->send, work->receive, count, STATE->sum

@@ -79,9 +79,9 @@ static coll_status exchange_offers(coll_comm *comm, const struct process_set *se
                             : NULL;
         mine.set = set->id;
         mine.index = set->index;
-        mine.said |= set->members[set->index].flags & MEMBER_HAS_DRIVER && gpu_driver()
-                         ? SAYS_CUDA_LOADED
-                         : 0;
+        if (set->members[set->index].flags & MEMBER_HAS_DRIVER)
+            mine.said |= (gpu_driver() ? SAYS_CUDA_LOADED : 0) |
+                         (endpoint_has_mpi(endpoint) && mpi_is_cuda_aware() ? SAYS_AWARE_MPI : 0);
     }
     if (endpoint->shm)
         mine.control = shm_group_place(endpoint->shm);
@@ -215,7 +215,7 @@ static coll_status adopt_offers(coll_comm *comm, const struct process_set *set, 
     comm->comparison.seed = set->policy->compares ? 1U + all->serial : 0;
     for (int rank = 0; rank < comm->size; rank++)
         if (set->members[all[rank].index].flags & MEMBER_HAS_DRIVER)
-            return gpu_state_create(comm, said & SAYS_CUDA_LOADED);
+            return gpu_state_create(comm, said & SAYS_CUDA_LOADED, said & SAYS_AWARE_MPI);
     return COLL_OK;
 }
 

@@ -15,6 +15,7 @@ enum {
     SAYS_FOREIGN_WAITS = 32,
     SAYS_UNKNOWN_DEVICE = 64,
     SAYS_NO_REPORT = 128,
+    SAYS_AWARE_MPI = 256,                                     /* its MPI takes CUDA's pointers */
     SAYS_TO_STAND_ASIDE = SAYS_DISABLED | SAYS_UNKNOWN_DEVICE /* and then nothing is set up */
 };
 

@@ -37,13 +37,14 @@ static void force(coll_comm *comm, enum gpu_path path)
     comm->gpu->votes_always = path != GPU_AUTO || has_only_links(comm);
 }
 
-coll_status gpu_state_create(coll_comm *comm, bool loaded)
+coll_status gpu_state_create(coll_comm *comm, bool loaded, bool has_aware_mpi)
 {
     const size_t gathered = endpoint_has_mpi(&comm->endpoint) ? 0 : comm->size;
     struct comm_gpu *gpu = comm->gpu = calloc(1, sizeof *gpu + gathered * sizeof *gpu->ballots);
     if (!gpu)
         return OUT_OF_MEMORY("a communicator");
     gpu->loaded = loaded;
+    gpu->has_aware_mpi = has_aware_mpi;
     gpu->nccl = &gpu->no_nccl;
     gpu->interval = 1;
     gpu->last_path = "";

@@ -12,6 +12,7 @@ struct comm_gpu {
     enum gpu_path forced;
     bool votes_always;
     bool loaded;             /* some rank had loaded CUDA at set-up, or has asked for GPUs since */
+    bool has_aware_mpi;      /* on some rank */
     bool in_use;             /* the latest blocking vote heard of device memory */
     bool was_asked;          /* by coll_comm_use_gpus */
     int interval, countdown; /* of calls between such votes */
@@ -27,8 +28,8 @@ struct comm_gpu {
     struct ballot ballots[]; /* every rank's, if there is no MPI */
 };
 
-/* For a communicator in which some rank has a driver. `loaded` is the same on all ranks. */
-coll_status gpu_state_create(coll_comm *comm, bool loaded);
+/* For a communicator in which some rank has a driver. All ranks pass the same. */
+coll_status gpu_state_create(coll_comm *comm, bool loaded, bool has_aware_mpi);
 /* Local. For any communicator. */
 void gpu_state_free(coll_comm *comm);
 

@@ -19,6 +19,9 @@ bool vote_is_due(const coll_comm *comm, coll_op op, int64_t bytes, const coll_re
         (!blocking && (is_floating || !endpoint_has_mpi(&comm->endpoint))) ||
         (op == COLL_OP_MULTICAST && !endpoint_has_mpi(&comm->endpoint)))
         return false;
+    /* The preload leaves a request that has a vote to the MPI, which must then take the memory. */
+    if (!blocking && !comm->owns_mpi && !gpu->has_aware_mpi)
+        return false;
     if (gpu->votes_always)
         return true;
     if (op == COLL_OP_MULTICAST)

@@ -145,7 +145,7 @@ static struct sentinel {
 
 static void locate(struct sentinel *sentinel, void *scope)
 {
-    for (int i = 0; i < COUNT_OF(sentinel->names) && !sentinel->global; i++) {
+    for (int i = 0; i < COUNT_OF(sentinel->names) && !sentinel->global && !sentinel->local; i++) {
         sentinel->global = dlsym(RTLD_DEFAULT, sentinel->names[i]);
         sentinel->local = scope ? dlsym(scope, sentinel->names[i]) : NULL;
     }

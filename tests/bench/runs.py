@@ -62,6 +62,7 @@ class BenchTest(unittest.TestCase):
 
     def assert_one_complaint(self, run, status, text):
         self.assertEqual(run.status, status, run.errors)
-        complaints = [line for line in run.errors.splitlines() if line.startswith("coll-bench:")]
+        complaints = [line for line in run.errors.splitlines()
+                      if line.startswith("coll-bench:") and "too busy to time" not in line]
         self.assertEqual(len(complaints), 1, run.errors)
         self.assertIn(text, complaints[0])

@@ -12,7 +12,8 @@ EXPLAIN = "explain bcast --ranks 64 --bytes 64k"
 class Commands(ProgramTest):
     def test_every_command_has_help_with_an_example_that_runs(self):
         commands = re.findall(r"^  (\w+)  ", self.coll("--help"), re.MULTILINE)
-        self.assertLessEqual(set("run compare info list explain tune check draw".split()), set(commands))
+        self.assertLessEqual(set("run compare info list explain tune check draw".split()),
+                             set(commands))
         for command in commands:
             example = self.coll(f"{command} --help").split("example: ")[1].splitlines()[0]
             self.assertIn(f"coll {command}", example)

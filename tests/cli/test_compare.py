@@ -10,7 +10,8 @@ import unittest
 from program import ProgramTest
 
 FIRST = os.environ["SANITIZER"]
-VERDICT = r"^(.*): the speed-up is (\S+), with a 95% interval of (\S+) to (\S+), from (\d+) pairs\n$"
+VERDICT = (r"^(.*): the speed-up is (\S+), "
+           r"with a 95% interval of (\S+) to (\S+), from (\d+) pairs\n$")
 
 
 class Compare(ProgramTest):
@@ -35,7 +36,8 @@ class Compare(ProgramTest):
         for with_coll, without in (("0.1", "0"), ("0", "0.1"), ("0", "0")):
             script = f"case $LD_PRELOAD in *libcoll*) sleep {with_coll};; *) sleep {without};; esac"
             word, *figures, _ = re.match(VERDICT, self.compare(f"sh -c '{script}'")).groups()
-            ratios = map(float, re.findall(r"^pair \d+ of 10: .*: (\S+)$", self.latest.stderr, re.M))
+            ratios = map(float,
+                         re.findall(r"^pair \d+ of 10: .*: (\S+)$", self.latest.stderr, re.M))
             means = sorted(math.sqrt(a * b)
                            for a, b in itertools.combinations_with_replacement(ratios, 2))
             # By the tables of Wilcoxon's test, 8 of the 55 lie outside at each end.

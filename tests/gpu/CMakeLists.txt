@@ -15,12 +15,12 @@ coll_gpu_test(contract RANKS 3 CASES sharing GPUS shared)
 
 set(trials SOURCES support/memory.c support/trial.c)
 set(sliced COLL_PROFILE=${CMAKE_CURRENT_SOURCE_DIR}/small-segments.ini)
+set(free_nccl COLL_PROFILE=${CMAKE_CURRENT_SOURCE_DIR}/free-nccl.ini)
 
 coll_gpu_test(paths RANKS 1 4 CASES staged nccl ${trials} ENVIRONMENT ${sliced})
 coll_gpu_test(paths RANKS 5 CASES staged nccl LAYOUTS ragged ENVIRONMENT ${sliced})
 coll_gpu_test(paths RANKS 3 CASES ipc finds-ipc GPUS shared ENVIRONMENT ${sliced})
-coll_gpu_test(paths RANKS 3 CASES finds-nccl
-              ENVIRONMENT COLL_PROFILE=${CMAKE_CURRENT_SOURCE_DIR}/free-nccl.ini)
+coll_gpu_test(paths RANKS 3 CASES finds-nccl ENVIRONMENT ${free_nccl})
 coll_gpu_test(paths RANKS 4 CASES finds-staged GPUS pairs LAYOUTS ragged)
 coll_gpu_test(paths RANKS 2 CASES proxy GPUS own shared ENVIRONMENT ${sliced})
 coll_gpu_test(paths RANKS 3 CASES finds-ipc NAME no-nccl ENVIRONMENT TEST_HIDE_NCCL=1)
@@ -36,7 +36,7 @@ coll_gpu_test(failures RANKS 3 CASES ipc GPUS shared ENVIRONMENT ${sliced} DOUBL
 coll_gpu_test(intercepted RANKS 3 WAYS preload CASES types SOURCES support/memory.c
               ENVIRONMENT OMPI_MCA_coll_tuned_use_dynamic_rules=1
               OMPI_MCA_coll_tuned_allgather_algorithm=4)
-coll_gpu_test(intercepted RANKS 3 WAYS preload ENVIRONMENT TEST_PATH=gpu-nccl)
+coll_gpu_test(intercepted RANKS 3 WAYS preload ENVIRONMENT TEST_PATH=gpu-nccl ${free_nccl})
 coll_gpu_test(intercepted RANKS 3 WAYS preload GPUS shared ENVIRONMENT TEST_PATH=gpu-ipc)
 coll_gpu_test(intercepted RANKS 2 WAYS preload NAME forced
               ENVIRONMENT TEST_PATH=gpu-staged COLL_GPU=Staged ${sliced})
@@ -72,6 +72,7 @@ if(NOT COLL_GPU_HARDWARE)
   set_target_properties(cuda_old PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
   target_link_libraries(cuda_old PRIVATE gpu_test_headers)
   target_link_libraries(gpu.old_driver PRIVATE coll_portable -Wl,--no-as-needed cuda_old)
+  add_dependencies(gpu_tests gpu.old_driver)
   add_test(NAME gpu.old_driver COMMAND gpu.old_driver)
   set_tests_properties(gpu.old_driver PROPERTIES LABELS gpu)
 endif()

@@ -5,6 +5,8 @@
 #include <cuda.h>
 #include <dlfcn.h>
 #include <nccl.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -74,6 +76,27 @@ static void test_kinds(void)
     CUDA(cuMemFree(device));
     CUDA(cuMemFree(managed));
     CUDA(cuMemFreeHost(pinned));
+}
+
+static void CUDA_CB wait_until_set(void *flag)
+{
+    while (!*(atomic_bool *)flag)
+        sched_yield();
+}
+
+/* coll waits for the default stream only if it is busy, so as not to wait for all the others. */
+static void test_default_stream_ignores_others(void)
+{
+    atomic_bool is_released = false;
+    CUstream blocking = NULL;
+    CUDA(cuStreamCreate(&blocking, CU_STREAM_DEFAULT));
+    CUDA(cuCtxSynchronize());
+    CUDA(cuLaunchHostFunc(blocking, wait_until_set, &is_released));
+    const CUresult state = cuStreamQuery(NULL);
+    is_released = true;
+    CUDA(cuStreamSynchronize(blocking));
+    CUDA(cuStreamDestroy(blocking));
+    CUDA(state);
 }
 
 static void test_ipc(void)
@@ -193,6 +216,7 @@ int main(void)
         test_nccl();
     if (test_case_is("sharing")) {
         test_kinds();
+        test_default_stream_ignores_others();
         test_ipc();
         test_duplicates();
     }

@@ -134,7 +134,7 @@ static void test_ipc(void)
     for (enum form form = 0; form < STREAM; form++) {
         test_error("ipc", "cuMemcpyAsync", ALLGATHER, form, "ipc");
         test_error("staged", "cuMemcpyAsync", ALLGATHER, form, "staged");
-        test_error("staged", "cuEventRecord", ALLTOALL, form, "staged");
+        test_error("staged", "cuStreamQuery", ALLTOALL, form, "staged");
     }
 }
 

@@ -66,7 +66,8 @@ void buffer_check(const struct buffer *buffer)
 
 void buffer_free(struct buffer *buffer)
 {
-    CUDA(cuStreamSynchronize(NULL));
+    if (buffer->kind != HOST)
+        CUDA(cuStreamSynchronize(NULL));
     if (buffer->kind == HOST)
         free(buffer->allocation);
     else if (buffer->kind == PINNED)

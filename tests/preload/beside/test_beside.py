@@ -25,7 +25,8 @@ def run(program, preload=(COLL,), *settings):
 
 
 def on_coll(preload, *command):
-    return ["env", "UCX_TLS=self,sm", *QUIET, "LD_PRELOAD=" + ":".join([*USUAL, *preload]), *command]
+    return ["env", "UCX_TLS=self,sm", *QUIET, "LD_PRELOAD=" + ":".join([*USUAL, *preload]),
+            *command]
 
 
 def start(*command):
@@ -73,7 +74,8 @@ class Symbols(Beside):
         self.assert_ran_on_coll(run("./beside_app"))
 
     def test_a_serial_plugin_keeps_its_stub(self):
-        for loading in ("serial-first", "serial-first-lazy", "parallel-first", "parallel-first-lazy"):
+        for loading in ("serial-first", "serial-first-lazy", "parallel-first",
+                        "parallel-first-lazy"):
             with self.subTest(loading):
                 finished = run("./beside_host", [COLL], f"TEST_LOADING={loading}")
                 self.assert_ran_on_coll(finished)
@@ -135,7 +137,8 @@ class Accelerators(Beside):
 
 class Sanitizer(Beside):
     def test_starts_with_the_preload_first(self):
-        self.assert_ran_on_coll(run("./beside_sanitized"))
+        # Open MPI 5's own hooks on mmap crash beside the sanitizer's.
+        self.assert_ran_on_coll(run("./beside_sanitized", [COLL], "OMPI_MCA_memory=^patcher"))
 
 
 class Valgrind(Beside):
