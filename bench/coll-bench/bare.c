@@ -86,7 +86,7 @@ static void meet_peer(struct bare *bare, const struct workload *work)
 
 struct bare *bare_open(struct workload *work, struct workload *mapped, int64_t buffer_bytes)
 {
-    struct bare *bare = work->state = allocate_zeroed(1, sizeof *bare);
+    struct bare *bare = work->bare = allocate_zeroed(1, sizeof *bare);
     const int64_t stride = round_up(buffer_bytes, PAGE);
     const int64_t area_bytes = (int64_t)sizeof(struct area) + 2 * stride;
     void *start = NULL;
@@ -124,7 +124,7 @@ static coll_status do_nothing(const struct workload *work)
 /* A library can fetch its next line ahead of the call, so the floor does too. */
 static void own_next_line(const struct workload *work)
 {
-    const struct bare *bare = work->state;
+    const struct bare *bare = work->bare;
     atomic_store(&bare->own_area->lines[(bare->stamp + 1) % LINES].stamp, 0);
 }
 
@@ -144,18 +144,18 @@ static coll_status pass_lines(struct bare *bare, bool writes, bool reads)
 
 static coll_status bcast_line(const struct workload *work)
 {
-    return pass_lines(work->state, work->rank == work->root, work->rank != work->root);
+    return pass_lines(work->bare, work->rank == work->root, work->rank != work->root);
 }
 
 static coll_status alltoall_line(const struct workload *work)
 {
-    return pass_lines(work->state, true, true);
+    return pass_lines(work->bare, true, true);
 }
 
 /* The receiver reads the first `head` bytes while the root writes the rest. */
 static coll_status bcast_copy(const struct workload *work, bool by_kernel, size_t head)
 {
-    const struct bare *bare = work->state;
+    const struct bare *bare = work->bare;
     const bool is_root = work->rank == work->root;
     const size_t start = is_root ? head : 0, bytes = is_root ? work->bytes - head : head;
     unsigned char *here = work->receive + start;
@@ -194,7 +194,7 @@ static coll_status bcast_kernel_halves(const struct workload *work)
 
 static coll_status alltoall_copy(const struct workload *work, bool by_kernel)
 {
-    const struct bare *bare = work->state;
+    const struct bare *bare = work->bare;
     const size_t bytes = work->bytes, own = work->rank * bytes;
     unsigned char *here = work->receive + (work->rank ? 0 : bytes);
     memcpy(work->receive + own, work->send + own, bytes);
@@ -215,20 +215,48 @@ static coll_status alltoall_kernel(const struct workload *work)
     return alltoall_copy(work, true);
 }
 
+static void add(float *sums, const float *a, const float *b, size_t count)
+{
+    typedef float vector __attribute__((vector_size(16), aligned(sizeof(float)), may_alias));
+    size_t i = 0;
+    for (; i + sizeof(vector) / sizeof *a <= count; i += sizeof(vector) / sizeof *a)
+        *(vector *)&sums[i] = *(const vector *)&a[i] + *(const vector *)&b[i];
+    for (; i < count; i++)
+        sums[i] = a[i] + b[i];
+}
+
+/* For each to add half would move as much, since the other half of the sums must cross too. */
+static coll_status allreduce_memcpy(const struct workload *work)
+{
+    add((float *)work->receive, (float *)work->send, (float *)work->bare->peer_mapped.send,
+        work->bytes / sizeof(float));
+    return COLL_OK;
+}
+
+static coll_status allreduce_kernel(const struct workload *work)
+{
+    float *sums = (float *)work->receive;
+    copy_across(work->bare, FROM_PEER, (struct iovec){sums, work->bytes},
+                work->bare->peer.buffers.send);
+    add(sums, sums, (float *)work->send, work->bytes / sizeof *sums);
+    return COLL_OK;
+}
+
 struct operation bare_operation(const struct operation *model, enum bare_method method)
 {
-    static const struct {
-        coll_status (*bcast)(const struct workload *), (*alltoall)(const struct workload *);
-    } calls[BARE_METHODS] = {
-        [BARE_NOTHING] = {do_nothing, do_nothing},
-        [BARE_LINE] = {bcast_line, alltoall_line},
-        [BARE_MEMCPY] = {bcast_memcpy, alltoall_memcpy},
-        [BARE_MEMCPY_HALVES] = {bcast_memcpy_halves, NULL},
-        [BARE_KERNEL] = {bcast_kernel, alltoall_kernel},
-        [BARE_KERNEL_HALVES] = {bcast_kernel_halves, NULL},
+    enum { BCAST, ALLTOALL, ALLREDUCE, MODELS };
+    static coll_status (*const calls[BARE_METHODS][MODELS])(const struct workload *) = {
+        [BARE_NOTHING] = {do_nothing, do_nothing, do_nothing},
+        [BARE_LINE] = {bcast_line, alltoall_line, alltoall_line},
+        [BARE_MEMCPY] = {bcast_memcpy, alltoall_memcpy, allreduce_memcpy},
+        [BARE_MEMCPY_HALVES] = {bcast_memcpy_halves},
+        [BARE_KERNEL] = {bcast_kernel, alltoall_kernel, allreduce_kernel},
+        [BARE_KERNEL_HALVES] = {bcast_kernel_halves},
     };
     struct operation operation = *model;
-    operation.call_coll = model->has_root ? calls[method].bcast : calls[method].alltoall;
+    operation.call_coll = calls[method][model->has_root  ? BCAST
+                                        : model->element ? ALLREDUCE
+                                                         : ALLTOALL];
     if (method <= BARE_LINE)
         operation.write_input = own_next_line;
     return operation;

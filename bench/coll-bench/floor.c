@@ -139,6 +139,8 @@ static void measure_size(struct rig *rig, timer *time_turn, const char *calls, i
 {
     workload_set_size(rig->work, bytes);
     rig->mapped.bytes = rig->work->bytes;
+    if (rig->model->lay_out)
+        rig->model->lay_out(rig->work);
     const int64_t rounds = rounds_for(rig->options->iterations, bytes <= 64 * KIB ? 63 : 7);
     double figures[FIGURES] = {0}, *samples = allocate_zeroed(rounds * FIGURES, sizeof *samples);
     for (int64_t round = rounds_for(rig->options->warmup, 1); round > 0; round--)
@@ -171,7 +173,8 @@ static void print_floor_header(const struct rig *rig)
 
 int measure_floors(const struct options *options, struct workload *work)
 {
-    static const struct operation *const models[] = {&bcast_operation, &alltoall_operation};
+    static const struct operation *const models[] = {&bcast_operation, &alltoall_operation,
+                                                     &allreduce_operation};
     struct rig rig = {.options = options, .work = work, .document = describe_job(options, work)};
     struct progress progress = progress_create(options, work->rank, COUNT_OF(models));
     rig.bare = bare_open(work, &rig.mapped, FLOOR_RANKS * max64(last_size(options), CHAIN_BYTES));
@@ -179,11 +182,17 @@ int measure_floors(const struct options *options, struct workload *work)
         print_floor_header(&rig);
     for (int i = 0; i < COUNT_OF(models); i++) {
         rig.model = models[i];
+        if (rig.model->open)
+            rig.model->open(work);
+        rig.mapped.state = work->state;
         measure_size(&rig, time_back_to_back, "back-to-back", CHAIN_BYTES);
         for (int64_t bytes = options->min_bytes; bytes >= 0; bytes = next_size(options, bytes)) {
             progress_step(&progress, rig.model->name, bytes, NULL);
-            measure_size(&rig, time_one_by_one, "one-by-one", bytes);
+            if (bytes >= rig.model->element)
+                measure_size(&rig, time_one_by_one, "one-by-one", bytes);
         }
+        if (rig.model->close)
+            rig.model->close(work);
     }
     progress_erase(&progress);
     if (work->rank == 0)

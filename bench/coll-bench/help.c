@@ -113,14 +113,15 @@ static const char help_on_gpus[] =
 static const char help_on_floor[] =
     "\n"
     "The floor:\n"
-    "  `floor` runs on two ranks of one node; bind each to a core. For bcast and\n"
-    "  alltoall it times coll beside bare code that does no more than the hardware must:\n"
+    "  `floor` runs on two ranks of one node; bind each to a core. For bcast, alltoall\n"
+    "  and allreduce it times coll beside bare code that does only what the hardware must:\n"
     "  Line    one cache line goes from the root, which holds it beforehand, to the\n"
-    "          other rank; for alltoall, one goes each way at once\n"
+    "          other rank; for the other two, one goes each way at once\n"
     "  Memcpy  memcpy between buffers that both ranks map, with no synchronisation. For\n"
     "          bcast it is the better of the receiver copying all and each rank half;\n"
-    "          for alltoall each rank copies its own block and the other's. Its GB/s\n"
-    "          are the size over this time\n"
+    "          for alltoall each rank copies its own block and the other's; for\n"
+    "          allreduce each adds the other's to its own. Its GB/s are the size over\n"
+    "          this time\n"
     "  Kernel  the same between ordinary buffers, by process_vm_readv and _writev\n"
     "  Floor   the larger of Line and Memcpy\n"
     "  Rows marked one-by-one are timed as under --compare, on data just written, less\n"
@@ -162,7 +163,7 @@ void print_help(void)
     for (int i = 0; operation_at(i); i++)
         printf("  %-20s a size is that of %s\n", operation_at(i)->name,
                operation_at(i)->size_meaning);
-    puts("  floor                bcast and alltoall, as multiples of what the hardware needs");
+    puts("  floor                bcast, alltoall and allreduce, against the hardware's limits");
     fputs(help_on_options, stdout);
     fputs(help_on_programs, stdout);
     fputs(help_on_output, stdout);

@@ -38,6 +38,7 @@ struct workload {
     unsigned char *spare_send, *spare_receive;
     const struct device *device;   /* or NULL */
     const struct plain_nccl *nccl; /* or NULL */
+    struct bare *bare;             /* or NULL */
 
     size_t bytes;
     size_t send_bytes, receive_bytes; /* the parts of the buffers that are in use at this size */

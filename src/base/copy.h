@@ -38,7 +38,7 @@ static ALWAYS_INLINE void copy_short(void *to, const void *from, int64_t bytes)
 #undef COPY_BOTH_ENDS
 }
 
-static inline bool copies_want_prefetching(void)
+static inline bool is_intel(void)
 {
 #ifdef __x86_64__
     return __builtin_cpu_is("intel");
@@ -47,25 +47,20 @@ static inline bool copies_want_prefetching(void)
 #endif
 }
 
+/* Fetches both sides ahead. That also pays where another core has read the target's lines. */
+void copy_prefetching(void *to, const void *from, int64_t bytes);
+
 /* memcpy, but for two cases in which it is slow. Beyond a core's own caches, Intel's servers copy
  * half as fast again with both sides prefetched. AMD's Zen 3 is several times slower if the target
  * lies a few bytes further into its page than the source, which successive mallocs bring about. */
 static inline void copy_long(void *to, const void *from, int64_t bytes)
 {
-    enum { PAGE = 4096, LINE = 64, UNCACHED = 1 << 20, AHEAD = 16 * LINE };
-    char *target = to;
-    const char *source = from;
+    enum { PAGE = 4096, LINE = 64, UNCACHED = 1 << 20 };
     const uintptr_t lead = ((uintptr_t)to - (uintptr_t)from) % PAGE;
-    if (bytes >= UNCACHED && copies_want_prefetching())
-        for (; bytes > AHEAD; bytes -= LINE, target += LINE, source += LINE) {
-            __builtin_prefetch(source + AHEAD);
-            prefetch_to_write(target + AHEAD);
-            memcpy(target, source, LINE);
-        }
-    else if (lead > 0 && lead < LINE && !copies_want_prefetching())
-        for (; bytes >= LINE; bytes -= LINE)
-            memcpy(target + bytes - LINE, source + bytes - LINE, LINE);
-    memcpy(target, source, bytes);
+    if (is_intel() ? bytes >= UNCACHED : lead > 0 && lead < LINE)
+        copy_prefetching(to, from, bytes);
+    else
+        memcpy(to, from, bytes);
 }
 
 static ALWAYS_INLINE void copy_any(void *to, const void *from, int64_t bytes)
@@ -75,5 +70,15 @@ static ALWAYS_INLINE void copy_any(void *to, const void *from, int64_t bytes)
     else
         copy_long(to, from, bytes);
 }
+
+#ifdef __SSE2__
+enum { HAS_UNCACHED_STORES = 1 };
+#else
+enum { HAS_UNCACHED_STORES = 0 };
+#endif
+
+/* Writes around the caches. Only the fence orders later stores after it. */
+void copy_uncached(void *to, const void *from, int64_t bytes);
+void fence_uncached(void);
 
 #endif

@@ -6,7 +6,7 @@
  * since no pass is longer than the slice of a block that goes round. */
 #include "shm/message.h"
 
-enum { PASS = 64 * 1024 };
+enum { PASS = 256 * 1024 };
 
 static int blocks_sent(const struct shm_transfer *transfer)
 {
@@ -100,7 +100,7 @@ void blocks_write_chunks(struct shm_transfer *transfer, int64_t end, int64_t chu
 static void write_until(struct shm_transfer *transfer, int64_t end)
 {
     if (has_root(transfer->call->op))
-        blocks_write_chunks(transfer, end, STREAMED_CHUNK);
+        blocks_write_chunks(transfer, end, streamed_chunk(transfer->at.own.bytes));
     else
         blocks_write_until(transfer, end);
 }
@@ -144,8 +144,8 @@ static bool read_block(struct shm_transfer *transfer)
          at->position += bytes) {
         if (!(bytes = message_ready(transfer, source, &from, at->position, end - at->position)))
             return false;
-        layout_unpack(to.layout, to.data, at->position,
-                      from.data + entry.offset + slice_offset(&from, at->position), bytes);
+        message_deliver(transfer, to, at->position,
+                        from.data + entry.offset + slice_offset(&from, at->position), bytes);
     }
     return true;
 }
@@ -194,6 +194,16 @@ static bool copies_own_last(const struct shm_transfer *transfer)
     return flows_from_root(op) || ((transfer->at.own.flags & LENT) && !is_personal(op));
 }
 
+static void copy_own_block(const struct shm_transfer *transfer)
+{
+    const struct call *call = transfer->call;
+    const struct block to = block_from(call, call->rank), from = block_for(call, call->rank);
+    if (transfer->is_uncached && to.bytes && !from.layout && from.data != to.data)
+        message_deliver(transfer, to, 0, from.data, min64(from.bytes, to.bytes));
+    else
+        block_copy(to, from);
+}
+
 static bool receives(const struct call *call)
 {
     return call->output.count && receives_from_others(call->op, call->rank == call->root);
@@ -213,7 +223,7 @@ static bool begin(struct shm_transfer *transfer)
     }
     mismatch_note_own(&transfer->mismatch, call);
     if (!copies_own_last(transfer))
-        call_copy_own_block(call);
+        copy_own_block(transfer);
     if (!receives(call)) {
         at->stage = WRITING;
         at->consumed = ALL_CONSUMED;
@@ -246,7 +256,7 @@ bool all_to_all(struct shm_transfer *transfer)
     if (at->written < at->own.bytes)
         return false;
     if (copies_own_last(transfer))
-        call_copy_own_block(call);
+        copy_own_block(transfer);
     if (receives(call) && (!flows_from_root(call->op) || call->ranks == 2))
         note_all_present(transfer);
     return true;

@@ -11,7 +11,7 @@
 
 #include <pthread.h>
 
-enum { POOL_OFFSET = 4096, POOL_UNIT = 1024, POOL_BYTES = 2 << 20, BLOCK_CLASSES = 32 };
+enum { POOL_OFFSET = 4096, POOL_UNIT = 2048, POOL_BYTES = 2 << 20, BLOCK_CLASSES = 32 };
 
 struct signature {
     uint64_t identity;
@@ -38,6 +38,7 @@ struct shm_arena {
 
     unsigned char *pool;
     int pool_units, next_unit;
+    _Atomic int64_t taken; /* bytes of the pool, in all */
     /* A unit is free if it has no group, or that group's readers are past the step. */
     struct hold {
         struct shm_group *group;
@@ -54,6 +55,8 @@ struct shm_arena {
 /* Under the lock. Returns false if the limit or the system forbids it. */
 bool arena_take_block(struct shm_arena *arena, int64_t bytes, struct shm_group *group);
 
+/* The longest buffer that a group should take now. */
+int64_t pool_longest_buffer(const struct shm_group *group);
 /* Lends a part of the pool to one step of a group. Returns its offset, or -1 if there is no room.
  */
 int64_t pool_take(struct shm_group *group, uint64_t step, int64_t bytes);

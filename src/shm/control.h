@@ -85,7 +85,6 @@ struct shm_group {
     _Atomic int64_t looked_at; /* those */
     short *sources;            /* by root */
     unsigned char *pool;
-    int64_t longest_buffer;
     bool single_copy, has_used_pool;
     struct shm_arena *arena;
     struct ring_writer writer;

@@ -109,9 +109,6 @@ bool shm_group_join(struct shm_group *group, const struct group_member *members,
     group->size = size;
     group->single_copy = single_copy;
     group->pool = group->arena->pool;
-    /* A small buffer stays in the cache. More ranks need more room for a pass of an all-to-all. */
-    group->longest_buffer =
-        min64(max64(256 * KIB, 64 * KIB * size), group->arena->pool_units / 2 * (int64_t)POOL_UNIT);
     group->next_step = group->passed = first_step;
     atomic_store_explicit(&group->released, first_step, memory_order_relaxed);
     atomic_store_explicit(&group->own->passed, first_step, memory_order_release);

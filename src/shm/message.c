@@ -29,7 +29,7 @@ bool message_find_buffer(struct shm_transfer *transfer, int blocks, int64_t dire
     struct node_message *own = &transfer->at.own;
     const int halvings = max_int(0, transfer->at.shortages - PATIENT_TRIES) / TRIES_PER_HALVING;
     const int64_t spare = (int64_t)SPARE_BYTES_PER_RANK * group->size;
-    int64_t bytes = max64(min64(whole, group->longest_buffer) >> halvings, spare);
+    int64_t bytes = max64(min64(whole, pool_longest_buffer(group)) >> halvings, spare);
     const int64_t offset = pool_take(group, transfer->step, bytes);
     if (offset >= 0) {
         own->data = group->pool + offset;

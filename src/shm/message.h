@@ -139,6 +139,18 @@ static inline void message_write(struct shm_transfer *transfer, int64_t offset,
         ring_writer_copy(&transfer->group->writer, to, (struct source){layout, from, first}, bytes);
 }
 
+/* Copies to a block of the output, from its byte `first` on. */
+static inline void message_deliver(const struct shm_transfer *transfer, struct block to,
+                                   int64_t first, const void *from, int64_t bytes)
+{
+    if (to.layout || !transfer->is_uncached) {
+        layout_unpack(to.layout, to.data, first, from, bytes);
+    } else {
+        copy_uncached(to.data + first, from, bytes);
+        fence_uncached();
+    }
+}
+
 /* Tells the writers that at.consumed bytes of their blocks may be overwritten. */
 static inline void message_tell_consumed(const struct shm_transfer *transfer)
 {

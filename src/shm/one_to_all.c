@@ -61,7 +61,7 @@ static bool send(struct shm_transfer *transfer)
     if (at->stage == LENDING)
         return write_tails(transfer, data);
     while (at->written < data.bytes) {
-        const int64_t bytes = message_room(transfer, STREAMED_CHUNK, false, COLL_NONE);
+        const int64_t bytes = message_room(transfer, streamed_chunk(data.bytes), false, COLL_NONE);
         if (bytes == 0)
             return false;
         message_write(transfer, 0, input->layout, data.data, at->written, bytes);
@@ -108,8 +108,8 @@ static bool receive(struct shm_transfer *transfer)
     at->stage = STREAMING;
     mismatch_note(&transfer->mismatch, call->root, from.bytes, to.bytes);
     while (at->consumed < from.bytes) {
-        int64_t bytes = relays ? message_room(transfer, STREAMED_CHUNK, false, source)
-                               : 4 * (int64_t)STREAMED_CHUNK;
+        int64_t bytes = relays ? message_room(transfer, streamed_chunk(from.bytes), false, source)
+                               : LONGEST_STREAMED_CHUNK;
         if (bytes == 0 ||
             (bytes = message_ready(transfer, source, &from, at->consumed, bytes)) == 0)
             return false;
@@ -119,8 +119,8 @@ static bool receive(struct shm_transfer *transfer)
             message_announce(transfer, bytes);
         }
         if (at->consumed < to.bytes)
-            layout_unpack(call->output.layout, to.data, at->consumed, data,
-                          min64(bytes, to.bytes - at->consumed));
+            message_deliver(transfer, to, at->consumed, data,
+                            min64(bytes, to.bytes - at->consumed));
         at->consumed += bytes;
         if (from.bytes > from.slice)
             message_tell_consumed(transfer);

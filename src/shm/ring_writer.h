@@ -14,9 +14,9 @@ enum { LEAST_STREAMED_BYTES = 2048, STREAMED_SIZE_RANGES = 3 };
 /* Zero is a valid initial state. */
 struct ring_writer {
     struct write_trial {
-        unsigned writes;
+        int rest;            /* writes until the next trial */
         int confidence;      /* in streaming, which is used if this is positive */
-        int64_t cached_cost; /* in picoseconds for each byte */
+        int64_t cached_cost; /* in picoseconds for each byte, or 0 between trials */
     } trials[STREAMED_SIZE_RANGES];
 };
 

@@ -6,8 +6,9 @@
  * This is the one place where a rank writes to another's buffer. It may, between that rank's
  * `written` and its own `consumed`. */
 #include "shm/operands.h"
-/* A slice of a few chunks stays in the cache. */
-enum { SLICE_CHUNKS = 4 };
+
+/* The slices of all shares, of a few chunks each, stay in the cache. */
+enum { SLICE_CHUNKS = 4, CHUNKS_OF_ALL_SHARES = 64 * 1024 };
 
 /* All shares have room for as many bytes, but the last are shorter or empty. */
 static int64_t bytes_of_share(const struct shm_transfer *transfer, int rank, int64_t first,
@@ -101,7 +102,9 @@ bool reduce_in_slices(struct shm_transfer *transfer)
 {
     const struct call *call = transfer->call;
     struct attempt *at = &transfer->at;
-    const int64_t chunk = whole_elements(transfer, LONG_CHUNK);
+    const int64_t chunk = whole_elements(
+        transfer,
+        max_int(LONG_CHUNK, CHUNKS_OF_ALL_SHARES / max_int(1, call->ranks - 1) & -LINE_BYTES));
     if (at->stage == OPENING) {
         const int64_t size = call->reducer->size, blocks = call->ranks - 1;
         const int64_t share =

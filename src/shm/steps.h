@@ -45,8 +45,16 @@ void blocks_write_until(struct shm_transfer *transfer, int64_t end);
 /* The same chunk by chunk, so that the readers can begin. */
 void blocks_write_chunks(struct shm_transfer *transfer, int64_t end, int64_t chunk);
 
-/* For a writer whose readers have nothing to do until its first bytes come. */
-enum { STREAMED_CHUNK = 8 * 1024 };
+enum { LEAST_STREAMED_CHUNK = 8 * 1024, LONGEST_STREAMED_CHUNK = 32 * 1024 };
+
+/* For a writer whose readers have nothing to do until its first bytes come. They wait for one
+ * chunk, and each chunk costs a flag, so the best size grows as the root of the whole. */
+static inline int64_t streamed_chunk(int64_t bytes)
+{
+    enum { FLAG_BYTES = 2048 }; /* what a core copies in the time of one */
+    const int64_t root = (int64_t)1 << (bit_length(bytes) + bit_length(FLAG_BYTES) - 1) / 2;
+    return min64(max64(root, LEAST_STREAMED_CHUNK), LONGEST_STREAMED_CHUNK);
+}
 
 /* Whether to poll a peer again at once. That sees its store sooner than a caller's loop would. */
 static inline bool may_spin(struct shm_transfer *transfer, int peer)

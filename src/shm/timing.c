@@ -8,7 +8,10 @@
 
 #include <stdlib.h>
 
-enum { TRIES = 3, FIRST_REST = 32, LONGEST_REST = 256 };
+/* Only a path's last calls are timed. The pipeline's window takes several to get into the cache,
+ * and what a single copy costs the writer of its source falls in the call after. */
+enum { PIPELINE_CALLS = 8, TRIAL_CALLS = PIPELINE_CALLS + 3, TIMED_CALLS = 2 };
+enum { FIRST_REST = 32, LONGEST_REST = 512 };
 
 struct path_timing {
     int kind, range;
@@ -42,16 +45,16 @@ bool timing_choose_path(struct path_timing **list, int kind, int64_t bytes,
         timing->best[0] = timing->best[1] = INT64_MAX;
         timing->rest = min_int(max_int(FIRST_REST, 2 * timing->rest), LONGEST_REST);
     }
-    if (call < 2 * TRIES) {
-        *trial = timing;
-        return call >= TRIES;
+    if (call < TRIAL_CALLS) {
+        const bool lends = call >= PIPELINE_CALLS;
+        *trial = (lends ? TRIAL_CALLS : PIPELINE_CALLS) - call <= TIMED_CALLS ? timing : NULL;
+        return lends;
     }
-    if (timing->calls == 2 * TRIES + timing->rest)
+    if (timing->calls == TRIAL_CALLS + timing->rest)
         timing->calls = 0;
     return timing->best[1] < timing->best[0];
 }
 
-/* The least of a path's times counts, since the first call on it runs cold. */
 void timing_note(struct path_timing *trial, bool was_lent, int64_t nanoseconds)
 {
     trial->best[was_lent] = min64(trial->best[was_lent], nanoseconds);

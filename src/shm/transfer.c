@@ -1,6 +1,7 @@
 /* A transfer moves its data, and then votes if any rank lent a buffer or asked for the time. The
  * vote tells a lender that nobody uses its buffer any more. If the kernel refused any copy, as it
  * does for some device mappings, all ranks see that and start over without lending. */
+#include "base/caches.h"
 #include "observe/clock.h"
 #include "shm/message.h"
 #include "shm/timing.h"
@@ -34,6 +35,13 @@ static bool timing_choose(struct shm_transfer *transfer, int64_t bytes)
     return lends;
 }
 
+/* The buffers of the ranks that may share a cache. */
+static int64_t footprint(const struct call *call)
+{
+    const int blocks = has_one_buffer(call->op) ? 1 : call->input.count + call->output.count;
+    return min64(call->bytes, GIB) * blocks * min_int(call->ranks, TEAM_SIZE);
+}
+
 void shm_start(struct shm_transfer *transfer, struct shm_group *group, const struct call *call,
                enum node_path path, int64_t lent_from)
 {
@@ -44,6 +52,7 @@ void shm_start(struct shm_transfer *transfer, struct shm_group *group, const str
     transfer->attempt = 0;
     transfer->awaited = group->rank;
     transfer->path = path;
+    transfer->is_uncached = call->bytes > KIB && is_best_uncached(footprint(call));
     transfer->timing = NULL;
     transfer->mismatch = (struct mismatch){0};
     transfer->ballot = (struct node_ballot){0};

@@ -30,6 +30,7 @@ struct shm_transfer {
     int spins;         /* that it may still spend on waiting */
     int awaited;       /* the rank that the latest fruitless poll was for */
     enum node_path path;
+    bool is_uncached;           /* its output goes around the caches */
     struct path_timing *timing; /* if this rank wants the transfer timed */
     struct mismatch mismatch;
     struct node_ballot ballot;

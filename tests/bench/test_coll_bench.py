@@ -161,7 +161,8 @@ class Floor(BenchTest):
         run = self.succeed("floor -m 3:300k --factor 300 -i 1 -x 0")
         sizes = [("back-to-back", "8"), *(("one-by-one", x) for x in ("3", "900", "270000"))]
         self.assertEqual([tuple(row[:3]) for row in run.rows],
-                         [(name, *size) for name in ("bcast", "alltoall") for size in sizes])
+                         [(name, *size) for name in ("bcast", "alltoall", "allreduce")
+                          for size in sizes if (name, size[1]) != ("allreduce", "3")])
         for row in run.rows:
             line, memcpy, _, floor, coll, multiple = (float(x.replace("-", "0")) for x in row[3:9])
             self.assertEqual(floor, max(line, memcpy))

@@ -4,12 +4,14 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 
+add_library(ticking_clock MODULE ticking_clock.c)
+
 add_custom_target(cli_tests)
-add_dependencies(cli_tests coll_cli coll_pmpi rounds_c)
+add_dependencies(cli_tests coll_cli coll_pmpi rounds_c ticking_clock)
 
 # hwloc's PCI plug-in leaks inside MPI_Init.
 set(environment MPIEXEC=${MPIEXEC_EXECUTABLE} PROGRAM=$<TARGET_FILE:coll_cli>
-  GATE=$<TARGET_FILE:coll_pmpi> APP=$<TARGET_FILE:rounds_c>
+  GATE=$<TARGET_FILE:coll_pmpi> APP=$<TARGET_FILE:rounds_c> CLOCK=$<TARGET_FILE:ticking_clock>
   SANITIZER=${sanitizer} HWLOC_PLUGINS_BLACKLIST=hwloc_pci)
 
 function(coll_cli_test script suite)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import unittest
 
 from program import SAMPLE, ProgramTest
@@ -112,6 +113,18 @@ class Tune(ProgramTest):
         self.assertEqual(list(self.folder.iterdir()), [path])
         self.assertIn("on 2 ranks", path.read_text())
         self.assertIn("chosen: knomial:radix=4", self.coll(EXPLAIN, COLL_PROFILE=str(path)))
+
+    def test_a_fit_that_fails_keeps_the_earlier_value_and_says_so(self):
+        path = self.folder / "a.ini"
+        path.write_text("[profile]\nversion = 1\n[node]\neager-copy = 7 GB/s\n")
+        preload = shlex.quote(f"LD_PRELOAD={os.environ['SANITIZER']} {os.environ['CLOCK']}")
+        said = self.coll(f"{preload} {shlex.quote(os.environ['PROGRAM'])} tune -o a.ini",
+                         ranks=2, program="env")
+        for key in ("[node] eager-copy", "[copy] bandwidth", "[shared-memory] pipeline-bandwidth"):
+            self.assertIn(f"{key} was lost in the noise", said)
+            self.assertIn(f"; {key} was lost in the noise", path.read_text())
+        self.assertIn("eager-copy = 7 GB/s", path.read_text())
+        self.assertNotIn("TB/s", path.read_text())
 
     def test_refuses_what_it_cannot_or_should_not_write(self):
         notes = self.folder / "notes.txt"

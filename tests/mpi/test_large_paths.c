@@ -95,20 +95,20 @@ static void run(coll_comm *comm, coll_op op, bool mapped)
     (mapped ? coll_free : free)(memory);
 }
 
+enum { PIPELINE_TRIALS = 8, TRIALS = 11, FIRST_REST = 32 };
+
 static void test_mapped(coll_comm *comm, coll_op op)
 {
     CHECK_OK(coll_comm_force(comm, op, op == COLL_OP_ALLTOALLV ? "shm" : "shm-single-copy"));
     for (int i = 0; i < RANKS; i++) {
         run(comm, op, true);
         CHECK_EQUAL(copies[KERNEL] + copies[RING], 0);
-        /* An alltoallv times the pipeline three times first. */
-        for (int calls = op == COLL_OP_ALLTOALLV ? 4 : 1; calls > 0; calls--)
+        /* An alltoallv times the pipeline first. */
+        for (int calls = op == COLL_OP_ALLTOALLV ? PIPELINE_TRIALS + 1 : 1; calls > 0; calls--)
             run(comm, op, world_rank != i);
         CHECK(copies[KERNEL] > 0 && copies[RING] == 0, "ordinary memory did not take the kernel");
     }
 }
-
-enum { TRIALS = 6, FIRST_REST = 32 };
 
 static void test_follows_the_faster(coll_comm *comm, coll_op op)
 {

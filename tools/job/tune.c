@@ -32,8 +32,11 @@ static coll_status tune_into(const char *path, int rank)
         return COLL_ERR_FILE;
     MPI_Bcast(&profile, sizeof profile, MPI_BYTE, 0, MPI_COMM_WORLD);
     struct comm_shape shape;
-    status = tune_machine(&profile, &shape);
-    return status == COLL_OK && rank == 0 ? output_write(path, &profile, &shape) : status;
+    uint64_t failed_fits = 0;
+    if ((status = tune_machine(&profile, &shape, &failed_fits)) != COLL_OK || rank != 0)
+        return status;
+    list_failed_fits(stdout, "", failed_fits);
+    return output_write(path, &profile, &shape, failed_fits);
 }
 
 int run_tune(int argc, char **argv)

@@ -110,13 +110,16 @@ static void fit_link(struct pair *pair, struct link *link)
         longest = min64(8 * longest, 4 * MIB);
         longest_time = time_action(pair->comm, ping_pong, pair, longest);
     }
-    link->bandwidth =
-        rate_of(longest - shortest, max64(longest_time - shortest_time, longest_time / 2));
+    link->bandwidth = fit_rate(longest - shortest, longest_time - shortest_time, longest_time);
 
     link->overhead = min64(time_action(pair->comm, start_sends, pair, 1), tiny_time / 2);
     link->latency = tiny_time - 2 * link->overhead;
+    if (link->bandwidth == FIT_FAILED) {
+        link->eager_copy = link->rendezvous_overhead = link->rendezvous_latency = FIT_FAILED;
+        return;
+    }
     const int64_t copying = eager_time - tiny_time - time_at_rate(eager, link->bandwidth);
-    link->eager_copy = rate_of(eager, copying / 2);
+    link->eager_copy = fit_rate(2 * eager, copying, eager_time);
     const int64_t fixed = max64(shortest_time - time_at_rate(shortest, link->bandwidth), tiny_time);
     link->rendezvous_overhead =
         min64(time_action(pair->comm, start_sends, pair, shortest), fixed / 2);

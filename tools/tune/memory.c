@@ -36,8 +36,11 @@ void measure_copies(struct tuner *tuner)
         const int64_t small = 8, large = 4 * KIB;
         const int64_t small_time = time_action(MPI_COMM_SELF, copy_runs, tuner, small) / COPIES;
         const int64_t large_time = time_action(MPI_COMM_SELF, copy_runs, tuner, large) / COPIES;
-        machine->copy_bandwidth = rate_of(large - small, large_time - small_time);
-        machine->copy_overhead = small_time - time_at_rate(small, machine->copy_bandwidth);
+        machine->copy_bandwidth = fit_rate(large - small, large_time - small_time, large_time);
+        machine->copy_overhead =
+            machine->copy_bandwidth == FIT_FAILED
+                ? FIT_FAILED
+                : max64(0, small_time - time_at_rate(small, machine->copy_bandwidth));
         const int64_t summed = COPIES * large;
         memset(tuner->send, 0, summed);
         memset(tuner->receive, 0, summed);
@@ -69,8 +72,10 @@ static void fit_path(struct duo *duo, const char *path, int64_t small, int64_t l
         return;
     const int64_t small_time = time_action(duo->comm->endpoint.mpi, bounce, duo, small);
     const int64_t large_time = time_action(duo->comm->endpoint.mpi, bounce, duo, large);
-    *bandwidth = rate_of((large - small) / shares, max64(large_time - small_time, large_time / 8));
-    *latency = max64(small_time - time_at_rate(small / shares, *bandwidth), small_time / 8);
+    *bandwidth = fit_rate((large - small) / shares, large_time - small_time, large_time);
+    *latency = *bandwidth == FIT_FAILED
+                   ? FIT_FAILED
+                   : max64(small_time - time_at_rate(small / shares, *bandwidth), small_time / 8);
 }
 
 void measure_shared_memory(struct tuner *tuner)

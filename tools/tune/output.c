@@ -61,8 +61,17 @@ coll_status output_prepare(const char *path, coll_profile *profile)
     return status;
 }
 
+void list_failed_fits(FILE *file, const char *prefix, uint64_t failed_fits)
+{
+    const struct profile_field *field = NULL;
+    for (int i = 0; (field = profile_field_at(i)); i++)
+        if (failed_fits >> i & 1)
+            fprintf(file, "%s[%s] %s was lost in the noise, and keeps its earlier value.\n", prefix,
+                    field->section, field->key);
+}
+
 coll_status output_write(const char *path, const coll_profile *profile,
-                         const struct comm_shape *shape)
+                         const struct comm_shape *shape, uint64_t failed_fits)
 {
     struct replacement next;
     coll_status status = begin(path, &next);
@@ -77,6 +86,7 @@ coll_status output_write(const char *path, const coll_profile *profile,
         fputs("; That run had no two ranks on one node to measure.\n", next.file);
     else if (!shape->shared)
         fputs("; That run had no shared memory to measure.\n", next.file);
+    list_failed_fits(next.file, "; ", failed_fits);
     fputc('\n', next.file);
     profile_write(profile, next.file);
     const bool stored =

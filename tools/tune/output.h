@@ -10,6 +10,9 @@ coll_status output_prepare(const char *path, coll_profile *profile);
 
 /* Readers see the old file or the new one, never a part. */
 coll_status output_write(const char *path, const coll_profile *profile,
-                         const struct comm_shape *shape);
+                         const struct comm_shape *shape, uint64_t failed_fits);
+
+/* A line for each field that keeps its value. */
+void list_failed_fits(FILE *file, const char *prefix, uint64_t failed_fits);
 
 #endif

@@ -45,6 +45,12 @@ int64_t rate_of(int64_t bytes, int64_t picoseconds)
     return rate < 1e15 ? (int64_t)(rate + 0.5) : (int64_t)1e15;
 }
 
+int64_t fit_rate(int64_t bytes, int64_t part, int64_t whole)
+{
+    enum { NOISE = 16 };
+    return bytes > 0 && part > whole / NOISE ? rate_of(bytes, part) : FIT_FAILED;
+}
+
 MPI_Comm subset_of_world(bool inside, int first)
 {
     int rank = 0;

@@ -14,6 +14,13 @@ int64_t time_action(MPI_Comm comm, action *act, void *context, int64_t bytes);
 /* Bytes per second. */
 int64_t rate_of(int64_t bytes, int64_t picoseconds);
 
+/* A value that could not be measured. share_machine puts the earlier one back. */
+enum { FIT_FAILED = -1 };
+
+/* The rate of bytes that took `part` of a measured time, or FIT_FAILED if noise could explain that.
+ */
+int64_t fit_rate(int64_t bytes, int64_t part, int64_t whole);
+
 /* Collective over the world. The ranks that are `inside`, in order, with `first` as rank 0;
  * MPI_COMM_NULL for the others. */
 MPI_Comm subset_of_world(_Bool inside, int first);

@@ -1,5 +1,7 @@
 #include "tune/tune.h"
 
+#include "tune/timing.h"
+
 #include "base/error.h"
 #include "net/mpi_util.h"
 
@@ -32,8 +34,13 @@ void share_machine(struct tuner *tuner, int source)
     const struct profile_field *field = NULL;
     for (int i = 0; (field = profile_field_at(i)); i++) {
         int64_t *value = field_in(machine, field);
+        if (*value < 0) {
+            *value = *field_in(&tuner->shared, field);
+            tuner->failed_fits |= (uint64_t)1 << i;
+        }
         *value = max64(field_limits(field).least, min64(*value, field_limits(field).most));
     }
+    tuner->shared = *machine;
 }
 
 void adopt_profile(struct tuner *tuner)
@@ -81,9 +88,10 @@ static void run_stages(struct tuner *tuner)
         show_progress(COUNT_OF(stages), COUNT_OF(stages), "done");
 }
 
-coll_status tune_machine(coll_profile *profile, struct comm_shape *shape)
+coll_status tune_machine(coll_profile *profile, struct comm_shape *shape, uint64_t *failed_fits)
 {
-    struct tuner tuner = {.profile = profile, .deadline = MPI_Wtime() + SECONDS_ALLOWED};
+    struct tuner tuner = {
+        .profile = profile, .shared = profile->machine, .deadline = MPI_Wtime() + SECONDS_ALLOWED};
     coll_status status = coll_comm_create(MPI_COMM_WORLD, &tuner.comm);
     if (status != COLL_OK)
         return status;
@@ -104,6 +112,7 @@ coll_status tune_machine(coll_profile *profile, struct comm_shape *shape)
     } else {
         status = OUT_OF_MEMORY("the buffers to measure with");
     }
+    *failed_fits = tuner.failed_fits;
     free(tuner.send);
     free(tuner.receive);
     coll_comm_free(tuner.comm);

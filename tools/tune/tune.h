@@ -6,13 +6,16 @@
 
 #define TUNE_BUFFER_BYTES (32 * MIB)
 
-/* Updates *profile, which all ranks pass alike, and describes the job that it was measured on. */
-coll_status tune_machine(coll_profile *profile, struct comm_shape *shape);
+/* Updates *profile, which all ranks pass alike, and describes the job that it was measured on. Sets
+ * a bit of *failed_fits for each field that keeps its value, by the field's index. */
+coll_status tune_machine(coll_profile *profile, struct comm_shape *shape, uint64_t *failed_fits);
 
 struct tuner {
     coll_comm *comm;
     const struct node_map *map;
     coll_profile *profile;
+    struct machine shared; /* the profile's, as all ranks last had it */
+    uint64_t failed_fits;
     unsigned char *send, *receive;
     double deadline; /* rank 0's MPI_Wtime, after which optional work is left out */
 };
