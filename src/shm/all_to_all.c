@@ -163,6 +163,7 @@ static void begin_pass(struct shm_transfer *transfer)
 void shm_skip_sending(struct shm_transfer *transfer)
 {
     transfer->at.is_announced = true;
+    transfer->at.own_copied = ALL_CONSUMED;
     begin_pass(transfer);
     transfer->at.stage = READING;
 }
@@ -194,14 +195,21 @@ static bool copies_own_last(const struct shm_transfer *transfer)
     return flows_from_root(op) || ((transfer->at.own.flags & LENT) && !is_personal(op));
 }
 
-static void copy_own_block(const struct shm_transfer *transfer)
+/* At most so many more bytes of it, or all if it has a layout. */
+static void copy_own_block(struct shm_transfer *transfer, int64_t most)
 {
     const struct call *call = transfer->call;
+    const int64_t first = transfer->at.own_copied;
+    if (first == ALL_CONSUMED)
+        return;
     const struct block to = block_from(call, call->rank), from = block_for(call, call->rank);
-    if (transfer->is_uncached && to.bytes && !from.layout && from.data != to.data)
-        message_deliver(transfer, to, 0, from.data, min64(from.bytes, to.bytes));
+    const int64_t left = min64(from.bytes, to.bytes) - first;
+    const bool is_plain = left > 0 && !to.layout && !from.layout && from.data != to.data;
+    if (is_plain)
+        message_deliver(transfer, to, first, from.data + first, min64(left, most));
     else
         block_copy(to, from);
+    transfer->at.own_copied = is_plain && left > most ? first + most : ALL_CONSUMED;
 }
 
 static bool receives(const struct call *call)
@@ -223,7 +231,7 @@ static bool begin(struct shm_transfer *transfer)
     }
     mismatch_note_own(&transfer->mismatch, call);
     if (!copies_own_last(transfer))
-        copy_own_block(transfer);
+        copy_own_block(transfer, LONGEST_STREAMED_CHUNK);
     if (!receives(call)) {
         at->stage = WRITING;
         at->consumed = ALL_CONSUMED;
@@ -243,8 +251,12 @@ bool all_to_all(struct shm_transfer *transfer)
     while (at->stage == READING) {
         blocks_write_until(transfer, at->consumed + PASS);
         if ((call->in_place && at->written < min64(at->pass_end, at->own.bytes)) ||
-            !read_pass(transfer))
+            !read_pass(transfer)) {
+            /* A long block fills the waits, so that the writers need not wait for all of it. */
+            if (!copies_own_last(transfer))
+                copy_own_block(transfer, LONGEST_STREAMED_CHUNK);
             return false;
+        }
         at->stage = at->pass_end < at->longest ? READING : WRITING;
         at->consumed = at->stage == READING ? at->pass_end : ALL_CONSUMED;
         if (at->stage == READING) {
@@ -255,8 +267,7 @@ bool all_to_all(struct shm_transfer *transfer)
     write_until(transfer, at->own.bytes);
     if (at->written < at->own.bytes)
         return false;
-    if (copies_own_last(transfer))
-        copy_own_block(transfer);
+    copy_own_block(transfer, INT64_MAX);
     if (receives(call) && (!flows_from_root(call->op) || call->ranks == 2))
         note_all_present(transfer);
     return true;

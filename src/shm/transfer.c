@@ -19,7 +19,8 @@ static shm_phase *first_phase(coll_op op)
 static void begin_attempt(struct attempt *at)
 {
     at->own = (struct node_message){0};
-    at->written = at->credit = at->consumed = at->position = at->pass_end = at->longest = 0;
+    at->written = at->credit = at->own_copied = at->consumed = at->position = at->pass_end =
+        at->longest = 0;
     at->stage = at->distance = at->shortages = 0;
     at->is_announced = at->has_wrapping_source = false;
 }

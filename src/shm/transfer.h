@@ -38,7 +38,7 @@ struct shm_transfer {
     /* How far an attempt has got. */
     struct attempt {
         struct node_message own;
-        int64_t written, credit;
+        int64_t written, credit, own_copied;
         int64_t consumed, position, pass_end, longest;
         int stage, distance, shortages;
         bool is_announced, has_wrapping_source;

@@ -1,15 +1,18 @@
 """scripts/plot, judged by the text in its SVG files."""
 
 import json
+import os
+import shlex
 import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
-from runs import BRIEFLY, BenchTest
+from runs import BRIEFLY, OPEN_MPI_SETTINGS, BenchTest
 
 PLOT = Path(__file__).resolve().parents[2] / "scripts" / "plot"
+RIVALS = PLOT.parents[1] / "bench" / "rivals.py"
 PYTHON = "/usr/bin/python3"  # as on the script's first line
 
 
@@ -48,6 +51,19 @@ class Plot(BenchTest):
         texts = self.texts([self.output("bcast --compare --format json"), appended])
         self.assertLessEqual(
             {"bcast", "alltoall", "exchange", "auto", "pairwise", "MPI's own", "1 KiB"}, texts)
+
+    def test_draws_the_medians_that_rivals_keeps(self):
+        bench = shlex.join(["env", *map("=".join, OPEN_MPI_SETTINGS.items()),
+                            os.environ["MPIEXEC"], "-n", "2", os.environ["BENCH"]])
+        table = subprocess.run(
+            [PYTHON, RIVALS, f"Mine={bench}", "--operations", "scan", "--runs", "2", "--keep",
+             self.folder, f"--options=-m 1k:2k {BRIEFLY}"],
+            capture_output=True, text=True, check=True, timeout=200).stdout
+        kept = (self.folder / "scan-1.json").read_text()
+        worst = min(result["speed_up"] for result in json.loads(kept)["results"])
+        self.assertIn("| Operation | Over | 1 KiB | 2 KiB |", table)
+        self.assertIn(f"The worst cell is {worst:.2f}: `scan`", table)
+        self.assertEqual(self.plot([kept]).returncode, 0)
 
     def test_draws_the_floor_as_a_png(self):
         done = self.plot([self.output("floor --format json")], output="floor.png")
