@@ -25,6 +25,7 @@ void *__wrap_realloc(void *old, size_t bytes)
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
+enum { LAST_ROUND = 8 };
 static const char payload[100000];
 
 static void call_both(coll_comm *comm, coll_exchange *exchange, const struct call *blocks)
@@ -35,7 +36,8 @@ static void call_both(coll_comm *comm, coll_exchange *exchange, const struct cal
     CHECK_OK(coll_alltoallv(ALLTOALLV_ARGUMENTS(*blocks), comm));
 }
 
-/* The first calls fill both of an exchange's piles, and settle the forecast. */
+/* The first calls fill both of an exchange's piles, and settle the forecast. Room for a message
+ * that comes early is made when the first one does, which may be some rounds later. */
 static void test_repeats_allocate_nothing(coll_comm *comm, const char *route, bool in_place)
 {
     test_context("repeats by %s", route);
@@ -45,13 +47,15 @@ static void test_repeats_allocate_nothing(coll_comm *comm, const char *route, bo
     coll_exchange *exchange = NULL;
     CHECK_OK(coll_exchange_create(comm, &exchange));
     struct scripted_blocks scripted = blocks_of(next_script(HABIT_DENSE, 5000), in_place);
-    for (int round = 0; round < 2; round++) {
+    for (int round = 0, most = 1; most > 0; round++) {
         requests_seen = 0;
         heap = COUNTING;
         for (int call = 0; call < 20; call++)
             call_both(comm, exchange, &scripted.call);
         heap = UNWATCHED;
-        CHECK((requests_seen == 0) == (round == 1), "%d in round %d", requests_seen, round);
+        MPI_Allreduce(&requests_seen, &most, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+        CHECK(round == 0 ? requests_seen > 0 : round < LAST_ROUND || most == 0, "%d in round %d",
+              most, round);
     }
     scripted_blocks_destroy(&scripted);
     coll_exchange_free(exchange);
