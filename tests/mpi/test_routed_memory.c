@@ -53,7 +53,7 @@ static void test_repeats_allocate_nothing(coll_comm *comm, const char *route, bo
         for (int call = 0; call < 20; call++)
             call_both(comm, exchange, &scripted.call);
         heap = UNWATCHED;
-        MPI_Allreduce(&requests_seen, &most, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+        PMPI_Allreduce(&requests_seen, &most, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
         CHECK(round == 0 ? requests_seen > 0 : round < LAST_ROUND || most == 0, "%d in round %d",
               most, round);
     }

@@ -44,6 +44,9 @@ struct channel {
     struct channel *next_busy, *next;
 };
 
+/* Requests are kept for reuse, by the power of two of their room. */
+enum { ROOM_CLASSES = 32 };
+
 /* All of a process's messages within its node. */
 struct messenger {
     atomic_bool is_locked;
@@ -52,7 +55,8 @@ struct messenger {
     _Atomic int64_t progress; /* which rises whenever a long message gets on */
     struct channel *channels; /* that are open */
     struct channel *busy;     /* that may have a backlog, or be awaited */
-    struct shm_request *streams, *unused;
+    struct shm_request *streams, *unused[ROOM_CLASSES];
+    int64_t unused_room; /* of all but the least class */
     struct path_timing *timings;
 
     unsigned char *buffers;

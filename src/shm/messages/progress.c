@@ -7,16 +7,24 @@
 
 #include <stdlib.h>
 
-enum { COMMON_ROOM = sizeof(struct recipient) };
+enum { COMMON_ROOM = sizeof(struct recipient), MOST_UNUSED_ROOM = 256 * 1024 };
+
+static int class_of(int64_t room)
+{
+    return room <= COMMON_ROOM ? 0 : bit_length((room - 1) / COMMON_ROOM);
+}
 
 struct shm_request *request_take(struct messenger *messenger, int64_t room)
 {
-    struct shm_request *request = room <= COMMON_ROOM ? messenger->unused : NULL;
-    room = max64(room, COMMON_ROOM);
-    if (request)
-        messenger->unused = request->next;
-    else if (!(request = malloc(sizeof *request + room)))
+    const int class = class_of(room);
+    struct shm_request *request = messenger->unused[class];
+    room = (int64_t)COMMON_ROOM << class;
+    if (request) {
+        messenger->unused[class] = request->next;
+        messenger->unused_room -= class ? room : 0;
+    } else if (!(request = malloc(sizeof *request + room))) {
         return NULL;
+    }
     request->messenger = messenger;
     request->room = room;
     request->is_over = request->is_abandoned = false;
@@ -26,12 +34,15 @@ struct shm_request *request_take(struct messenger *messenger, int64_t room)
 
 void request_drop(struct shm_request *request)
 {
-    if (request->room > COMMON_ROOM) {
+    struct messenger *messenger = request->messenger;
+    const int class = class_of(request->room);
+    if (class && messenger->unused_room + request->room > MOST_UNUSED_ROOM) {
         free(request);
         return;
     }
-    request->next = request->messenger->unused;
-    request->messenger->unused = request;
+    messenger->unused_room += class ? request->room : 0;
+    request->next = messenger->unused[class];
+    messenger->unused[class] = request;
 }
 
 void request_finish(struct shm_request *request)
