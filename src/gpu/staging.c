@@ -18,14 +18,14 @@ static int64_t room_for(const struct blocks *buffer, int64_t width)
 coll_status staging_start(struct staging *staging, const struct call *transfer,
                           struct copier *copier, int64_t width, int64_t slices)
 {
-    const int64_t input_bytes = transfer->in_place ? 0 : room_for(&transfer->input, width);
+    const int64_t input_bytes = room_for(&transfer->input, width);
     *staging = (struct staging){.transfer = transfer,
                                 .copier = copier,
                                 .width = width,
                                 .slices = slices,
                                 .input_bytes = input_bytes,
                                 .slot_bytes = input_bytes + room_for(&transfer->output, width),
-                                .slots = (int)min64(transfer->in_place ? 3 : 2, slices)};
+                                .slots = (int)min64(2, slices)};
     return copier_reserve(copier, staging->slots * staging->slot_bytes);
 }
 
@@ -63,6 +63,8 @@ static coll_status copy_slice(const struct staging *staging, int64_t slice, enum
             batch_add(&batch, packed, part.data, part.bytes);
         else
             batch_add(&batch, part.data, packed, part.bytes);
+        if (buffer->is_absolute)
+            batch_flush(&batch);
         packed += part.bytes;
     }
     return batch_end(&batch);

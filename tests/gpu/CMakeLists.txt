@@ -61,6 +61,10 @@ coll_gpu_test(any_call RANKS 3 WAYS preload NAME any_call.staged CASES one-rank
 coll_gpu_test(coexistence RANKS 2 WAYS linked SOURCES support/memory.c DOUBLES_ONLY
               CASES per-thread group own-nccl free reset graph capture streams sharing set-up host
               ENVIRONMENT DOUBLES_PATIENCE_MS=20000)
+foreach(path staged nccl ipc)
+  coll_gpu_test(coexistence RANKS 2 WAYS linked NAME coexistence.${path} CASES one-buffer DOUBLES_ONLY
+                ENVIRONMENT COLL_GPU=${path})
+endforeach()
 coll_gpu_test(aware_mpi RANKS 2 WAYS linked SOURCES support/memory.c DOUBLES_ONLY)
 if(NOT COLL_GPU_HARDWARE)
   set_target_properties(gpu.aware_mpi.linked PROPERTIES ENABLE_EXPORTS ON)

@@ -241,6 +241,24 @@ static void test_host_calls(void)
     free(large);
 }
 
+/* Rank 0 sends a long block and gets a short one, in two parts of one buffer. */
+static void test_one_buffer_for_both_sides(void)
+{
+    enum { LONG = 9 << 20, SHORT = 1000 };
+    const int peer = !world_rank, sent = world_rank ? SHORT : LONG, got = LONG + SHORT - sent;
+    int sends[2] = {0}, receives[2] = {0};
+    const int from[2] = {0}, to[2] = {sent, sent};
+    sends[peer] = sent;
+    receives[peer] = got;
+    struct buffer buffer = buffer_create(DEVICE, LONG + SHORT);
+    pattern_fill(buffer.image, sent, pattern_seed(1, world_rank, peer));
+    buffer_upload(&buffer);
+    MPI_Alltoallv(buffer.data, sends, from, MPI_BYTE, buffer.data, receives, to, MPI_BYTE,
+                  MPI_COMM_WORLD);
+    pattern_fill(buffer.image + sent, got, pattern_seed(1, peer, world_rank));
+    finish(&buffer);
+}
+
 int main(void)
 {
     test_begin(MPI_THREAD_SINGLE);
@@ -249,11 +267,12 @@ int main(void)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"per-thread", test_per_thread},    {"group", test_within_group},
-                 {"own-nccl", test_own_nccl},        {"free", test_free_waits_for_nobody},
-                 {"reset", test_context_ends_first}, {"streams", test_unrelated_streams},
-                 {"sharing", test_sharing},          {"set-up", test_set_up_is_counted},
-                 {"host", test_host_calls}};
+    } cases[] = {
+        {"per-thread", test_per_thread},    {"group", test_within_group},
+        {"own-nccl", test_own_nccl},        {"free", test_free_waits_for_nobody},
+        {"reset", test_context_ends_first}, {"streams", test_unrelated_streams},
+        {"sharing", test_sharing},          {"set-up", test_set_up_is_counted},
+        {"host", test_host_calls},          {"one-buffer", test_one_buffer_for_both_sides}};
     for (int i = 0; i < LENGTH(cases); i++)
         if (test_case_is(cases[i].name))
             cases[i].run();

@@ -13,7 +13,7 @@ static bool has_runs_on_one_device(const struct call *call)
 {
     const struct blocks *input = &call->input, *output = &call->output;
     return !is_on_host(input) && !is_on_host(output) && !have_layouts(input) &&
-           !have_layouts(output) && !call->aliased &&
+           !have_layouts(output) && !call->aliased && !input->is_absolute && !output->is_absolute &&
            (is_irregular(call->op) ||
             ((are_varied(input) || are_varied(output) || are_plain(input, call->bytes)) &&
              (are_varied(output) || are_plain(output, call->bytes)))) &&
@@ -80,6 +80,9 @@ enum gpu_path choose_path(struct device_job *job)
     enum gpu_path forced = comm->gpu->forced;
     if ((has_only_links(comm) && forced != GPU_IPC) || (must_keep_path(job) && forced == GPU_AUTO))
         forced = GPU_NCCL;
+    /* A link that was open may have broken on this rank alone, which the next vote will tell. */
+    const unsigned untried = (comm->gpu->nccl->link.state == LINK_UNTRIED) << GPU_NCCL |
+                             (comm->gpu->ipc.link.state == LINK_UNTRIED) << GPU_IPC;
     if (forced > GPU_STAGED && !(job->result.flags & 1U << forced))
         open_link(comm, forced, job->context);
     for (;;) {
@@ -91,7 +94,7 @@ enum gpu_path choose_path(struct device_job *job)
             lost_without_nccl += loss;
             path = loss < set_up_time(job) ? other : path;
         }
-        if (path == GPU_STAGED || open_link(comm, path, job->context))
+        if (!(untried & 1U << path) || open_link(comm, path, job->context))
             return path;
         job->result.flags |= 1U << path;
     }

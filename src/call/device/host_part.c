@@ -49,6 +49,7 @@ coll_status host_part_start_slice(struct device_job *job, int64_t slice)
     int64_t *starts = (int64_t *)job->starts.data;
     struct call *call = &job->slice;
     *call = *whole;
+    call->in_place = false;
     call->input = slice_of(&whole->input, staging, slice, staged_input(staging, slice), starts);
     call->output =
         slice_of(&whole->output, staging, slice, staged_output(staging, slice), starts + entries);

@@ -62,6 +62,15 @@ static void note_unvoted(coll_request *request, bool is_the_mpis)
         call->input.context = call->output.context = NULL;
 }
 
+/* Another thread may run a request, and knows nothing of this one's default stream. */
+static coll_status await_default_streams(const struct call *call)
+{
+    struct copier *copier = NULL;
+    const coll_status status = copier_acquire(call_context(call), &copier);
+    copier_release(copier);
+    return status;
+}
+
 coll_status device_prepare(coll_request *request, const struct decision *decision)
 {
     coll_comm *comm = request->comm;
@@ -74,9 +83,10 @@ coll_status device_prepare(coll_request *request, const struct decision *decisio
     request->on_device = !is_the_mpis && votes_on_gpus(comm, call->op, call->bytes, call->reducer,
                                                        request->blocking);
     if (!request->on_device) {
-        if (call_context(call))
-            note_unvoted(request, is_the_mpis);
-        return COLL_OK;
+        if (!call_context(call))
+            return COLL_OK;
+        note_unvoted(request, is_the_mpis);
+        return request->blocking ? COLL_OK : await_default_streams(call);
     }
 
     const struct decision whole = *decision;
