@@ -22,7 +22,7 @@ coll_status staging_start(struct staging *staging, const struct call *transfer,
 /* Starts the step's copies. They are over once the copier is idle. */
 coll_status staging_copy(const struct staging *staging, int64_t step);
 
-/* Where a slice is in host memory. For a call in place, the two are equal. */
+/* Where a slice is in host memory. */
 unsigned char *staged_input(const struct staging *staging, int64_t slice);
 unsigned char *staged_output(const struct staging *staging, int64_t slice);
 

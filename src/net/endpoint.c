@@ -48,12 +48,14 @@ coll_status endpoint_drive_mpi(const struct endpoint *endpoint)
     return status;
 }
 
-/* Calls that come far apart each probe. Those in a tight loop share the cost. */
+/* Calls that come far apart each probe. Those in a tight loop share the cost, which is a turn on the
+ * core where the MPI yields. */
 void endpoint_probe_on_schedule(struct endpoint *endpoint)
 {
-    enum { PERIOD_NANOSECONDS = 100000, LONGEST_INTERVAL = 127 };
+    enum { LONGEST_INTERVAL = 127 };
+    const int64_t period_ns = endpoint->oversubscribed ? 4000000 : 100000;
     const int64_t now = clock_now();
-    endpoint->probe_interval = now - endpoint->probed_at < PERIOD_NANOSECONDS
+    endpoint->probe_interval = now - endpoint->probed_at < period_ns
                                    ? min_int(2 * endpoint->probe_interval + 1, LONGEST_INTERVAL)
                                    : endpoint->probe_interval / 4;
     endpoint->calls_to_probe = endpoint->probe_interval;

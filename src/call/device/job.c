@@ -300,8 +300,7 @@ static coll_status take_path(struct device_job *job)
     if (path == GPU_STAGED && is_for_aware_mpi(job))
         return leave_to_mpi(job);
     gpu->last_path = gpu_path_name(path);
-    /* Other copiers may now be taken on another thread, whose default stream is not the caller's.
-     */
+    /* Another thread may take the next copiers, and its default stream is not the caller's. */
     if (path == GPU_STAGED && job->copier && !job->blocking)
         keep_failure(job, copier_wait(job->copier));
     if (path == GPU_STAGED && job->call->reducer)
