@@ -18,7 +18,13 @@ coll_status check_varied_side(const char *name, const void *buffer, const size_t
 /* For the block that a rank gives itself. */
 coll_status check_own_sizes(const struct call *call);
 
-coll_status check_reducer(const coll_comm *comm, const coll_reducer *reducer);
+static inline coll_status check_reducer(const coll_comm *comm, const coll_reducer *reducer)
+{
+    return reducer ? check_comm(comm)
+                   : FAIL(COLL_ERR_ARGUMENT, "the reducer is null, as it is for an operator that "
+                                             "is not defined for its type");
+}
+
 /* For the two buffers of a reduction. */
 coll_status check_operands(const struct call *call, int64_t input_bytes);
 

@@ -1,13 +1,6 @@
 /* The API's reductions: each checks its arguments into a call. */
 #include "api/forms.h"
 
-coll_status check_reducer(const coll_comm *comm, const coll_reducer *reducer)
-{
-    return reducer ? check_comm(comm)
-                   : FAIL(COLL_ERR_ARGUMENT, "the reducer is null, as it is for an operator that "
-                                             "is not defined for its type");
-}
-
 coll_status check_operands(const struct call *call, int64_t input_bytes)
 {
     const int64_t output_bytes = call->output.count ? call->output.each : 0;

@@ -10,7 +10,9 @@
 int64_t private_cache_bytes(void)
 {
     static _Atomic int64_t bytes = -1; /* a virtual machine is slow to say */
-    return bytes >= 0 ? bytes : (bytes = max64(0, sysconf(_SC_LEVEL2_CACHE_SIZE)));
+    if (bytes < 0)
+        bytes = max64(0, sysconf(_SC_LEVEL2_CACHE_SIZE));
+    return bytes;
 }
 
 static int64_t shared_cache_bytes = INT64_MAX;

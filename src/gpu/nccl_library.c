@@ -147,7 +147,9 @@ static atomic_bool is_colls, is_programs;
 
 bool program_has_nccl(void)
 {
-    return is_programs || (!is_colls && (is_programs = is_loaded(LIBRARY)));
+    if (!is_programs && !is_colls && is_loaded(LIBRARY))
+        is_programs = true;
+    return is_programs;
 }
 
 static bool find_functions(struct nccl_library *found)

@@ -48,8 +48,8 @@ coll_status endpoint_drive_mpi(const struct endpoint *endpoint)
     return status;
 }
 
-/* Calls that come far apart each probe. Those in a tight loop share the cost, which is a turn on the
- * core where the MPI yields. */
+/* Calls that come far apart each probe. Those in a tight loop share the cost, which is a turn on
+ * the core where the MPI yields. */
 void endpoint_probe_on_schedule(struct endpoint *endpoint)
 {
     enum { LONGEST_INTERVAL = 127 };

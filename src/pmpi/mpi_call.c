@@ -250,7 +250,7 @@ static int describe_passed_neighbors(const struct mpi_call *given, void **arrays
     struct neighbors *neighbors = NULL;
     int result = PASS_THROUGH;
     if (topology_neighbors(given->comm, &neighbors) == MPI_SUCCESS &&
-        (*arrays = malloc(call_arrays_bytes(side_width(0, call->neighbors = neighbors)))))
+        (*arrays = malloc(call_arrays_bytes(side_width(1, call->neighbors = neighbors)))))
         result = describe_neighbor_sides(given, *arrays, call);
     call->neighbors = NULL;
     free(neighbors);

@@ -33,7 +33,7 @@ any_function *dispatch_first_call(struct entry *entry, bool is_wanted)
             destination = wrapper;
     }
     if (destination)
-        entry->destinations[is_wanted] = destination;
+        __atomic_store_n(&entry->destinations[is_wanted], destination, __ATOMIC_RELEASE);
     return conclude(entry, destination);
 }
 

@@ -33,8 +33,8 @@ atomic_bool wraps_waits;
     static struct entry entry_##symbol;                                                           \
     static int direct_##symbol parameters                                                         \
     {                                                                                             \
-        return ((type_##symbol *)atomic_load_explicit(&entry_##symbol.destinations[IS_WANTED],    \
-                                                      memory_order_acquire))arguments;            \
+        return ((type_##symbol *)__atomic_load_n(&entry_##symbol.destinations[IS_WANTED],         \
+                                                 __ATOMIC_ACQUIRE))arguments;                     \
     }                                                                                             \
     COLL_API type_##symbol symbol __attribute__((alias("direct_" #symbol)));                      \
     DETOUR(first, symbol, dispatch_first_call(&entry_##symbol, IS_WANTED), parameters, arguments) \
@@ -47,14 +47,13 @@ atomic_bool wraps_waits;
     }                                                                                             \
     static struct entry entry_##symbol = {                                                        \
         {(any_function *)first_##symbol, (any_function *)first_##symbol},                         \
-        NULL,                                                                                     \
         #symbol,                                                                                  \
         #wrapper,                                                                                 \
         FOR_REQUESTS,                                                                             \
         (any_function *)direct_##symbol,                                                          \
         (any_function *)by_caller_##symbol,                                                       \
         (any_function *)for_tools_##symbol,                                                       \
-        resolve_##symbol};
+        .resolver = resolve_##symbol};
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The parameters of the functions that signatures.h only counts. */

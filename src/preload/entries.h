@@ -6,9 +6,9 @@
 #include "pmpi/wrappers.h"
 
 struct entry {
-    /* Where its calls go, by whether coll wants them. Its first call sets that. */
-    any_function *_Atomic destinations[2];
-    any_function *_Atomic destination_of_tools;
+    /* Where its calls go, by whether coll wants them. Its first call sets that, atomically. They
+     * are not _Atomic, to which Clang can give no first value. */
+    any_function *destinations[2];
 
     const char *symbol, *wrapper;
     bool is_for_requests;
@@ -16,6 +16,7 @@ struct entry {
     any_function *by_caller; /* what it stands for while some library has a stub of that name */
     any_function *for_tools; /* what its profiling name stands for in a tool */
     any_function *(*resolver)(void);
+    any_function *_Atomic destination_of_tools;
 };
 
 extern struct entry *const entries[]; /* NULL ends them */

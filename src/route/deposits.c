@@ -158,7 +158,8 @@ static void sort_records(struct deposit_mark *marks, const void *records, int64_
     switch (record_bytes) {
         WORDS(1)
         WORDS(2)
-        WORDS(3) WORDS(4) WORDS(5) WORDS(6) WORDS(7) WORDS(8) default
+        WORDS(3)
+        WORDS(4) WORDS(5) WORDS(6) WORDS(7) WORDS(8) default
             : sort_by_owner(marks, records, record_bytes, count, owners);
     }
 #undef WORDS

@@ -30,8 +30,8 @@ static void compose_all(void *result, const void *left, const void *right, size_
 
 struct trial {
     int number, comm, tag, root, count, ranks[MOST_RANKS];
-    size_t elements;
     bool is_member, reduces, is_blocking;
+    size_t elements;
     coll_group *group;
     coll_request *request;
     struct affine *input, *output;

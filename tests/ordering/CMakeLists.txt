@@ -37,7 +37,8 @@ if(NOT COLL_SANITIZE)
 
   foreach(subject races weakened)
     coll_thread_program(ordering.${subject} stress.c ${protocol} ${src}/datatype/layout.c ${src}/op/call.c)
-    target_compile_options(ordering.${subject} PRIVATE -fsanitize=thread)
+    target_compile_options(ordering.${subject} PRIVATE -fsanitize=thread
+      $<$<C_COMPILER_ID:GNU>:-Wno-tsan>) # the one fence is for a timer, and orders no data
     target_link_options(ordering.${subject} PRIVATE -fsanitize=thread)
     coll_thread_test(ordering.${subject} ${small_machine} setarch ${CMAKE_SYSTEM_PROCESSOR}
       --addr-no-randomize $<TARGET_FILE:ordering.${subject}> 300)

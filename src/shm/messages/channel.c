@@ -5,7 +5,8 @@
 void messenger_init(struct messenger *messenger, uint64_t identity, unsigned char *buffers,
                     int count)
 {
-    *messenger = (struct messenger){.identity = identity, .buffers = buffers, .free_count = count};
+    *messenger = (struct messenger){.identity = identity, .free_count = count};
+    messenger->buffers = buffers;
     for (int i = 0; i < count; i++)
         messenger->free_buffers[i] = (short)(count - 1 - i);
 }

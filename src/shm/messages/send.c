@@ -151,6 +151,7 @@ static coll_status announce(const struct shm_group *group, const struct shm_send
         struct recipient *to = says.sender = &send->recipients[i];
         *to = (struct recipient){send, channel_to(group, sending->slots[i]),
                                  .signal = {.context = group->context, sending->tag, says}};
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each was opened above */
         to->channel->awaited++;
         signal_peer(to->channel, &to->signal, PACKET_REQUEST);
     }

@@ -9,9 +9,15 @@ typedef int plugin_function(void);
 static plugin_function *solve;
 static int calls;
 
+static int loading_is(const char *word)
+{
+    const char *words = getenv("TEST_LOADING");
+    return words && strstr(words, word);
+}
+
 static plugin_function *load(const char *file, const char *name)
 {
-    void *plugin = dlopen(file, strstr(getenv("TEST_LOADING"), "lazy") ? RTLD_LAZY : RTLD_NOW);
+    void *plugin = dlopen(file, loading_is("lazy") ? RTLD_LAZY : RTLD_NOW);
     if (!plugin) {
         fprintf(stderr, "%s\n", dlerror());
         exit(EXIT_FAILURE);
@@ -30,7 +36,7 @@ void between_calls(void)
 
 int main(void)
 {
-    if (strstr(getenv("TEST_LOADING"), "serial-first"))
+    if (loading_is("serial-first"))
         between_calls();
     const int status = load("./libbeside_module.so", "main")();
     printf("serial: %d\n", calls);
