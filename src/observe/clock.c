@@ -1,6 +1,7 @@
 #include "observe/clock.h"
 
 #include <pthread.h>
+#include <stdbool.h>
 #include <time.h>
 
 static struct clock_correction best;
@@ -13,9 +14,21 @@ static int64_t read_clock(clockid_t clock)
     return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
 }
 
+static bool has_simulation_ended;
+
+void clock_end_simulation(void)
+{
+    has_simulation_ended = true;
+}
+
 int64_t clock_now(void)
 {
-    return read_clock(CLOCK_MONOTONIC) + 1;
+    static int64_t latest;
+    if (!COLL_SIMULATED)
+        return read_clock(CLOCK_MONOTONIC) + 1;
+    if (!has_simulation_ended)
+        latest = read_clock(CLOCK_MONOTONIC) + 1;
+    return latest;
 }
 
 /* The thread may lose its core between two readings, so the closest pair of several counts. */

@@ -8,6 +8,8 @@
 
 /* Nanoseconds, never 0 and never going back. In a simulation they are simulated. */
 int64_t clock_now(void);
+/* SimGrid's clock cannot be read at exit. From here on, the last reading stands for it. */
+void clock_end_simulation(void);
 /* What makes clock_now the node's time of day, in nanoseconds since 1970. */
 int64_t clock_to_time_of_day(void);
 

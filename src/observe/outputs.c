@@ -1,4 +1,5 @@
 #include "observe/outputs.h"
+#include "observe/clock.h"
 
 #include "base/error.h"
 #include "base/text.h"
@@ -115,7 +116,9 @@ __attribute__((destructor)) static void write_outputs(void)
     if (!own.started || (!COLL_SIMULATED && own.id != getpid()))
         return;
     char host[HOST_NAME_MAX + 1] = "";
-    if (!COLL_SIMULATED)
+    if (COLL_SIMULATED)
+        clock_end_simulation();
+    else
         gethostname(host, sizeof host - 1);
     const struct process process = {own.rank, own.ranks, host, program_invocation_short_name,
                                     own.compared};
