@@ -1,8 +1,8 @@
 #include "observe/outputs.h"
-#include "observe/clock.h"
 
 #include "base/error.h"
 #include "base/text.h"
+#include "observe/clock.h"
 #include "observe/joint_file.h"
 #include "observe/observation.h"
 #include "observe/trace_buffer.h"

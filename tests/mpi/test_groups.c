@@ -65,8 +65,8 @@ static void start(struct trial *trial)
 {
     const size_t bytes = trial->elements * sizeof(struct affine);
     coll_comm *comm = comms[trial->comm];
-    trial->input = (void *)guarded_alloc(bytes);
-    trial->output = (void *)guarded_alloc(bytes);
+    trial->input = guarded_alloc_aligned(bytes);
+    trial->output = guarded_alloc_aligned(bytes);
     for (size_t i = 0; i < trial->elements; i++)
         trial->input[i] = element_of(trial, world_rank, i);
     void *buffer = world_rank == trial->root ? trial->input : trial->output;

@@ -102,7 +102,7 @@ static void lay_out(struct side *side, enum kind kind, int blocks, int parity)
         side->addresses[i] = (side->places[i] = end) * (MPI_Aint)sizeof(int);
         end += side->counts[i] * side->spacing[i] + !is_equal;
     }
-    side->data = (int *)guarded_alloc(side->bytes = (end + 1) * sizeof(int));
+    side->data = guarded_alloc_aligned(side->bytes = (end + 1) * sizeof(int));
 }
 
 #ifdef MPI_SESSION_NULL
@@ -138,7 +138,7 @@ static int swap(enum kind kind, enum form form, const struct side *out, const st
 
 static void check_output(const struct topology *graph, enum kind kind, const struct side *in)
 {
-    int *expected = (int *)guarded_alloc(in->bytes);
+    int *expected = guarded_alloc_aligned(in->bytes);
     for (int i = 0; i < graph->in; i++)
         for (int n = 0; graph->sources[i] != MPI_PROC_NULL && n < in->counts[i]; n++)
             expected[in->places[i] + n * in->spacing[i]] =

@@ -6,16 +6,27 @@
 #include <string.h>
 
 /* Odd, so that no buffer is aligned. */
-enum { GUARD_BYTES = 131, GUARD = 0x3c };
+enum { GUARD_BYTES = 131, GUARD = 0x3c, ALIGNMENT = 8 };
 
-unsigned char *guarded_alloc(size_t bytes)
+static unsigned char *guarded_after(size_t padding, size_t bytes)
 {
-    unsigned char *memory = malloc(bytes + 2 * GUARD_BYTES);
+    unsigned char *memory = malloc(padding + bytes + 2 * GUARD_BYTES);
     CHECK(memory, "no memory for %zu bytes", bytes);
+    memory += padding;
     memset(memory, GUARD, GUARD_BYTES);
     memset(memory + GUARD_BYTES, BLANK, bytes);
     memset(memory + GUARD_BYTES + bytes, GUARD, GUARD_BYTES);
     return memory + GUARD_BYTES;
+}
+
+unsigned char *guarded_alloc(size_t bytes)
+{
+    return guarded_after(0, bytes);
+}
+
+void *guarded_alloc_aligned(size_t bytes)
+{
+    return guarded_after(ALIGNMENT - GUARD_BYTES % ALIGNMENT, bytes);
 }
 
 void guarded_check(const unsigned char *data, size_t bytes)
@@ -29,7 +40,8 @@ void guarded_check(const unsigned char *data, size_t bytes)
 void guarded_free(unsigned char *data, size_t bytes)
 {
     guarded_check(data, bytes);
-    free(data - GUARD_BYTES);
+    unsigned char *guard = data - GUARD_BYTES;
+    free(guard - (uintptr_t)guard % ALIGNMENT);
 }
 
 static uint32_t scramble(uint32_t value)

@@ -9,6 +9,8 @@ enum { BLANK = 0xa5 };
 
 /* Returns `bytes` of BLANK between guard bytes, which guarded_free checks. */
 unsigned char *guarded_alloc(size_t bytes);
+/* For elements of up to 8 bytes. */
+void *guarded_alloc_aligned(size_t bytes);
 void guarded_check(const unsigned char *data, size_t bytes);
 void guarded_free(unsigned char *data, size_t bytes);
 
