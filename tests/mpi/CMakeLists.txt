@@ -44,7 +44,9 @@ coll_mpi_test(huge RANKS 2 WAYS preload)
 coll_mpi_test(huge RANKS 2 WAYS preload LAYOUTS one separate CASES blocks SLOW)
 coll_mpi_test(errors RANKS 2 WAYS preload linked)
 coll_mpi_test(communicators RANKS 3 WAYS preload CASES deferred forced inter reused freed)
-coll_mpi_test(communicators RANKS 2 WAYS preload CASES many cycles)
+coll_mpi_test(communicators RANKS 2 WAYS preload CASES cycles)
+# coll keeps one communicator until exit. Among so many, MPICH drops its last pointer in MPI_Finalize.
+coll_mpi_test(communicators RANKS 2 WAYS preload CASES many ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 coll_mpi_test(settings RANKS 3 WAYS preload
               CASES valid unknown inapplicable broken-profile differing)
 coll_mpi_test(invisibility RANKS 2 WAYS preload linked)
