@@ -16,6 +16,8 @@ static bool hide_what_mpi_lacks(const struct library *library, void *unused)
 {
     static atomic_bool is_done;
     (void)unused;
+    if (is_done)
+        return true;
     if (!library_symbol(library, "PMPI_Bcast") || !*library->path)
         return false;
     if (atomic_exchange(&is_done, true) || !open_table(true))
@@ -43,7 +45,6 @@ static bool count_definition(const struct library *library, void *context)
         found->stub = definition;
     } else if (definition) {
         found->others++;
-        hide_what_mpi_lacks(library, NULL);
     }
     return false;
 }
@@ -51,6 +52,7 @@ static bool count_definition(const struct library *library, void *context)
 static any_function *resolve(const struct entry *entry)
 {
     struct definitions found = {.symbol = entry->symbol};
+    libraries_visit(hide_what_mpi_lacks, NULL); /* which may have come with a plugin */
     libraries_visit(count_definition, &found);
     if (!found.stubs)
         return found.others ? entry->direct : NULL;
