@@ -154,13 +154,18 @@ static void sort_records(struct deposit_mark *marks, const void *records, int64_
 #define WORDS(n)                                                \
     case 8 * (n):                                               \
         sort_by_owner(marks, records, 8L * (n), count, owners); \
-        break;
+        break
     switch (record_bytes) {
-        WORDS(1)
-        WORDS(2)
-        WORDS(3)
-        WORDS(4) WORDS(5) WORDS(6) WORDS(7) WORDS(8) default
-            : sort_by_owner(marks, records, record_bytes, count, owners);
+        WORDS(1);
+        WORDS(2);
+        WORDS(3);
+        WORDS(4);
+        WORDS(5);
+        WORDS(6);
+        WORDS(7);
+        WORDS(8);
+    default:
+        sort_by_owner(marks, records, record_bytes, count, owners);
     }
 #undef WORDS
 }

@@ -15,6 +15,7 @@ int complain(int status, const char *format, ...)
     char message[2 * PATH_MAX];
     va_list arguments;
     va_start(arguments, format);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): wrong for a file compiled twice */
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     fprintf(stderr, "coll: %s\n", message); /* in one piece, since other ranks may print too */
