@@ -2,7 +2,7 @@
 
 #include "gpu/batch.h"
 
-enum { ALIGNMENT = 256 };
+enum { ALIGNMENT = 256, SLOTS = 2 };
 
 /* A slice of a single block is packed where it is. */
 static bool is_usable(const struct blocks *buffer)
@@ -24,9 +24,8 @@ coll_status staging_start(struct staging *staging, const struct call *transfer,
                                 .width = width,
                                 .slices = slices,
                                 .input_bytes = input_bytes,
-                                .slot_bytes = input_bytes + room_for(&transfer->output, width),
-                                .slots = (int)min64(2, slices)};
-    return copier_reserve(copier, staging->slots * staging->slot_bytes);
+                                .slot_bytes = input_bytes + room_for(&transfer->output, width)};
+    return copier_reserve(copier, min64(SLOTS, slices) * staging->slot_bytes);
 }
 
 static unsigned char *place_of(const struct staging *staging, const struct blocks *buffer,
@@ -34,7 +33,7 @@ static unsigned char *place_of(const struct staging *staging, const struct block
 {
     if (is_usable(buffer))
         return block_part(buffer, 0, slice * staging->width, staging->width).data;
-    return staging->copier->memory + slice % staging->slots * staging->slot_bytes + within_slot;
+    return staging->copier->memory + slice % SLOTS * staging->slot_bytes + within_slot;
 }
 
 unsigned char *staged_input(const struct staging *staging, int64_t slice)

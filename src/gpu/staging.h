@@ -14,7 +14,6 @@ struct staging {
     struct copier *copier;
     int64_t width, slices;
     int64_t input_bytes, slot_bytes; /* a slot has a slice's input, and then its output */
-    int slots;
 };
 
 coll_status staging_start(struct staging *staging, const struct call *transfer,

@@ -52,8 +52,8 @@ coll_status endpoint_drive_mpi(const struct endpoint *endpoint)
  * the core where the MPI yields. */
 void endpoint_probe_on_schedule(struct endpoint *endpoint)
 {
-    enum { LONGEST_INTERVAL = 127 };
-    const int64_t period_ns = endpoint->oversubscribed ? 4000000 : 100000;
+    enum { PERIOD_NS = 100000, LONGEST_INTERVAL = 127 };
+    const int64_t period_ns = endpoint->oversubscribed ? TIME_SLICE_NS : PERIOD_NS;
     const int64_t now = clock_now();
     endpoint->probe_interval = now - endpoint->probed_at < period_ns
                                    ? min_int(2 * endpoint->probe_interval + 1, LONGEST_INTERVAL)

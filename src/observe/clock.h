@@ -6,6 +6,9 @@
 
 #define NS_PER_SECOND INT64_C(1000000000)
 
+/* How long a rank that shares its core may be away. */
+enum { TIME_SLICE_NS = 4000000 };
+
 /* Nanoseconds, never 0 and never going back. In a simulation they are simulated. */
 int64_t clock_now(void);
 /* SimGrid's clock cannot be read at exit. From here on, the last reading stands for it. */

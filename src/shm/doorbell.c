@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 /* Nanoseconds between looks. A rank that is back sooner would gain nothing by the switch between
- * threads, and one that shares its core is often away for a time slice. */
-enum { PATIENCE = 50000, OVERSUBSCRIBED_PATIENCE = 4000000 };
+ * threads. */
+enum { PATIENCE = 50000 };
 
 struct doorbell *doorbell_of(const struct shm_group *group)
 {
@@ -28,7 +28,7 @@ void doorbell_ring_stalled(struct shm_group *group, bool is_oversubscribed)
 {
     const int64_t now = clock_now();
     if (now - atomic_load_explicit(&group->looked_at, memory_order_relaxed) <
-        (is_oversubscribed ? OVERSUBSCRIBED_PATIENCE : PATIENCE))
+        (is_oversubscribed ? TIME_SLICE_NS : PATIENCE))
         return;
     atomic_store_explicit(&group->looked_at, now, memory_order_relaxed);
     for (struct member *member = group->members; member < group->members + group->size; member++) {
