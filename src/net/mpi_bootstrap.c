@@ -82,12 +82,10 @@ static void create(void *argument)
 {
     struct deep_call *call = argument;
     MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
-    MPI_Group group = MPI_GROUP_NULL;
     PMPI_Comm_get_errhandler(call->comm, &handler);
     PMPI_Comm_set_errhandler(call->comm, MPI_ERRORS_RETURN);
-    PMPI_Comm_group(call->comm, &group);
-    call->error = PMPI_Comm_create(call->comm, group, &call->made);
-    PMPI_Group_free(&group);
+    /* MPI_Comm_create's would hold a group, which MPICH leaks if it is kept to the end. */
+    call->error = PMPI_Comm_split(call->comm, 0, 0, &call->made);
     PMPI_Comm_set_errhandler(call->comm, handler ? handler : MPI_ERRORS_ARE_FATAL);
     if (handler) /* SimGrid's default is a null pointer */
         PMPI_Errhandler_free(&handler);

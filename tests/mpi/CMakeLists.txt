@@ -45,8 +45,7 @@ coll_mpi_test(huge RANKS 2 WAYS preload LAYOUTS one separate CASES blocks SLOW)
 coll_mpi_test(errors RANKS 2 WAYS preload linked)
 coll_mpi_test(communicators RANKS 3 WAYS preload CASES deferred forced inter reused freed)
 coll_mpi_test(communicators RANKS 2 WAYS preload CASES cycles)
-# coll keeps one communicator until exit. Among so many, MPICH drops its last pointer in MPI_Finalize.
-coll_mpi_test(communicators RANKS 2 WAYS preload CASES many ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+coll_mpi_test(communicators RANKS 2 WAYS preload CASES many)
 coll_mpi_test(settings RANKS 3 WAYS preload
               CASES valid unknown inapplicable broken-profile differing)
 coll_mpi_test(invisibility RANKS 2 WAYS preload linked)
@@ -76,7 +75,7 @@ coll_mpi_test(wrong_lengths RANKS 5 WAYS preload LAYOUTS ragged)
 coll_mpi_test(many_objects RANKS 2)
 coll_mpi_test(set_up RANKS 4 WAYS embedded LAYOUTS one ragged)
 target_link_options(mpi.set_up.embedded PRIVATE
-  LINKER:--wrap=PMPI_Allgather,--wrap=PMPI_Allreduce,--wrap=PMPI_Bcast,--wrap=PMPI_Comm_create)
+  LINKER:--wrap=PMPI_Allgather,--wrap=PMPI_Allreduce,--wrap=PMPI_Bcast,--wrap=PMPI_Comm_split)
 
 coll_mpi_test(soak RANKS 8 WAYS linked LAYOUTS ragged)
 coll_mpi_test(soak RANKS 8 WAYS linked LAYOUTS one ragged round-robin CASES full SLOW)
@@ -90,8 +89,7 @@ coll_mpi_test(waits RANKS 4 WAYS embedded LAYOUTS ragged)
 coll_mpi_test(waits RANKS 2 WAYS embedded CASES own-core)
 target_link_options(mpi.waits.embedded PRIVATE LINKER:--wrap=sched_yield,--wrap=PMPI_Iprobe)
 coll_mpi_test(segments RANKS 3 WAYS embedded CASES no-room own)
-# Past a few communicators, MPICH leaks the group of the private one that the process keeps.
-coll_mpi_test(segments RANKS 3 WAYS embedded CASES later ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+coll_mpi_test(segments RANKS 3 WAYS embedded CASES later)
 coll_mpi_test(segments RANKS 4 WAYS embedded LAYOUTS one ragged CASES peer)
 target_link_options(mpi.segments.embedded PRIVATE LINKER:--wrap=shmget,--wrap=shmat)
 coll_mpi_test(fast_path RANKS 3 WAYS embedded)

@@ -25,7 +25,7 @@ COUNT_CALLS_OF(PMPI_Allreduce,
                (const void *a, void *b, int c, MPI_Datatype d, MPI_Op e, MPI_Comm f),
                (a, b, c, d, e, f))
 COUNT_CALLS_OF(PMPI_Bcast, (void *a, int b, MPI_Datatype c, int d, MPI_Comm e), (a, b, c, d, e))
-COUNT_CALLS_OF(PMPI_Comm_create, (MPI_Comm a, MPI_Group b, MPI_Comm *c), (a, b, c))
+COUNT_CALLS_OF(PMPI_Comm_split, (MPI_Comm a, int b, int c, MPI_Comm *d), (a, b, c, d))
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 /* The first call is the MPI's alone. */
