@@ -1,6 +1,7 @@
 #include "call/consistency.h"
 
 #include "base/error.h"
+#include "base/error_output.h"
 #include "base/text.h"
 #include "net/mpi_util.h"
 #include "net/watchdog.h"
@@ -49,9 +50,14 @@ static coll_status share(coll_comm *comm, const void *mine, int bytes, const voi
                       &request);
 }
 
+/* Collective. Any rank's error may end the job, so none returns before the cause is out. */
 static coll_status refuse(const coll_comm *comm, const char *cause)
 {
+    MPI_Request request = MPI_REQUEST_NULL;
     warn_once(comm->rank == 0, "COLL_CHECK: %s", cause);
+    if (comm->rank == 0)
+        error_output_await_reader();
+    comm_await(comm, PMPI_Ibarrier(comm->endpoint.mpi, &request), &request);
     return FAIL(COLL_ERR_ARGUMENT, "%s", cause);
 }
 

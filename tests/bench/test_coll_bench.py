@@ -1,11 +1,14 @@
 """coll-bench's table, flags and errors, as a user or a script sees them."""
 
 import collections
+import os
 import pathlib
+import select
+import subprocess
 import tempfile
 import unittest
 
-from runs import BRIEFLY, OPERATIONS, BenchTest, Run
+from runs import BRIEFLY, OPERATIONS, OPEN_MPI_SETTINGS, BenchTest, Run
 
 
 class Table(BenchTest):
@@ -297,6 +300,14 @@ class Errors(BenchTest):
 
     def test_a_failed_call_ends_the_run_with_its_cause(self):
         self.assert_one_complaint(Run("bcast -m 8", ranks=None, spy="fail"), 1, "root 99")
+
+    def test_the_job_is_not_aborted_before_its_cause_has_been_read(self):
+        with subprocess.Popen([os.environ["SPIED_BENCH"], "bcast", "-m", "8"], text=True,
+                              env={**os.environ, **OPEN_MPI_SETTINGS, "SPY": "fail"},
+                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+            select.select([process.stderr], [], [], 100)
+            self.assertRaises(subprocess.TimeoutExpired, process.wait, 0.3)
+            self.assertIn("root 99", process.communicate(timeout=100)[1])
 
 
 if __name__ == "__main__":

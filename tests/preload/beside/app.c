@@ -29,7 +29,7 @@ static void broadcast(int rank, int round, int count, int blocks)
     for (int i = 0; rank == 0 && i < count; i++)
         data[i] = round + i;
     if (blocks) {
-        MPI_Bcast(data, count, MPI_INT, 0, MPI_COMM_WORLD);
+        MPI_Bcast(data, count, MPI_INT, getenv("TEST_WRONG_ROOT") ? 1 : 0, MPI_COMM_WORLD);
     } else {
         MPI_Ibcast(data, count, MPI_INT, 0, MPI_COMM_WORLD, &request);
         MPI_Wait(&request, MPI_STATUS_IGNORE);

@@ -1,8 +1,10 @@
 """The preload is harmless beside anything. Run it in the folder that has the programs."""
 import argparse
 import os
+import select
 import subprocess
 import sys
+import tempfile
 import threading
 import unittest
 
@@ -84,11 +86,32 @@ class Symbols(Beside):
 
 
 class Failures(Beside):
+    def cause_of_abort(self, speaker, other):
+        """Reads rank 0's standard error late, as a busy launcher does. The job must wait for it."""
+        with tempfile.TemporaryDirectory() as folder:
+            path = os.path.join(folder, "errors")
+            os.mkfifo(path)
+            with open(path, "r+b", buffering=0) as pipe:
+                process = start(OPTIONS.mpiexec, "-n", "1", "sh", "-c", 'exec "$@" 2>"$0"', path,
+                                *speaker, ":", "-n", "1", *other)
+                self.addCleanup(process.terminate)
+                self.assertTrue(select.select([pipe], [], [], 100)[0])
+                self.assertRaises(subprocess.TimeoutExpired, process.wait, 0.3)
+                said = pipe.read(65536).decode()
+                process.communicate(timeout=100)
+        self.assertNotEqual(process.returncode, 0)
+        return said
+
     def test_one_rank_cannot_load_its_back_end(self):
-        status, errors = finish(OPTIONS.mpiexec, "-n", "1", *on_coll([COLL], "./beside_app"), ":",
-                                "-n", "1", *on_coll(["../stray_gate.so"], "./beside_app"))
-        self.assertNotEqual(status, 0)
-        self.assertRegex(errors, "coll: cannot load its back end: .*libcoll-.*; the job ends")
+        said = self.cause_of_abort(on_coll(["../stray_gate.so"], "./beside_app"),
+                                   on_coll([COLL], "./beside_app"))
+        self.assertRegex(said, "coll: cannot load its back end: .*libcoll-.*; the job ends")
+
+    def test_a_checked_call_that_differs(self):
+        checked = on_coll([COLL], "COLL_CHECK=1")
+        said = self.cause_of_abort([*checked, "./beside_app"],
+                                   [*checked, "TEST_WRONG_ROOT=1", "./beside_app"])
+        self.assertRegex(said, r"coll: COLL_CHECK: rank \d calls bcast of \d+ bytes from root")
 
     def test_a_job_of_one_goes_on_without_it(self):
         status, errors = finish(OPTIONS.mpiexec, "-n", "1",
