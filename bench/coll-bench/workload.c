@@ -129,7 +129,7 @@ _Noreturn void end_job(const char *what, const char *cause)
     int rank = 0;
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
     fprintf(stderr, "coll-bench: %s failed on rank %d: %s\n", what, rank, cause);
-    error_output_await_reader();
+    error_output_await_reader(MOST_MS_BEFORE_ABORT);
     PMPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
     exit(EXIT_FAILURE);
 }

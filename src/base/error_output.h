@@ -1,5 +1,4 @@
-/* MPI_Abort has the launcher end the job at once, and drop what it has not yet read of a rank's
- * standard error. So a line that says why must be read first. */
+/* Waiting for the launcher to read a rank's standard error. */
 #ifndef COLL_BASE_ERROR_OUTPUT_H
 #define COLL_BASE_ERROR_OUTPUT_H
 
@@ -9,7 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { ERROR_OUTPUT_PATIENCE_MS = 5000 };
+/* MPI_Abort has the launcher drop what it has not yet read, such as the line that says why. */
+enum { MOST_MS_BEFORE_ABORT = 5000 };
 
 /* Whether standard error is a pipe that still holds text. */
 static inline bool error_output_is_unread(void)
@@ -22,9 +22,9 @@ static inline bool error_output_is_unread(void)
 }
 
 /* Gives up on a reader that is stuck, so that the job still ends. */
-static inline void error_output_await_reader(void)
+static inline void error_output_await_reader(int most_ms)
 {
-    for (int ms = 0; ms < ERROR_OUTPUT_PATIENCE_MS && error_output_is_unread(); ms++)
+    for (int ms = 0; ms < most_ms && error_output_is_unread(); ms++)
         usleep(1000);
 }
 

@@ -56,7 +56,7 @@ static coll_status refuse(const coll_comm *comm, const char *cause)
     MPI_Request request = MPI_REQUEST_NULL;
     warn_once(comm->rank == 0, "COLL_CHECK: %s", cause);
     if (comm->rank == 0)
-        error_output_await_reader();
+        error_output_await_reader(MOST_MS_BEFORE_ABORT);
     comm_await(comm, PMPI_Ibarrier(comm->endpoint.mpi, &request), &request);
     return FAIL(COLL_ERR_ARGUMENT, "%s", cause);
 }

@@ -1,6 +1,7 @@
 /* The report as tables for people. Scripts rely on the order of the first five columns. */
 #include "observe/writers.h"
 
+#include "base/error_output.h"
 #include "base/text.h"
 #include "observe/format.h"
 #include "observe/samples.h"
@@ -9,10 +10,8 @@
 
 #include <inttypes.h>
 #include <limits.h>
-#include <poll.h>
 #include <stdarg.h>
 #include <string.h>
-#include <sys/ioctl.h>
 
 enum { LONGEST_LINE = 255 };
 
@@ -30,10 +29,7 @@ static void print_page(void)
 static void let_launcher_read(void)
 {
     enum { MOST_MS = 200 };
-    int unread = 0;
-    for (int ms = 0; ms < MOST_MS && ioctl(fileno(stderr), FIONREAD, &unread) == 0 && unread > 0;
-         ms++)
-        poll(NULL, 0, 1);
+    error_output_await_reader(MOST_MS);
 }
 
 __attribute__((format(printf, 1, 2))) static void print_line(const char *format, ...)

@@ -120,7 +120,7 @@ void back_end_load(void)
 static void end_job(const struct outcome *outcome)
 {
     warn_once(true, "%s; the job ends, since other ranks would wait for this one", outcome->cause);
-    error_output_await_reader();
+    error_output_await_reader(MOST_MS_BEFORE_ABORT);
     int (*abort_job)(uintptr_t, int) =
         (int (*)(uintptr_t, int))function_at(dlsym(outcome->mpi.scope, "PMPI_Abort"));
     abort_job(outcome->mpi.world, EXIT_FAILURE);
