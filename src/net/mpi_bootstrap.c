@@ -84,7 +84,7 @@ static void create(void *argument)
     MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
     PMPI_Comm_get_errhandler(call->comm, &handler);
     PMPI_Comm_set_errhandler(call->comm, MPI_ERRORS_RETURN);
-    /* MPI_Comm_create's would hold a group, which MPICH leaks if it is kept to the end. */
+    /* MPI_Comm_create's would hold a group, which MPICH leaks if the world's lasts to the end. */
     call->error = PMPI_Comm_split(call->comm, 0, 0, &call->made);
     PMPI_Comm_set_errhandler(call->comm, handler ? handler : MPI_ERRORS_ARE_FATAL);
     if (handler) /* SimGrid's default is a null pointer */
@@ -114,4 +114,29 @@ bool has_world(void)
     PMPI_Initialized(&initialized);
     PMPI_Finalized(&finalized);
     return initialized && !finalized;
+}
+
+static int on_delete(MPI_Comm comm, int key, void *attribute, void *function)
+{
+    (void)comm, (void)key, (void)attribute;
+    if (has_world())
+    (__extension__(void (*)(void)) function)();
+    return MPI_SUCCESS;
+}
+
+/* The caller may be in a callback of MPI_COMM_SELF's, and MPICH hangs if that gains attributes
+ * while it loses them. It deletes the world's next, where Open MPI no longer takes calls. */
+void call_at_finalize(void (*function)(void))
+{
+#if defined(OPEN_MPI) || COLL_SIMULATED
+    MPI_Comm comm = MPI_COMM_SELF;
+#else
+    MPI_Comm comm = MPI_COMM_WORLD;
+#endif
+    int key = MPI_KEYVAL_INVALID;
+    if (has_world() && PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &key,
+                                               __extension__(void *) function) == MPI_SUCCESS) {
+        PMPI_Comm_set_attr(comm, key, NULL);
+        PMPI_Comm_free_keyval(&key);
+    }
 }

@@ -18,5 +18,8 @@ void free_private_comm(MPI_Comm *comm);
 
 /* Whether MPI_COMM_WORLD may be used. A program of sessions has none. */
 bool has_world(void);
+/* Has MPI_Finalize run a local clean-up, whichever binding calls it. Callbacks of the program's may
+ * follow, and make calls. Does nothing without a world. */
+void call_at_finalize(void (*function)(void));
 
 #endif

@@ -106,10 +106,15 @@ static int own_key(void)
     return made;
 }
 
-/* The world is never freed. Its facts stay for the callbacks that MPI_Finalize runs. */
+/* These are never freed. Their facts stay for the callbacks that MPI_Finalize runs. */
+static bool is_predefined(MPI_Comm handle)
+{
+    return handle == MPI_COMM_WORLD || handle == MPI_COMM_SELF;
+}
+
 static int attach(MPI_Comm handle, struct comm_facts *facts)
 {
-    facts->unverified = handle == MPI_COMM_WORLD ? 0 : CALLS_TO_VERIFY;
+    facts->unverified = is_predefined(handle) ? 0 : CALLS_TO_VERIFY;
     const int error = facts->unverified ? PMPI_Comm_set_attr(handle, own_key(), NULL) : MPI_SUCCESS;
     struct comm_state *state = error == MPI_SUCCESS ? add_state(handle) : NULL;
     if (state)
@@ -162,7 +167,7 @@ int comm_state_find(MPI_Comm handle, struct comm_facts **facts)
 
 int comm_state_free(int (*mpi_function)(MPI_Comm *), MPI_Comm *comm)
 {
-    if (!comm || !*comm || *comm == MPI_COMM_NULL || *comm == MPI_COMM_WORLD)
+    if (!comm || !*comm || *comm == MPI_COMM_NULL || is_predefined(*comm))
         return mpi_function(comm);
     struct pending_free pending = {*comm, take_out(find_verified(*comm)), pending_frees};
     pending_frees = &pending;

@@ -46,10 +46,9 @@ static struct held_request *_Atomic *bucket_of(MPI_Request handle)
     return &request_buckets[hash_handle((uintptr_t)handle, REQUEST_BUCKET_BITS)];
 }
 
-/* MPI_Finalize begins with this, when no other thread may be in MPI. */
-static int release_free_entries(MPI_Comm comm, int key, void *attribute, void *unused)
+/* In MPI_Finalize, when no other thread may be in MPI. */
+static void release_free_entries(void)
 {
-    (void)comm, (void)key, (void)attribute, (void)unused;
     held_give_back(NULL);
     for (struct held_request *held; (held = free_entries); free(held)) {
         free_entries = held->next_free;
@@ -63,17 +62,6 @@ static int release_free_entries(MPI_Comm comm, int key, void *attribute, void *u
         PMPI_Grequest_complete(held->handle);
         PMPI_Wait(&held->handle, MPI_STATUS_IGNORE);
         PMPI_Wait(&held->stand_in, MPI_STATUS_IGNORE);
-    }
-    return MPI_SUCCESS;
-}
-
-static void release_at_finalize(void)
-{
-    int key = MPI_KEYVAL_INVALID;
-    if (has_world() && PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, release_free_entries, &key,
-                                               NULL) == MPI_SUCCESS) {
-        PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
-        PMPI_Comm_free_keyval(&key);
     }
 }
 
@@ -93,8 +81,9 @@ struct held_request *held_take(void)
         free(held);
         return NULL;
     }
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, release_at_finalize);
+    static atomic_bool is_arranged;
+    if (!atomic_exchange(&is_arranged, true))
+        call_at_finalize(release_free_entries);
     while (!atomic_compare_exchange_weak(bucket_of(held->handle), &held->next_in_bucket, held))
         continue;
     *preload_services.wraps_waits = true;

@@ -18,6 +18,7 @@ struct private_comm {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct private_comm *largest;
+static bool is_finalizing;
 static atomic_bool has_sessions;
 
 /* A request gives its Fortran handle up when it is freed. That tells whether it may be pending,
@@ -100,6 +101,15 @@ static void let_go(struct private_comm *owner)
     }
 }
 
+static void let_go_of_largest(void)
+{
+    pthread_mutex_lock(&lock);
+    struct private_comm *kept = largest;
+    largest = NULL;
+    is_finalizing = true;
+    let_go(kept);
+}
+
 static int count_contexts(void)
 {
     int *largest_tag = NULL, found = 0;
@@ -141,11 +151,15 @@ struct context context_create(const struct bootstrap *ranks, MPI_Comm mpi)
     struct private_comm *replaced = NULL;
     pthread_mutex_lock(&lock);
     const struct context context = take_from(made);
-    if (made->contexts > 1 && (!largest || made->size >= largest->size)) {
+    const bool keeps =
+        made->contexts > 1 && !is_finalizing && (!largest || made->size >= largest->size);
+    if (keeps) {
         replaced = largest;
         (largest = made)->users++;
     }
     let_go(replaced); /* NOLINT(clang-analyzer-unix.Malloc): the context holds the new one */
+    if (keeps && !replaced)
+        call_at_finalize(let_go_of_largest);
     return context;
 }
 

@@ -43,7 +43,7 @@ coll_mpi_test(thresholds RANKS 4 WAYS linked LAYOUTS ragged)
 coll_mpi_test(huge RANKS 2 WAYS preload)
 coll_mpi_test(huge RANKS 2 WAYS preload LAYOUTS one separate CASES blocks SLOW)
 coll_mpi_test(errors RANKS 2 WAYS preload linked)
-coll_mpi_test(communicators RANKS 3 WAYS preload CASES deferred forced inter reused freed)
+coll_mpi_test(communicators RANKS 3 WAYS preload CASES deferred forced inter reused freed finalize)
 coll_mpi_test(communicators RANKS 2 WAYS preload CASES cycles)
 coll_mpi_test(communicators RANKS 2 WAYS preload CASES many)
 coll_mpi_test(settings RANKS 3 WAYS preload

@@ -222,6 +222,36 @@ static void test_free_while_pending(void)
     CHECK_EQUAL(received, behind);
 }
 
+/* The first makes none, so that coll starts when MPI_COMM_SELF has already lost an attribute. */
+static int call_from_finalize(MPI_Comm self, int key, void *attribute, void *unused)
+{
+    static int callbacks;
+    (void)key, (void)attribute, (void)unused;
+    if (callbacks++ == 0)
+        return MPI_SUCCESS;
+    checked_mpi_bcast(self, 8, 0);
+    MPI_Comm comm = duplicate_world();
+    checked_mpi_bcast(comm, 8, 0);
+    int value = world_rank == 0 ? callbacks : 0;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Ibcast(&value, 1, MPI_INT, 0, comm, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CHECK_EQUAL(value, callbacks);
+    return MPI_Comm_free(&comm);
+}
+
+static void test_first_calls_in_finalize(void)
+{
+    setenv("COLL_BCAST", "knomial", 1);
+    for (int i = 0; i < 3; i++) {
+        int key = MPI_KEYVAL_INVALID;
+        MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, call_from_finalize, &key, NULL);
+        MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+        MPI_Comm_free_keyval(&key);
+    }
+    expect_calls_at_least("bcast", "knomial", 2);
+}
+
 int main(void)
 {
     test_begin(test_case_is("freed") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
@@ -237,6 +267,8 @@ int main(void)
         test_cycles();
     if (test_case_is("reused"))
         test_reused_handles();
+    if (test_case_is("finalize"))
+        test_first_calls_in_finalize();
     if (test_case_is("freed")) {
         test_free_while_pending();
         test_free_that_bypasses_wrappers();
