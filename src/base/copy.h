@@ -52,12 +52,13 @@ void copy_prefetching(void *to, const void *from, int64_t bytes);
 
 /* memcpy, but for two cases in which it is slow. Beyond a core's own caches, Intel's servers copy
  * half as fast again with both sides prefetched. AMD's Zen 3 is several times slower if the target
- * lies a few bytes further into its page than the source, which successive mallocs bring about. */
+ * lies a few bytes further into its page than the source, which successive mallocs bring about.
+ * A simulation charges for memcpy alone. */
 static inline void copy_long(void *to, const void *from, int64_t bytes)
 {
     enum { PAGE = 4096, LINE = 64, UNCACHED = 1 << 20 };
     const uintptr_t lead = ((uintptr_t)to - (uintptr_t)from) % PAGE;
-    if (is_intel() ? bytes >= UNCACHED : lead > 0 && lead < LINE)
+    if (!COLL_SIMULATED && (is_intel() ? bytes >= UNCACHED : lead > 0 && lead < LINE))
         copy_prefetching(to, from, bytes);
     else
         memcpy(to, from, bytes);

@@ -1,6 +1,7 @@
 /* Reductions by coll's own reducers as the MPI's. */
 #include "call/native.h"
 
+#include "base/copy.h"
 #include "base/error.h"
 #include "net/mpi_util.h"
 
@@ -150,7 +151,7 @@ void operands_fold(const struct call *call, unsigned char *room)
     const int operands = operands_of_rank(call->op, call->rank, call->ranks, call->root);
     if (operands && own_bytes(call)) {
         fold_in_place(call->reducer, room, operands, own_bytes(call));
-        memcpy(call->output.base, room, own_bytes(call));
+        copy_long(call->output.base, room, own_bytes(call));
     }
 }
 
@@ -171,7 +172,7 @@ coll_status reduce_by_allgather(const struct call *call, MPI_Comm comm, struct w
             first >= end)
             continue;
         fold_in_place(call->reducer, room->data, operands, bytes);
-        memcpy(call->output.base + (first - start), room->data + (first - at), end - first);
+        copy_long(call->output.base + (first - start), room->data + (first - at), end - first);
     }
     return status;
 }

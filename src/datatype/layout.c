@@ -31,10 +31,10 @@ static ALWAYS_INLINE void move(struct other_end other, void *run, int64_t place,
 {
     void *end = other.action == MIRROR ? shifted(run, other.distance) : other.packed + place;
     void *to = other.action == UNPACK ? run : end, *from = other.action == UNPACK ? end : run;
-    if (__builtin_constant_p(bytes) || bytes > LONGEST_SHORT_COPY)
+    if (__builtin_constant_p(bytes))
         memcpy(to, from, bytes);
     else
-        copy_short(to, from, bytes);
+        copy_any(to, from, bytes);
 }
 
 /* Parts first..end-1 of `repeats` repetitions of a layout that has only runs. */

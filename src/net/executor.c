@@ -1,6 +1,7 @@
 #include "net/executor.h"
 
 #include "base/arith.h"
+#include "base/copy.h"
 #include "base/error.h"
 #include "net/message_queue.h"
 #include "net/mpi_util.h"
@@ -9,7 +10,6 @@
 #include "plan/lanes.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Both ends cut longer messages alike, to fit MPI's int counts. */
 #define MAX_MESSAGE GIB
@@ -136,7 +136,7 @@ static void work_locally(const struct executor *executor, const struct step *ste
         return;
     }
     for (int64_t i = 0; i < step->repeats && from != to; i++)
-        memcpy(to + i * step->to_stride, from + i * step->from_stride, step->from.bytes);
+        copy_long(to + i * step->to_stride, from + i * step->from_stride, step->from.bytes);
 }
 
 static void trace_local_work(const struct executor *executor, const struct step *step)

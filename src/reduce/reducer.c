@@ -1,12 +1,12 @@
 #include "reduce/reducer.h"
 
 #include "base/arith.h"
+#include "base/copy.h"
 #include "base/error.h"
 #include "reduce/kernels.h"
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
 static coll_reducer predefined[OPERATOR_COUNT][TYPE_COUNT];
 
@@ -93,7 +93,7 @@ void reducer_fold_many(const coll_reducer *reducer, void *out, const void *const
     const int64_t most =
         bytes <= FOLDED_BYTES ? bytes : FOLDED_BYTES - FOLDED_BYTES % reducer->size;
     if (count == 1 && out != *operands)
-        memcpy(out, *operands, bytes);
+        copy_long(out, *operands, bytes);
     for (int64_t offset = 0; count > 1 && offset < bytes; offset += most)
         fold(reducer, (char *)out + offset, operands, count, offset, min64(most, bytes - offset));
 }
