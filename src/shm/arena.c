@@ -39,6 +39,7 @@ static bool add_segment(struct shm_arena *arena, int64_t least, int64_t wanted)
 /* Each part has its share of the segment, which a limit may have made small. */
 static void lay_out(struct shm_arena *arena)
 {
+    enum { PAGE = 4096 };
     const struct segment *first = &arena->latest;
     struct signature *signature = (void *)first->base;
     const int buffers = (int)min64(first->bytes / 8 / FRAGMENT_BYTES, MOST_FRAGMENT_BUFFERS);
@@ -46,7 +47,7 @@ static void lay_out(struct shm_arena *arena)
     arena->pool_units = (int)(min64(first->bytes / 2, POOL_BYTES) / POOL_UNIT);
     arena->most_rings = (int)(first->bytes / (16 * KIB) * 8);
     signature->identity = arena->info.identity;
-    signature->buffers = POOL_OFFSET + arena->pool_units * (int64_t)POOL_UNIT;
+    signature->buffers = round_up(POOL_OFFSET + arena->pool_units * (int64_t)POOL_UNIT, PAGE);
     signature->directory = signature->buffers + buffers * (int64_t)FRAGMENT_BYTES;
     arena->used_of_latest =
         signature->directory + arena->most_rings * (int64_t)sizeof(struct ring_entry);

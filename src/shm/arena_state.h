@@ -11,7 +11,9 @@
 
 #include <pthread.h>
 
-enum { POOL_OFFSET = 4096, POOL_UNIT = 2048, POOL_BYTES = 2 << 20, BLOCK_CLASSES = 32 };
+/* The pool begins in the middle of a page. A large malloc begins just after the start of one, so a
+ * copy to it from a page's start is copy_long's slow case. */
+enum { POOL_UNIT = 2048, POOL_OFFSET = 3 * POOL_UNIT, POOL_BYTES = 2 << 20, BLOCK_CLASSES = 32 };
 
 struct signature {
     uint64_t identity;

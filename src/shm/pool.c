@@ -6,6 +6,8 @@
 enum { LEAST_WINDOW = 64 * 1024, CACHED_WINDOW = 256 * 1024, BUFFERS_PER_WINDOW = 32 };
 /* A page's first touch costs what about so many uses of a wider window gain. */
 enum { USES_PER_PAGE = 64 };
+/* A buffer of fewer units gains more by lying in few pages than by where in one it begins. */
+enum { LEAST_LONG_UNITS = 8 };
 
 /* Successive buffers go round a window. A line is cheapest to write once it has left its reader's
  * private cache, which takes a window of twice that size. If the pool has no such room, the window
@@ -56,9 +58,10 @@ int64_t pool_take(struct shm_group *group, uint64_t step, int64_t bytes)
         min64(widest_window(arena), BUFFERS_PER_WINDOW * (int64_t)units * POOL_UNIT);
     const bool wraps = arena->next_unit + units > window / POOL_UNIT;
     int first = wraps ? -1 : find_room(arena, arena->next_unit, half, units), peer = 0;
+    const int start = units < min_int(LEAST_LONG_UNITS, half); /* unit 1 begins a page */
     if (first < 0)
-        first =
-            find_room(arena, 0, group_has_released(group, step, &peer) ? 2 * half : half, units);
+        first = find_room(arena, start, group_has_released(group, step, &peer) ? 2 * half : half,
+                          units);
     if (first >= 0) {
         for (int unit = first; unit < first + units; unit++)
             arena->holds[unit] = (struct hold){group, step};
