@@ -120,7 +120,7 @@ static int on_delete(MPI_Comm comm, int key, void *attribute, void *function)
 {
     (void)comm, (void)key, (void)attribute;
     if (has_world())
-    (__extension__(void (*)(void)) function)();
+        (__extension__(void (*)(void)) function)();
     return MPI_SUCCESS;
 }
 
