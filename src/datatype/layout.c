@@ -27,11 +27,14 @@ struct other_end {
     int64_t distance;
 };
 
+/* Below this, memcpy uses no string move, and so has none of copy_long's slow cases. */
+enum { LEAST_LONG_COPY = 2048 };
+
 static ALWAYS_INLINE void move(struct other_end other, void *run, int64_t place, int64_t bytes)
 {
     void *end = other.action == MIRROR ? shifted(run, other.distance) : other.packed + place;
     void *to = other.action == UNPACK ? run : end, *from = other.action == UNPACK ? end : run;
-    if (__builtin_constant_p(bytes))
+    if (__builtin_constant_p(bytes) || (bytes > LONGEST_SHORT_COPY && bytes < LEAST_LONG_COPY))
         memcpy(to, from, bytes);
     else
         copy_any(to, from, bytes);
